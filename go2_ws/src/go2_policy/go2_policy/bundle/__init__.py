@@ -1,0 +1,1 @@
+"""The policy file format, and the controller that runs it."""

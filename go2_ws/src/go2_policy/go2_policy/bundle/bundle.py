@@ -1,0 +1,69 @@
+"""A bundle on disk: policy.yaml, policy.onnx and vectors.npz."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Dict, Literal
+
+from go2_policy.bundle.network import Network, open_session
+from go2_policy.bundle.vectors import Vectors, pack_vectors, unpack_vectors, verify_vectors
+from go2_policy.errors import BundleError, Go2Error
+from go2_policy.files import read_bytes, read_yaml, write_atomic, write_yaml
+from go2_policy.pipeline.spec import PolicySpec
+from go2_policy.resources import find_bundle
+
+FILES = ("policy.yaml", "policy.onnx", "vectors.npz")
+MAX_FILE_BYTES = 256 << 20
+
+
+class BundleSpec(PolicySpec):
+    """The contents of policy.yaml. `origin` says how the policy was made; nothing computes with it."""
+
+    format_version: Literal[1] = 1
+    origin: Dict[str, Any] = {}
+
+
+class Bundle:
+    """A policy that has reproduced its recorded vectors; there is no other way to hold one."""
+
+    def __init__(self, spec: BundleSpec, model: bytes, vectors: Vectors, path: Path | None = None) -> None:
+        self.spec, self.model, self.vectors, self.path = spec, model, vectors, path
+        self._session = open_session(model)
+        try:
+            verify_vectors(spec, self.network(), vectors)
+        except BundleError:
+            raise
+        except Exception as error:  # Arrays or tensors that are absent, or of another shape or type.
+            raise BundleError(f"vectors.npz does not fit policy.onnx: {error!r}") from None
+
+    @classmethod
+    def create(cls, spec: PolicySpec, model: bytes, vectors: Vectors, origin: dict[str, Any]) -> Bundle:
+        return cls(BundleSpec.parse({**spec.model_dump(), "origin": origin}, "policy.yaml"), model, vectors)
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Bundle:
+        """Open a bundle by its folder, or a shipped one by its name. Runs no pickle."""
+        path = find_bundle(folder)
+        if not path.is_dir():
+            raise BundleError(f"no bundle at {path}: name a folder that holds {', '.join(FILES)}")
+        if not (path / FILES[0]).exists() and (path / "bundle").is_dir():
+            raise BundleError(f"{path} is a training run: its bundle is {path / 'bundle'}")
+        try:
+            spec = BundleSpec.parse(read_yaml(path / FILES[0]), FILES[0])
+            model, vectors = (read_bytes(path / name, MAX_FILE_BYTES) for name in FILES[1:])
+            return cls(spec, model, unpack_vectors(vectors), path)
+        except Go2Error as error:
+            raise BundleError(
+                f"bundle {path}: {error}; restore the file or export the policy again"
+            ) from None
+
+    def save(self, folder: str | Path) -> None:
+        path = Path(folder)
+        write_atomic(path / "policy.onnx", self.model)
+        write_atomic(path / "vectors.npz", pack_vectors(self.vectors))
+        data = self.spec.model_dump(mode="json", exclude_none=True)
+        write_yaml(path / "policy.yaml", {"format_version": data.pop("format_version"), **data})
+
+    def network(self, count: int = 1) -> Network:
+        """The network for `count` robots, with a memory of its own."""
+        return Network(self._session, count)

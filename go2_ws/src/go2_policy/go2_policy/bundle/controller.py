@@ -1,0 +1,90 @@
+"""A bundle at work: the pipeline and the network. The state machine and safety checks wrap this."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from go2_policy.bundle.bundle import Bundle
+from go2_policy.errors import BundleError, Go2Error
+from go2_policy.pipeline.commands import Command
+from go2_policy.pipeline.pipeline import Pipeline
+from go2_policy.pipeline.terms import ESTIMATED, Sensors
+from go2_policy.robot.state import MotorCommand, RobotState
+
+_SIZES = {"quat_wxyz": 4, "gyro": 3, "q": 12, "dq": 12, "lin_vel": 3, "foot_contact": 4}
+
+
+class BatchController:
+    """Runs a bundle for `count` robots. `observation` and `action` (unclipped) are the last step's."""
+
+    def __init__(self, bundle: Bundle, count: int) -> None:
+        self.pipeline = Pipeline(bundle.spec, np.zeros(count, np.float32))
+        self._network = bundle.network(count)
+        self.observation = np.zeros((count, self.pipeline.observation_size), np.float32)
+        self.action = np.zeros((count, 12), np.float32)
+
+    def reset(self, rows: Any = slice(None)) -> None:
+        self.pipeline.reset(rows)
+        self._network.reset(rows)
+
+    def step(self, sensors: Sensors, commands: np.ndarray) -> np.ndarray:
+        """Joint targets (N, 12) for sensors and command vectors (N, 15)."""
+        self.observation = self.pipeline.observe(sensors, commands)
+        self.action = self._network(self.observation)
+        return self.pipeline.act(self.action, sensors, commands)
+
+
+class Controller:
+    """Runs a bundle for one robot. Call `step` every `dt` seconds."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self._needs = bundle.spec.needs()
+        for sensor, term in self._needs.items():
+            if sensor not in ESTIMATED:
+                raise BundleError(f"the robot cannot supply observation term {term}: train without it")
+        self.bundle = bundle
+        self.dt = bundle.spec.dt
+        self._batch = BatchController(bundle, 1)
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Controller:
+        return cls(Bundle.load(folder))
+
+    @property
+    def observation(self) -> np.ndarray:
+        """The network's input at the last step."""
+        return self._batch.observation[0]
+
+    @property
+    def action(self) -> np.ndarray:
+        """The network's output at the last step, unclipped and in the policy's joint order."""
+        return self._batch.action[0]
+
+    def reset(self) -> None:
+        """Forget the history, the gait clock and the network's memory."""
+        self._batch.reset()
+
+    def step(self, state: RobotState, command: Command | None = None) -> MotorCommand:
+        """The motors' set points. A bad state or command raises `Go2Error` and changes nothing."""
+        commands = self.bundle.spec.commands.vector(command or Command()).astype(np.float32)
+        target = self._batch.step(self._sensors(state), commands[None])
+        return MotorCommand.position(target[0], self._batch.pipeline.kp, self._batch.pipeline.kd)
+
+    def _sensors(self, state: RobotState) -> Sensors:
+        rows = {}
+        for name in ("quat_wxyz", "gyro", "q", "dq", *self._needs):
+            value = getattr(state, name)
+            if value is None:
+                raise Go2Error(f"this policy reads RobotState.{name}, which was not given")
+            row = np.asarray(value, np.float32)
+            if row.shape != (_SIZES[name],) or not np.isfinite(row).all():
+                raise Go2Error(
+                    f"RobotState.{name} must be {_SIZES[name]} finite numbers, found {row.tolist()}"
+                )
+            rows[name] = row[None]
+        if not rows["quat_wxyz"].any():
+            raise Go2Error("RobotState.quat_wxyz is all zeros; a level robot has (1, 0, 0, 0)")
+        return Sensors(**rows)

@@ -1,0 +1,1 @@
+"""The `go2` command."""

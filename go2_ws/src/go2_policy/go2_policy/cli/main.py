@@ -1,0 +1,70 @@
+"""Dispatches `go2 COMMAND`. Only the chosen command's module is imported, so help is instant."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from typing import Sequence
+
+from go2_policy import __version__
+from go2_policy.errors import Go2Error, MissingExtraError, known
+
+# Each module has `main(argv: list[str]) -> int`.
+COMMANDS = {
+    "train": ("go2_training.cli.train", "train a policy"),
+    "bench": ("go2_training.cli.bench", "measure speed against a baseline in the same run"),
+}
+
+# Which extra installs an optional top-level module.
+EXTRAS = {
+    "cyclonedds": "robot",
+    "gymnasium": "train",
+    "matplotlib": "train",
+    "mjbatch": "train",
+    "mujoco_warp": "warp",
+    "onnx": "train",
+    "tensorboard": "train",
+    "torch": "train",
+    "warp": "warp",
+}
+
+
+def _usage() -> str:
+    rows = "\n".join(f"  {name:10}{summary}" for name, (_, summary) in COMMANDS.items())
+    return f"usage: go2 COMMAND [options]\n\n{rows}\n\n`go2 COMMAND --help` lists a command's options."
+
+
+def explain_missing(error: ModuleNotFoundError) -> Exception:
+    """The error that tells a user how to get a missing module, if it is one of ours to explain."""
+    module = (error.name or "").split(".")[0]
+    if module in ("mujoco", "mjbatch", "mujoco_warp", "viser") and sys.version_info < (3, 10):
+        return Go2Error(f"this needs {module}, which needs Python 3.10 or newer; this is {sys.version[:3]}")
+    if module in ("mujoco", "go2_sim_bridge", "go2_training"):
+        return Go2Error(f"{module} is not installed: run `pip install .` in the go2-stack folder")
+    return MissingExtraError(module, EXTRAS[module]) if module in EXTRAS else error
+
+
+def _dispatch(name: str, argv: list[str]) -> int:
+    module, _ = COMMANDS[known("command", name, COMMANDS)]
+    try:
+        return importlib.import_module(module).main(argv)
+    except ModuleNotFoundError as error:
+        raise explain_missing(error) from None
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = list(sys.argv[1:] if argv is None else argv)
+    if not args or args[0] in ("-h", "--help", "--version"):
+        print(__version__ if args == ["--version"] else _usage())
+        return 0
+    try:
+        return _dispatch(args[0], args[1:])
+    except Go2Error as error:
+        print(f"go2: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())

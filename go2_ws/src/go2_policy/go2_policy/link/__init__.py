@@ -1,0 +1,1 @@
+"""How states and commands travel between the controller and a robot, real or simulated."""

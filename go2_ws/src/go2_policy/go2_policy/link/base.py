@@ -1,0 +1,64 @@
+"""The controller's whole view of a robot. DDS and the in-process simulator both provide it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from go2_policy.robot.state import MotorCommand
+
+
+@dataclass
+class LowState:
+    """One `rt/lowstate` message whose checksum was right. Motor arrays hold twelve, in the SDK's order."""
+
+    tick_ms: int  # Wraps at 2**32, and does not start at zero.
+    quat_wxyz: np.ndarray
+    gyro: np.ndarray  # Body frame, rad/s.
+    accel: np.ndarray  # Body frame, m/s², gravity included.
+    q: np.ndarray
+    dq: np.ndarray
+    tau_est: np.ndarray
+    motor_mode: np.ndarray  # 1 driven, 0 standby.
+    motor_error: np.ndarray  # Flags; 0 is healthy.
+    motor_temperature_c: np.ndarray
+    foot_force: np.ndarray  # Raw counts, whose scale differs from robot to robot.
+    battery_percent: int
+    battery_v: float
+    battery_a: float  # Negative when discharging.
+    bit_flag: int
+    remote: bytes  # 40 bytes, all zero without a remote.
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The answer to a remote call. Code 0 is success, and `data` is then JSON text or empty."""
+
+    code: int
+    data: str = ""
+
+
+class Link(Protocol):
+    """No call but `wait` ever blocks."""
+
+    def read(self) -> LowState | None:
+        """The newest valid state that has arrived since the last call, if any has."""
+
+    def wait(self, timeout_s: float) -> None:
+        """Return when there may be something new to read, or after `timeout_s` of wall time."""
+
+    def send(self, command: MotorCommand) -> None:
+        """Write one `rt/lowcmd`. Only the safety gate calls this."""
+
+    def foreign_commands(self) -> list[MotorCommand]:
+        """What other writers have put on `rt/lowcmd` since the last call: the newest few, oldest first."""
+
+    def request(self, service: str, api_id: int, parameter: str = "{}") -> int:
+        """Start a remote call, and return its id."""
+
+    def reply(self, request_id: int) -> Reply | None:
+        """The answer to a call, once it has come. The caller keeps the time-out."""
+
+    def close(self) -> None: ...

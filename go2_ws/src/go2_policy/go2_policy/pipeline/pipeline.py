@@ -1,0 +1,92 @@
+"""All that surrounds the network, for a batch of robots. Training and deployment both run this."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from go2_policy.arrays import Array, indices_like, like, namespace
+from go2_policy.pipeline.gait import GaitState, advance_cycle, gait_state
+from go2_policy.pipeline.spec import PolicySpec
+from go2_policy.pipeline.terms import TERMS, Frame, Sensors
+from go2_policy.pipeline.torque import limit_target
+from go2_policy.robot.joints import sdk_indices
+
+
+class Pipeline:
+    """Call `observe`, then `act`, once each control step.
+
+    `template` is any array with a row for each robot; it sets the library, dtype and device.
+    Sensors, gains and targets are in the SDK's order, and actions in the policy's.
+    """
+
+    def __init__(self, spec: PolicySpec, template: Array) -> None:
+        self.spec = spec
+        self._xp = namespace(template)
+        count, slots = len(template), spec.slots()
+        self.observation_size = len(slots)
+
+        order = sdk_indices(spec.joint_names)
+        self._to_policy = indices_like(order, template)
+        self._to_sdk = indices_like(np.argsort(order), template)
+        self._default_pose = like(spec.default_pose, template)
+        self._action_scale = like(spec.action_scale, template)
+        self.default_pose = self._default_pose[self._to_sdk]
+        self.kp = like(spec.kp, template)[self._to_sdk]
+        self.kd = like(spec.kd, template)[self._to_sdk]
+
+        columns, rows, start = [], [], 0
+        for term in spec.observation.terms:
+            every, parts = spec.all_parts(term), spec.parts(term)
+            columns += [start + every.index(part) for part in parts]
+            start += len(every)
+            low, high = term.clip or (-np.inf, np.inf)
+            rows.append(np.broadcast_arrays(low, high, term.center, term.scale, np.empty(len(parts)))[:4])
+        self._columns = indices_like(columns, template)
+        self._low, self._high, self._center, self._scale = like(np.concatenate(rows, axis=1), template)
+        self._compute = [TERMS[term.name].compute for term in spec.observation.terms]
+
+        self.frame_size = len(columns)
+        depth = max(slot.age for slot in slots) + 1
+        self._gather = indices_like([slot.age * self.frame_size + slot.column for slot in slots], template)
+        self._history = like(np.zeros((count, depth, self.frame_size)), template)
+        self._fresh = like(np.ones(count), template) > 0
+        self.cycle = like(np.zeros((count, 1)), template)
+        self.last_action = like(np.zeros((count, 12)), template)
+        self.second_last_action = like(np.zeros((count, 12)), template)
+
+    def reset(self, rows: Array = slice(None)) -> None:
+        """Forget these robots' past."""
+        for memory in (self._history, self.cycle, self.last_action, self.second_last_action):
+            memory[rows] = 0.0
+        self._fresh[rows] = True
+
+    def gait(self, commands: Array) -> GaitState:
+        return gait_state(self.cycle, commands, self.spec.gait)
+
+    def observe(self, sensors: Sensors, commands: Array, noise: Array | None = None) -> Array:
+        """The network's input. `noise`, (N, frame_size), is added to the terms before scaling."""
+        xp, spec = self._xp, self.spec.observation
+        frame = Frame(
+            sensors,
+            commands,
+            self.gait(commands),
+            sensors.q[:, self._to_policy] - self._default_pose,
+            sensors.dq[:, self._to_policy],
+            self.last_action,
+            self.second_last_action,
+        )
+        raw = xp.concatenate([compute(frame) for compute in self._compute], -1)[:, self._columns]
+        raw = xp.minimum(xp.maximum(raw if noise is None else raw + noise, self._low), self._high)
+        now = ((raw - self._center) * self._scale).clip(-spec.clip, spec.clip)[:, None]
+        self._history = xp.concatenate([now, self._history[:, :-1]], 1)
+        if spec.fill == "first" and self._fresh.any():
+            self._history[self._fresh] = now[self._fresh]
+            self._fresh[:] = False
+        return self._history.reshape(len(raw), -1)[:, self._gather]
+
+    def act(self, action: Array, sensors: Sensors, commands: Array) -> Array:
+        """Joint targets for the network's output, clipped as the safety gate clips. Advances the clock."""
+        self.second_last_action, self.last_action = self.last_action, action.clip(*self.spec.action_clip)
+        self.cycle = advance_cycle(self.cycle, commands, self.spec.dt)
+        target = (self._default_pose + self._action_scale * self.last_action)[:, self._to_sdk]
+        return limit_target(target, sensors.q, sensors.dq, self.kp, self.kd)

@@ -1,0 +1,155 @@
+"""Everything about a policy but its network. A training config and a bundle both hold one."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple, Optional, Tuple
+
+from pydantic import Field, PositiveFloat, field_validator, model_validator
+from typing_extensions import Annotated
+
+from go2_policy.errors import known
+from go2_policy.pipeline.commands import COLUMN, CommandSpec
+from go2_policy.pipeline.gait import GaitSpec
+from go2_policy.pipeline.terms import TERMS
+from go2_policy.robot.joints import JOINT_NAMES, Q_MAX_RAD, Q_MIN_RAD, sdk_indices
+from go2_policy.schema import Floats, PerJoint, Range, Schema
+
+MAX_AGE_STEPS = 200
+Ages = Annotated[Tuple[Annotated[int, Field(ge=0, le=MAX_AGE_STEPS)], ...], Field(min_length=1)]
+
+
+class TermSpec(Schema):
+    """One observation term: clipped, then shifted, then scaled.
+
+    Attributes:
+        name: A key of `TERMS`.
+        scale: One factor, or one for each value.
+        center: Subtracted before scaling; one number, or one for each value.
+        clip: Bounds on the raw values.
+        fields: Which of the term's values, by name and in this order. All of them if left out, but
+            for `commands`, where vx, vy and yaw_rate are meant.
+        points: The size of a `height_scan`.
+        history: Ages at which the term appears, if not those of the whole observation.
+    """
+
+    name: str
+    scale: Floats = (1.0,)
+    center: Floats = (0.0,)
+    clip: Optional[Range] = None
+    fields: Optional[Tuple[str, ...]] = None
+    points: Optional[Annotated[int, Field(gt=0, le=4096)]] = None
+    history: Optional[Ages] = None
+
+    @field_validator("name")
+    @classmethod
+    def _known_term(cls, name: str) -> str:
+        return known("observation term", name, TERMS)
+
+
+class ObservationSpec(Schema):
+    """How terms make the network's input.
+
+    Attributes:
+        terms: In input order.
+        history: Ages in control steps, in input order; 0 is now.
+        layout: "frame" joins all terms of one age, then the next age; "term" joins all ages of one term.
+        fill: What the history holds after a reset: zeros, or copies of the first reading.
+        clip: Bound on every scaled value.
+    """
+
+    terms: Annotated[Tuple[TermSpec, ...], Field(min_length=1, max_length=64)]
+    history: Ages = (0,)
+    layout: Literal["frame", "term"] = "frame"
+    fill: Literal["zeros", "first"] = "zeros"
+    clip: PositiveFloat = 100.0
+
+
+class Slot(NamedTuple):
+    """What one input of the network holds. `column` is its place in a frame of all terms."""
+
+    term: str
+    part: str
+    age: int
+    column: int
+
+
+class PolicySpec(Schema):
+    """Per-joint lists are in the order of `joint_names`, which is the network's.
+
+    Attributes:
+        dt: Seconds between policy steps.
+        default_pose: The target for a zero action, rad.
+        action_scale: Radians of target for a unit of action.
+        action_clip: Bounds on the network's output. The clipped action is the one observed.
+    """
+
+    dt: Annotated[float, Field(ge=0.002, le=0.1)] = 0.02
+    joint_names: Tuple[str, ...] = JOINT_NAMES
+    default_pose: PerJoint
+    kp: PerJoint
+    kd: PerJoint
+    action_scale: PerJoint
+    action_clip: Range = (-100.0, 100.0)
+    observation: ObservationSpec
+    gait: GaitSpec = GaitSpec()
+    commands: CommandSpec = CommandSpec()
+
+    @field_validator("joint_names")
+    @classmethod
+    def _all_joints(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(JOINT_NAMES[slot] for slot in sdk_indices(names))
+
+    @field_validator("kp", "kd")
+    @classmethod
+    def _sane_gains(cls, gains: tuple[float, ...]) -> tuple[float, ...]:
+        if min(gains) <= 0:
+            raise ValueError(f"gains must be positive, found {min(gains)}")
+        return gains
+
+    @model_validator(mode="after")
+    def _consistent(self) -> PolicySpec:
+        for name, slot, angle in zip(self.joint_names, sdk_indices(self.joint_names), self.default_pose):
+            if not Q_MIN_RAD[slot] <= angle <= Q_MAX_RAD[slot]:
+                raise ValueError(f"default_pose puts {name} at {angle} rad, outside its range")
+        for term in self.observation.terms:
+            size = len(self.parts(term))
+            for key, values in (("scale", term.scale), ("center", term.center)):
+                if len(values) not in (1, size):
+                    raise ValueError(f"term {term.name} has {size} values, but {len(values)} in its {key}")
+            if self.observation.layout == "frame" and set(term.history or ()) - set(self.observation.history):
+                raise ValueError(f"term {term.name} has an age that the observation's history lacks")
+        return self
+
+    def all_parts(self, term: TermSpec) -> tuple[str, ...]:
+        """The name of each value that a term computes."""
+        parts = TERMS[term.name].parts
+        if not isinstance(parts, str):
+            return parts
+        if parts == "points" and not term.points:
+            raise ValueError(f"term {term.name} needs `points`, its size")
+        points = tuple(map(str, range(term.points or 0)))
+        return {"joints": self.joint_names, "fields": tuple(COLUMN), "points": points}[parts]
+
+    def parts(self, term: TermSpec) -> tuple[str, ...]:
+        """The name of each value of a term that the network sees."""
+        every = self.all_parts(term)
+        if term.fields is None:
+            return every[:3] if term.name == "commands" else every
+        return tuple(known(f"field of {term.name}", field, every) for field in term.fields)
+
+    def slots(self) -> list[Slot]:
+        """The meaning of each of the network's inputs, in order."""
+        history, slots, start = self.observation.history, [], 0
+        for term in self.observation.terms:
+            parts = self.parts(term)
+            for age in term.history or history:
+                slots += [Slot(term.name, part, age, start + i) for i, part in enumerate(parts)]
+            start += len(parts)
+        if self.observation.layout == "frame":
+            slots.sort(key=lambda slot: history.index(slot.age))
+        return slots
+
+    def needs(self) -> dict[str, str]:
+        """The optional sensors that the terms read, each with a term that does."""
+        pairs = ((TERMS[term.name].needs, term.name) for term in self.observation.terms)
+        return {sensor: name for sensor, name in pairs if sensor}

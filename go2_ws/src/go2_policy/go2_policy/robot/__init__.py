@@ -1,0 +1,1 @@
+"""The Go2 itself: joints, limits, geometry, and the records that describe its state."""

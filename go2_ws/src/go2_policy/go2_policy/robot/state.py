@@ -1,0 +1,51 @@
+"""What a policy reads and what it writes. Joint arrays are in the SDK's order."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+@dataclass
+class RobotState:
+    """One reading of the robot's sensors.
+
+    Attributes:
+        quat_wxyz: Body-to-world rotation.
+        gyro: Angular velocity in the body frame, rad/s.
+        q: Joint angles, rad.
+        dq: Joint velocities, rad/s.
+        lin_vel: Estimated velocity of the trunk in the body frame, m/s.
+        foot_contact: Estimated contact of FR, FL, RR, RL; 1 on the ground and 0 in the air.
+    """
+
+    quat_wxyz: ArrayLike
+    gyro: ArrayLike
+    q: ArrayLike
+    dq: ArrayLike
+    lin_vel: ArrayLike | None = None
+    foot_contact: ArrayLike | None = None
+
+
+@dataclass
+class MotorCommand:
+    """Twelve motors' set points. Each motor applies tau + kp (q - its angle) + kd (dq - its speed)."""
+
+    q: np.ndarray
+    dq: np.ndarray
+    kp: np.ndarray
+    kd: np.ndarray
+    tau: np.ndarray
+
+    @classmethod
+    def position(cls, q: ArrayLike, kp: ArrayLike, kd: ArrayLike) -> MotorCommand:
+        """Hold angles `q`. Gains are one value or twelve."""
+        zero = np.zeros(12)
+        return cls(q=zero + q, dq=zero.copy(), kp=zero + kp, kd=zero + kd, tau=zero.copy())
+
+    @classmethod
+    def damping(cls, kd: float) -> MotorCommand:
+        """Resist motion and drive nothing."""
+        return cls.position(0.0, 0.0, kd)

@@ -1,0 +1,1 @@
+"""A MuJoCo Go2 that speaks the real robot's protocol."""

@@ -1,0 +1,1 @@
+"""Makes, imports and evaluates Go2 policies."""
