@@ -1,0 +1,21 @@
+# Each target sets up what it needs in .venv, through scripts/with-env.
+.PHONY: help sim test lint format
+
+help: ## List the targets.
+	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
+
+sim: ## Stand the simulated robot up under ROS 2, and drive it. ARGS="name:=value ..." are launch arguments.
+	@exec scripts/with-env --light go2 launch sim --prefer-ros2 $(ARGS)
+
+test: lint ## Run every check. ARGS go to pytest.
+	scripts/with-env pytest $(ARGS)
+
+lint: ## Check style, types and the direction of imports.
+	scripts/with-env ruff check .
+	scripts/with-env ruff format --check .
+	scripts/with-env mypy
+	scripts/with-env lint-imports
+
+format: ## Format the code, and mend what the linter can.
+	scripts/with-env ruff check --fix-only .
+	scripts/with-env ruff format .

@@ -1,0 +1,14 @@
+"""For colcon. pip installs from the repository's pyproject.toml."""
+
+from setuptools import find_packages, setup
+
+setup(
+    name="go2_sim_bridge",
+    version="0.1.0",
+    packages=find_packages(include=["go2_sim_bridge*"]),
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/go2_sim_bridge"]),
+        ("share/go2_sim_bridge", ["package.xml"]),
+    ],
+    entry_points={"console_scripts": ["sim_bridge_node = go2_sim_bridge.nodes.sim_bridge_node:main"]},
+)

@@ -1,0 +1,18 @@
+"""What every test, and every process that a test starts, runs under."""
+
+import os
+
+from hypothesis import HealthCheck, settings
+
+from go2_policy.bringup.network import ros_on_loopback
+
+# Without this, rclpy sends a field of the wrong type as garbage, and raises nothing.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+# A test must never find a robot. Links name their interface; this covers ROS and any bare participant.
+os.environ.update(ros_on_loopback())
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+settings.register_profile(
+    "repeatable", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("repeatable")
