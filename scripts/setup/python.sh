@@ -58,7 +58,7 @@ pip_install() {
     for half_done in "$VENV"/lib/python*/site-packages/*.dist-info; do
         [[ -f $half_done/INSTALLER && -f $half_done/RECORD ]] || rm -rf "$half_done"
     done
-    python -m pip install --no-compile "$@"
+    python -m pip install "$@"
 }
 
 install_project() { pip_install --editable .; }
