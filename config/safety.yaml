@@ -1,0 +1,45 @@
+# The controller's and the guard's limits; docs/safety.md explains them.
+# A file of your own needs only the keys that it changes. `go2 check` a bundle again after a change.
+format_version: 1
+
+# Any of these damps the robot, until a reset.
+stale_state_s: 0.06         # No new state for this long.
+overrun_s: 0.06             # The control loop did not run for this long.
+tilt_rad: 0.8               # Between the trunk's up and the world's.
+joint_overtravel_rad: 0.3   # A measured angle this far outside its range. Folded knees read 0.12 past theirs.
+action_rad: 4.0             # The policy asks for a target this far from its default pose.
+saturation_share: 0.95      # A motor is saturated above this share of its torque limit,
+saturation_duty: 0.5        # and may be so for this share of the time,
+saturation_window_s: 1.0    # averaged over about this long.
+stop_on_command_timeout: true  # The robot reports that commands are not reaching it.
+damping_kd: 5.0             # N·m·s/rad
+
+# These warn, then lie the robot down. Rear motors reach 78 °C on a healthy standing robot.
+motor_warn_c: 80
+motor_lie_down_c: 85
+battery_warn_percent: 20
+battery_lie_down_percent: 10
+remote_lost_s: 0.5
+guard_lost_s: 0.5
+
+# The guard damps for `guard_damping_s` when the controller has been silent for `controller_lost_s`.
+controller_lost_s: 0.075
+guard_damping_s: 5.0
+
+# Velocity commands. A bundle's trained ranges apply as well.
+command_timeout_s: 0.5
+robot_speed_m_s: 0.5        # On the real robot only.
+robot_yaw_rate_rad_s: 1.0   # Likewise.
+acceleration_m_s2: 2.0
+yaw_acceleration_rad_s2: 4.0
+stick_dead_zone: 0.1
+
+# Standing up, standing and lying down.
+stand_kp: 60.0
+stand_kd: 5.0
+stand_up_s: 2.5
+lie_down_s: 2.0
+stand_up_torque_share: 0.48  # Of each motor's limit: a surge can trip the battery's protection.
+
+# The damping left in each motor when the host computes torques, N·m·s/rad.
+host_motor_kd: 0.5

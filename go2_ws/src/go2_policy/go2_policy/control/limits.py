@@ -1,0 +1,76 @@
+"""The safety limits. Their values, and what each means, are in config/safety.yaml."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, PositiveFloat, model_validator
+from typing_extensions import Annotated
+
+from go2_policy.files import read_yaml
+from go2_policy.resources import shipped
+from go2_policy.schema import Schema
+
+# The bounds catch a value in the wrong unit, which would otherwise switch a check off.
+Share = Annotated[float, Field(gt=0, lt=1)]
+Percent = Annotated[float, Field(ge=0, le=100)]
+Celsius = Annotated[float, Field(gt=0, le=120)]
+Deadline = Annotated[float, Field(ge=0.03, le=2)]
+Duration = Annotated[float, Field(ge=0.5, le=10)]
+Damping = Annotated[float, Field(ge=0.1, le=10)]
+
+
+class Limits(Schema):
+    format_version: Literal[1] = 1
+
+    stale_state_s: Deadline
+    overrun_s: Deadline
+    tilt_rad: Annotated[float, Field(gt=0, le=1.6)]
+    joint_overtravel_rad: Annotated[float, Field(gt=0, le=1)]
+    action_rad: PositiveFloat
+    saturation_share: Share
+    saturation_duty: Share
+    saturation_window_s: Annotated[float, Field(ge=0.1, le=10)]
+    stop_on_command_timeout: bool
+    damping_kd: Damping
+
+    motor_warn_c: Celsius
+    motor_lie_down_c: Celsius
+    battery_warn_percent: Percent
+    battery_lie_down_percent: Percent
+    remote_lost_s: Deadline
+    guard_lost_s: Deadline
+
+    controller_lost_s: Deadline
+    guard_damping_s: Duration
+
+    command_timeout_s: Deadline
+    robot_speed_m_s: Annotated[float, Field(gt=0, le=5)]
+    robot_yaw_rate_rad_s: Annotated[float, Field(gt=0, le=10)]
+    acceleration_m_s2: Annotated[float, Field(ge=0.5, le=20)]
+    yaw_acceleration_rad_s2: Annotated[float, Field(ge=0.5, le=40)]
+    stick_dead_zone: Share
+
+    stand_kp: Annotated[float, Field(ge=10, le=150)]
+    stand_kd: Damping
+    stand_up_s: Annotated[float, Field(ge=2, le=10)]
+    lie_down_s: Duration
+    stand_up_torque_share: Share
+
+    host_motor_kd: Damping
+
+    @model_validator(mode="after")
+    def _warnings_come_first(self) -> Limits:
+        if self.motor_warn_c > self.motor_lie_down_c:
+            raise ValueError("motor_warn_c must not be above motor_lie_down_c")
+        if self.battery_warn_percent < self.battery_lie_down_percent:
+            raise ValueError("battery_warn_percent must not be below battery_lie_down_percent")
+        return self
+
+
+def load_limits(path: str | Path | None = None) -> Limits:
+    """The shipped limits, with whatever the file at `path` changes."""
+    default = shipped("config", "safety.yaml")
+    changes = read_yaml(Path(path).expanduser()) if path else {}
+    return Limits.parse({**read_yaml(default), **changes}, str(path or default))

@@ -1,0 +1,60 @@
+"""The choices made for one run of the controller."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from go2_policy.bundle.bundle import Bundle
+from go2_policy.bundle.verdict import require_checked
+from go2_policy.control.limits import Limits
+from go2_policy.errors import Go2Error, known
+
+TORQUE_MODES = ("motor_pd", "host_pd", "actuator_net")
+
+
+@dataclass(frozen=True)
+class Options:
+    """The defaults are the cautious ones.
+
+    Attributes:
+        on_robot: Apply the rules for real hardware, which the last four options relax.
+        autostart: Take over, stand up and start the policy, once, as soon as a robot is heard.
+        shadow: Run the policy on the robot's state, and write nothing.
+        torque_mode: Who turns the policy's targets into torques; one of `TORQUE_MODES`.
+        actuator_net: The file for that mode.
+        allow_host_torque: Permit a mode other than motor_pd.
+        allow_unchecked: Permit a bundle that has not passed `go2 check`.
+        require_remote: Walk only while Unitree's remote is on.
+        max_speed_m_s: In place of the limits' `robot_speed_m_s`. Given, it holds in simulation too.
+    """
+
+    on_robot: bool = True
+    autostart: bool = False
+    shadow: bool = False
+    torque_mode: str = "motor_pd"
+    actuator_net: str | Path | None = None
+    allow_host_torque: bool = False
+    allow_unchecked: bool = False
+    require_remote: bool = True
+    max_speed_m_s: float | None = None
+
+    def __post_init__(self) -> None:
+        known("torque mode", self.torque_mode, TORQUE_MODES)
+        if self.on_robot and self.torque_mode != "motor_pd" and not self.allow_host_torque:
+            raise Go2Error(
+                f"{self.torque_mode} closes the torque loop over the network, which can make a real leg "
+                "oscillate: use motor_pd, or set allow_host_torque"
+            )
+        if (self.torque_mode == "actuator_net") != bool(self.actuator_net):
+            raise Go2Error("the torque mode actuator_net and an actuator net's file go together: give both")
+        if self.max_speed_m_s is not None and not 0 < self.max_speed_m_s < math.inf:
+            raise Go2Error(f"the top speed is {self.max_speed_m_s}: give a positive number of m/s")
+
+    def load_bundle(self, policy: str | Path, limits: Limits) -> Bundle:
+        """The bundle, if this run may use it."""
+        bundle = Bundle.load(policy)
+        if self.on_robot and not (self.allow_unchecked or self.shadow):
+            require_checked(bundle, limits)
+        return bundle

@@ -1,0 +1,94 @@
+"""What the controller can be asked, and what it tells."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from go2_policy.link.base import LowState
+    from go2_policy.pipeline.commands import Command
+    from go2_policy.robot.estimator import Estimate
+    from go2_policy.robot.state import MotorCommand
+
+REQUESTS = (
+    "take_over",
+    "stand",
+    "walk",
+    "lie_down",
+    "estop",
+    "reset_estop",
+    "hand_back",
+    "allow_cmd_vel",
+    "deny_cmd_vel",
+)
+
+
+class Mode(str, Enum):
+    WAITING = "waiting"  # The robot is not ours, and nothing is written.
+    TAKING_OVER = "taking_over"
+    PASSIVE = "passive"  # Ours, and damped.
+    STANDING_UP = "standing_up"
+    STANDING = "standing"  # A stiff pose, without the policy.
+    WALKING = "walking"  # The policy runs, at zero speed too.
+    LYING_DOWN = "lying_down"
+    STOPPED = "stopped"  # Latched until a reset; damped, if the robot is ours.
+
+
+DRIVING = frozenset({Mode.STANDING_UP, Mode.STANDING, Mode.WALKING, Mode.LYING_DOWN})
+
+
+class Fault(Exception):
+    """Raised anywhere in a control tick, this damps the robot. The message is the reason shown."""
+
+
+class Answer(NamedTuple):
+    accepted: bool
+    message: str
+
+
+class Transition(NamedTuple):
+    before: Mode
+    after: Mode
+    reason: str
+
+
+class PolicyStep(NamedTuple):
+    """What the policy saw and asked for. `action` is unclipped, and `target` has yet to pass the gate."""
+
+    number: int
+    time_s: float
+    command: Command
+    observation: np.ndarray
+    action: np.ndarray
+    target: MotorCommand
+
+
+class Snapshot(NamedTuple):
+    """The controller after one tick. Nothing in it changes later, so any thread may keep it.
+
+    Attributes:
+        reason: Why the robot was stopped or lain down, or why a take-over failed.
+        command: As the policy gets it, after clamps and rate limits.
+        source: Who steers: remote, joy, cmd_vel or none.
+        gaits: Those that the policy follows.
+        step: The latest policy step, while the policy runs.
+    """
+
+    time_s: float
+    mode: Mode
+    reason: str
+    warnings: tuple[str, ...]
+    state: LowState | None
+    estimate: Estimate | None
+    command: Command
+    source: str
+    cmd_vel_allowed: bool
+    guard_alive: bool
+    remote_alive: bool
+    shadow: bool
+    policy: str
+    gaits: tuple[str, ...]
+    step: PolicyStep | None
