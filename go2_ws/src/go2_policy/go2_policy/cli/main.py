@@ -12,6 +12,7 @@ from go2_policy.errors import Go2Error, MissingExtraError, known
 # Each module has `main(argv: list[str]) -> int`.
 COMMANDS = {
     "train": ("go2_training.cli.train", "train a policy"),
+    "import": ("go2_training.cli.import_", "turn another project's policy into a bundle"),
     "bench": ("go2_training.cli.bench", "measure speed against a baseline in the same run"),
 }
 

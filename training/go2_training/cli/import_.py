@@ -1,0 +1,87 @@
+"""`go2 import`."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Optional, Sequence
+
+import tyro
+
+from go2_policy.bundle.bundle import FILES, Bundle
+from go2_policy.cli.arguments import parse_arguments
+from go2_policy.errors import Go2Error
+from go2_policy.robot.joints import sdk_indices
+from go2_training.importers import convert
+from go2_training.importers.recognise import recognise
+
+
+@dataclass
+class Arguments:
+    """Turn another project's Go2 policy into a bundle.
+
+    Reads rl_sar, quadruped_ros2_control, unitree_rl_lab, unitree_rl_mjlab, go2_rl_gym, Walk-These-Ways,
+    Go2Py and mjlab, and bare TorchScript or ONNX files. Importing TorchScript runs the code in the file.
+    """
+
+    source: tyro.conf.Positional[Path]
+    """The policy's folder, its config file, its network, or a description in YAML."""
+    out: Path
+    """The bundle's folder."""
+    network: Optional[Path] = None
+    """The network, in place of the one that the config names."""
+    preset: Optional[str] = None
+    """For a bare network from a stock task: legged_gym or isaac_lab."""
+    description: Optional[Path] = None
+    """A YAML file with keys of policy.yaml, which describe a bare network or override what was read."""
+    force: bool = False
+    """Replace a policy that is already in the bundle's folder."""
+    json: bool = False
+    """Print one JSON object."""
+
+
+def _numbers(values: Sequence[float]) -> str:
+    return " ".join(f"{value:g}" for value in (values[:1] if len(set(values)) == 1 else values))
+
+
+def _summary(bundle: Bundle, out: Path) -> str:
+    spec, origin = bundle.spec, bundle.spec.origin
+    lines = [f"{origin['format']}: {', '.join(origin['sha256'])}, at {1 / spec.dt:g} Hz", ""]
+    lines.append(f"  {'joint':16}{'motor':>6}{'default':>9}{'kp':>7}{'kd':>7}{'scale':>8}")
+    joints = (spec.joint_names, sdk_indices(spec.joint_names), spec.default_pose, spec.kp, spec.kd)
+    for name, motor, angle, kp, kd, scale in zip(*joints, spec.action_scale):
+        lines.append(f"  {name:16}{motor:6}{angle:9g}{kp:7g}{kd:7g}{scale:8g}")
+    lines += ["", f"  {'term':20}{'values':>6}{'frames':>8}  scale"]
+    for term in spec.observation.terms:
+        frames = len(term.history or spec.observation.history)
+        lines.append(f"  {term.name:20}{len(spec.parts(term)):6}{frames:8}  {_numbers(term.scale)}")
+    slots = spec.slots()
+    inputs = f"{len(slots)} inputs"
+    if any(slot.age for slot in slots):
+        order = "oldest" if slots[0].age else "newest"
+        inputs += f", {spec.observation.layout} by {spec.observation.layout}, {order} first"
+    ranges = ", ".join(f"{name} {low:g} to {high:g}" for name, (low, high) in spec.commands.ranges.items())
+    lines += [f"  {inputs}", "", f"commands: {ranges}", *(f"note: {note}" for note in origin["notes"])]
+    lines.append(
+        f"proof: on {convert.PROOF_SEQUENCES} random sequences of {convert.PROOF_STEPS} steps, actions differ "
+        f"from the original's by at most {origin['largest_action_difference']:g}"
+    )
+    return "\n".join([*lines, f"wrote {out}; next: go2 check {shlex.quote(str(out))}"])
+
+
+def main(argv: list[str]) -> int:
+    args = parse_arguments(Arguments, "import", argv)
+    source = recognise(args.source, args.network, args.preset, args.description)
+    if source.network and source.network.resolve() == (args.out / "policy.onnx").resolve():
+        raise Go2Error(f"the bundle would overwrite {source.network}: choose another --out")
+    if not args.force and any((args.out / name).exists() for name in FILES):
+        raise Go2Error(f"{args.out} already holds a policy: choose another --out, or add --force")
+    bundle = convert.make_bundle(source)
+    bundle.save(args.out)
+    if args.json:
+        print(json.dumps({"bundle": str(args.out), **bundle.spec.model_dump(mode="json", exclude_none=True)}))
+    else:
+        print(_summary(bundle, args.out))
+    return 0

@@ -1,0 +1,90 @@
+"""A bare network described by a preset, by a short YAML file, or by both."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Literal, Optional
+
+from go2_policy.errors import Go2Error, known
+from go2_policy.files import read_yaml
+from go2_policy.pipeline.spec import PolicySpec
+from go2_policy.robot.joints import sdk_indices
+from go2_training.importers.source import GYM_JOINTS, ISAAC_LAB_JOINTS, Foreign, Source
+
+_TERMS = ("lin_vel", "ang_vel", "gravity", "commands", "joint_pos", "joint_vel", "last_action")
+_POSE = dict(zip(GYM_JOINTS, (0.1, 0.8, -1.5, -0.1, 0.8, -1.5, 0.1, 1.0, -1.5, -0.1, 1.0, -1.5)))
+
+
+def _stock(joints: tuple[str, ...], kp: float, scales: tuple[Any, ...]) -> dict[str, Any]:
+    return {
+        "joint_names": joints,
+        "default_pose": [_POSE[joint] for joint in joints],
+        "kp": kp,
+        "kd": 0.5,
+        "action_scale": 0.25,
+        "observation": {"terms": [{"name": name, "scale": scale} for name, scale in zip(_TERMS, scales)]},
+        "commands": {"ranges": dict.fromkeys(("vx", "vy", "yaw_rate"), (-1.0, 1.0))},
+    }
+
+
+PRESETS = {
+    "legged_gym": _stock(GYM_JOINTS, 20.0, (2.0, 0.25, 1.0, (2.0, 2.0, 0.25), 1.0, 0.05, 1.0)),
+    "isaac_lab": _stock(ISAAC_LAB_JOINTS, 25.0, (1.0,) * 7),
+}
+
+
+class Description(Foreign):
+    """The keys that a description has beside those of policy.yaml. `network` is relative to the file."""
+
+    format_version: Literal[1] = 1
+    network: Optional[str] = None
+    preset: Optional[str] = None
+
+
+def from_preset(name: str, network: Path | None) -> Source:
+    spec = dict(PRESETS[known("preset", name, PRESETS)])
+    note = (
+        f"the network says nothing of itself: every value is that of {name}'s stock Go2 task on flat ground"
+    )
+    return Source(f"preset {name}", spec, network, notes=[note])
+
+
+def _reorder(spec: dict[str, Any], names: Any) -> None:
+    """Keep each inherited value with its joint."""
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise Go2Error("joint_names: expected a list of twelve names")
+    old = sdk_indices(spec["joint_names"])
+    order = [old.index(slot) for slot in sdk_indices(names)]
+    for key in ("default_pose", "kp", "kd", "action_scale"):
+        if isinstance(spec.get(key), (list, tuple)):
+            spec[key] = [spec[key][i] for i in order]
+
+
+def describe(path: Path, source: Source | None) -> Source:
+    """What the description at `path` says, laid over `source` or over the preset that it names."""
+    data = read_yaml(path)
+    own = Description.parse(data, str(path))
+    changes = {key: value for key, value in data.items() if key not in Description.model_fields}
+    try:
+        for key in changes:
+            known("key", key, [*Description.model_fields, *PolicySpec.model_fields])
+        if source and own.preset:
+            raise Go2Error(f"it names a preset, but {source.format} already describes this policy")
+        source = source or (from_preset(own.preset, None) if own.preset else Source("description", {}, None))
+        if "joint_names" not in source.spec and "joint_names" not in changes:
+            raise Go2Error("joint_names: missing; list the joints in the network's order, or name a preset")
+        if "joint_names" in source.spec and "joint_names" in changes:
+            _reorder(source.spec, changes["joint_names"])
+    except Go2Error as error:
+        raise Go2Error(f"{path}: {error}") from None
+    if source.spec and changes:
+        source.notes.append(f"{path.name} overrides {', '.join(changes)}")
+    for key, value in changes.items():
+        inherited = source.spec.get(key)
+        both_mappings = isinstance(value, dict) and isinstance(inherited, dict)
+        source.spec[key] = {**source.spec[key], **value} if both_mappings else value
+    if "dt" not in source.spec and source.format == "description":
+        source.notes.append("the description gives no dt; a step of 0.02 s is assumed")
+    if own.network:
+        source.network = path.parent / Path(own.network).expanduser()
+    return source

@@ -1,0 +1,79 @@
+"""What every reader returns, and what they share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Mapping, Sequence
+
+from pydantic import model_validator
+
+from go2_policy.errors import Go2Error, known
+from go2_policy.robot.joints import JOINT_NAMES
+from go2_policy.schema import Schema
+
+_LEGS, _PARTS = ("FL", "FR", "RL", "RR"), ("hip", "thigh", "calf")
+GYM_JOINTS = tuple(f"{leg}_{part}_joint" for leg in _LEGS for part in _PARTS)
+ISAAC_LAB_JOINTS = tuple(f"{leg}_{part}_joint" for part in _PARTS for leg in _LEGS)
+
+UNNAMED_ROBOT = "the files do not name their robot; a Go2 is assumed"
+
+
+@dataclass
+class Source:
+    """A policy as its own project describes it.
+
+    Attributes:
+        format: The project's name.
+        spec: A `PolicySpec`, not yet validated.
+        network: The network's file, if the description names one.
+        adaptation: A second network, whose output is appended to the first one's input.
+        notes: Each thing that the files leave unsaid, or say misleadingly, and what was made of it.
+    """
+
+    format: str
+    spec: dict[str, Any]
+    network: Path | None
+    adaptation: Path | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+class Foreign(Schema):
+    """Part of another project's file, whose other keys are no concern of ours."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        return data
+
+
+def require_go2(robot: str, path: Path) -> None:
+    if robot.lower() != "go2":
+        raise Go2Error(f"{path} is a policy for the robot {robot!r}: only a Go2's can be imported")
+
+
+def require_twelve(joints: Any, path: Path) -> None:
+    """`joints` is a count or a list. Call this first, as it explains every other mismatch."""
+    count = len(joints) if isinstance(joints, list) else joints
+    if isinstance(count, int) and count != 12:
+        raise Go2Error(f"{path} is a policy for another robot: it has {count} joints and a Go2 has 12")
+
+
+def joints_of_motors(motors: Sequence[int], key: str, path: Path) -> list[str]:
+    """Joint names, from the SDK's motor number of each of the policy's joints."""
+    missing = sorted(set(range(12)) - set(motors))
+    if missing or len(motors) != 12:
+        lacks = f"; it lacks {missing[0]} ({JOINT_NAMES[missing[0]]})" if missing else ""
+        raise Go2Error(f"{path}: {key} must hold each of 0 to 11 once{lacks}")
+    return [JOINT_NAMES[motor] for motor in motors]
+
+
+def look_up_term(name: str, terms: Mapping[str, Any], path: Path) -> Any:
+    try:
+        return terms[known("observation term", name, terms)]
+    except Go2Error as error:
+        raise Go2Error(f"{path}: {error}") from None
+
+
+def oldest_first(frames: int) -> list[int]:
+    return list(range(frames - 1, -1, -1))

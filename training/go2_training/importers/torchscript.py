@@ -1,0 +1,128 @@
+"""A TorchScript file from elsewhere. State that it keeps in attributes becomes the bundle's memory."""
+
+from __future__ import annotations
+
+import functools
+import io
+import re
+import warnings
+import zipfile
+from pathlib import Path
+from typing import Any, Iterator
+
+import numpy as np
+import torch
+
+from go2_policy.bundle.bundle import MAX_FILE_BYTES
+from go2_policy.errors import Go2Error
+from go2_policy.files import read_bytes
+from go2_training.export import to_onnx
+
+
+def _open(path: Path) -> Any:
+    data = read_bytes(path, MAX_FILE_BYTES)
+    if data.startswith(b"version http"):
+        raise Go2Error(f"{path} is a Git LFS pointer, not the network: run `git lfs pull`")
+    try:
+        if sum(item.file_size for item in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_FILE_BYTES:
+            raise Go2Error(f"{path} unpacks to more than the limit of {MAX_FILE_BYTES >> 20} MiB")
+        return torch.jit.load(io.BytesIO(data), map_location="cpu").eval()
+    except (zipfile.BadZipFile, RuntimeError):
+        raise Go2Error(
+            f"{path} is not TorchScript; if it is a training checkpoint, export it with its project's play script"
+        ) from None
+
+
+def _tensors(module: Any) -> Iterator[tuple[str, torch.Tensor]]:
+    """Parameters, buffers and the plain attributes that `state_dict` leaves out, by dotted name."""
+    for prefix, child in module.named_modules():
+        declared = child._c.dump_to_str(code=False, attrs=True, params=False).split("submodules {")[0]
+        for name in dict.fromkeys(re.findall(r"^\s+(\w+) = ", declared, re.MULTILINE)):
+            value = getattr(child, name, None)
+            if isinstance(value, torch.Tensor):
+                yield f"{prefix}.{name}".lstrip("."), value
+
+
+class _Script(torch.jit.ScriptModule):
+    """Modules and constants under one `forward`, given as TorchScript source."""
+
+    def __init__(self, lines: list[str], **members: Any) -> None:
+        super().__init__()
+        for name, member in members.items():
+            (self.register_buffer if isinstance(member, torch.Tensor) else self.add_module)(name, member)
+        self.define("\n    ".join(lines) + "\n")
+        self.eval()
+
+
+class TorchScriptPolicy:
+    """`adaptation` is a second network whose output is appended to the first one's input."""
+
+    def __init__(self, path: Path, input_size: int, adaptation: Path | None = None) -> None:
+        self._path = path
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # That TorchScript is deprecated is no news to its importer.
+            self._net = _open(path)
+            if hasattr(self._net, "reset"):
+                self._net.reset()
+            if adaptation:
+                forward = ["def forward(self, x):", "return self.body(torch.cat([x, self.adapt(x)], -1))"]
+                self._net = _Script(forward, body=self._net, adapt=_open(adaptation))
+        self._initial = {name: value.detach().clone() for name, value in _tensors(self._net)}
+        # The file does not declare its input. Failing the size expected, some layer's width may be it.
+        widths = [value.shape[-1] for value in self._initial.values() if value.ndim > 1]
+        sizes = (size for size in dict.fromkeys([input_size, *widths]) if self._accepts(size))
+        self.input_size = next(sizes, 0)
+        if not self.input_size:
+            raise Go2Error(f"{path} does not run on one row of {input_size} values: {self._failure}")
+        self.reset()
+
+    def _accepts(self, size: int) -> bool:
+        self.reset()
+        try:
+            self(np.ones((1, size), np.float32))
+        except (RuntimeError, torch.jit.Error) as error:
+            self._failure: str = getattr(self, "_failure", str(error).strip().splitlines()[-1])
+            return False
+        return True
+
+    def reset(self) -> None:
+        for name in self._changed():
+            *parents, last = name.split(".")
+            setattr(functools.reduce(getattr, parents, self._net), last, self._initial[name].clone())
+
+    def _changed(self) -> list[str]:
+        now = {name: functools.reduce(getattr, name.split("."), self._net) for name in self._initial}
+        return [name for name, value in now.items() if not torch.equal(value, self._initial[name])]
+
+    def __call__(self, observation: np.ndarray) -> np.ndarray:
+        with torch.no_grad(), torch.jit.optimized_execution(False):
+            result = self._net(torch.tensor(observation))
+        self._returns_several = isinstance(result, (tuple, list))
+        action = result[0] if self._returns_several else result
+        if not isinstance(action, torch.Tensor):
+            raise Go2Error(f"{self._path} returns a {type(action).__name__}, where the actions should be")
+        return action.numpy().reshape(1, -1).copy()
+
+    def convert(self) -> bytes:
+        for row in np.random.default_rng(0).normal(size=(3, 1, self.input_size)):
+            self(row.astype(np.float32))
+        state = {name: self._initial[name] for name in self._changed()}
+        self.reset()
+        # A bundle's memory starts at zero, so it holds each state's distance from its first value.
+        lines = [f"def forward({', '.join(['self', 'x', *(f'm{i}' for i in range(len(state)))])}):"]
+        results = ["y.reshape(-1, 12)"]
+        for i, name in enumerate(state):
+            target = "".join(f"[{x}]" if x.isdigit() else f".{x}" for x in name.split("."))
+            lines.append(f"self.net{target} = m{i}.reshape({list(state[name].shape)}) + self.first{i}")
+            results.append(f"(self.net{target} - self.first{i}).reshape(1, -1)")
+        lines += [f"y = self.net(x){'[0]' * self._returns_several}", f"return {', '.join(results)}"]
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                script = _Script(
+                    lines, net=self._net, **{f"first{i}": x for i, x in enumerate(state.values())}
+                )
+            return to_onnx(script, self.input_size, [value.numel() for value in state.values()])
+        except RuntimeError as error:
+            problem = str(error).strip().splitlines()[0]
+            raise Go2Error(f"{self._path} cannot be converted to ONNX: {problem}") from None
