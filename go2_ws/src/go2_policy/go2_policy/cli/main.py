@@ -13,6 +13,7 @@ from go2_policy.errors import Go2Error, MissingExtraError, known
 COMMANDS = {
     "train": ("go2_training.cli.train", "train a policy"),
     "import": ("go2_training.cli.import_", "turn another project's policy into a bundle"),
+    "guard": ("go2_policy.cli.guard", "damp the robot when its controller dies or freezes"),
     "bench": ("go2_training.cli.bench", "measure speed against a baseline in the same run"),
 }
 

@@ -1,0 +1,89 @@
+"""Runs a bundle at its own rate on states that come faster."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from go2_policy.bundle.bundle import Bundle
+from go2_policy.bundle.controller import Controller
+from go2_policy.control import checks
+from go2_policy.control.limits import Limits
+from go2_policy.control.status import Fault, PolicyStep
+from go2_policy.link.base import LowState
+from go2_policy.pipeline.commands import Command
+from go2_policy.robot.estimator import Estimate, Estimator
+from go2_policy.robot.joints import STAND_POSE_RAD, sdk_indices
+from go2_policy.robot.state import RobotState
+
+_EARLY_S = 0.001  # Half a state period: a step takes the state nearest its time.
+_LONGEST_GAP_S = 0.1
+
+
+class Odometry:
+    """The estimator, fed no more often than is asked for."""
+
+    def __init__(self) -> None:
+        self._estimator = Estimator()
+        self._updated_s = -math.inf
+        self.estimate: Estimate | None = None
+
+    def update(self, now_s: float, state: LowState, period_s: float = 0.01) -> None:
+        dt_s = min(now_s - self._updated_s, _LONGEST_GAP_S)
+        if dt_s > max(period_s - _EARLY_S, 0.0):
+            self._updated_s = now_s
+            self.estimate = self._estimator.update(
+                dt_s, state.quat_wxyz, state.gyro, state.q, state.dq, state.accel, state.tau_est
+            )
+
+
+class Walker:
+    """Building one is slow, and may be done on any thread."""
+
+    def __init__(self, bundle: Bundle, limits: Limits) -> None:
+        self._controller, self._limits = Controller(bundle), limits
+        self.spec, self.name = bundle.spec, str(bundle.path or "")
+        self._needs_estimate = bool(self.spec.needs())
+        self.pose_rad = np.array(self.spec.default_pose)[np.argsort(sdk_indices(self.spec.joint_names))]
+        # The first inference is the slowest by far.
+        self._controller.step(
+            RobotState((1, 0, 0, 0), np.zeros(3), STAND_POSE_RAD, np.zeros(12), np.zeros(3), np.ones(4))
+        )
+        self._steps = 0
+        self.reset()
+
+    def reset(self) -> None:
+        self._controller.reset()
+        self._due_s = -math.inf
+        self.last: PolicyStep | None = None
+
+    def due(self, now_s: float) -> bool:
+        return now_s >= self._due_s - _EARLY_S
+
+    def step(self, now_s: float, state: LowState, command: Command, odometry: Odometry) -> PolicyStep:
+        # A late step does not move the schedule, but one that was missed altogether is not made up for.
+        late = now_s - self._due_s > self.spec.dt
+        self._due_s = (now_s if late else self._due_s) + self.spec.dt
+        readings = RobotState(state.quat_wxyz, state.gyro, state.q, state.dq)
+        if self._needs_estimate:
+            odometry.update(now_s, state, period_s=0.0)
+            assert odometry.estimate is not None
+            readings.lin_vel, readings.foot_contact = (
+                odometry.estimate.lin_vel,
+                odometry.estimate.foot_contact,
+            )
+        try:
+            target = self._controller.step(readings, command)
+        except Exception as error:  # onnxruntime's errors share no base class.
+            raise Fault(f"the policy failed: {error}") from error
+        action = self._controller.action
+        absurd = checks.runaway(action, self.spec, self._limits)
+        if absurd.any():
+            index = int(absurd.argmax())
+            raise Fault(
+                f"runaway action: the policy gave {action[index]:.3g} for {self.spec.joint_names[index]}"
+            )
+        self._steps += 1
+        self.last = PolicyStep(self._steps, now_s, command, self._controller.observation, action, target)
+        return self.last
