@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import importlib
 import sys
-from typing import Sequence
+from typing import Callable, Sequence
 
 from go2_policy import __version__
 from go2_policy.errors import Go2Error, MissingExtraError, known
 
 # Each module has `main(argv: list[str]) -> int`.
 COMMANDS = {
+    "launch": ("go2_policy.cli.launch", "start the ROS 2 nodes, in simulation or for the robot"),
     "train": ("go2_training.cli.train", "train a policy"),
     "import": ("go2_training.cli.import_", "turn another project's policy into a bundle"),
     "guard": ("go2_policy.cli.guard", "damp the robot when its controller dies or freezes"),
@@ -46,12 +47,23 @@ def explain_missing(error: ModuleNotFoundError) -> Exception:
     return MissingExtraError(module, EXTRAS[module]) if module in EXTRAS else error
 
 
+def report_errors(run: Callable[[], int]) -> int:
+    """The exit status of `run`. What a user can mend is printed as one line."""
+    try:
+        try:
+            return run()
+        except ModuleNotFoundError as error:
+            raise explain_missing(error) from None
+    except Go2Error as error:
+        print(f"go2: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
 def _dispatch(name: str, argv: list[str]) -> int:
     module, _ = COMMANDS[known("command", name, COMMANDS)]
-    try:
-        return importlib.import_module(module).main(argv)
-    except ModuleNotFoundError as error:
-        raise explain_missing(error) from None
+    return importlib.import_module(module).main(argv)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -59,13 +71,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not args or args[0] in ("-h", "--help", "--version"):
         print(__version__ if args == ["--version"] else _usage())
         return 0
-    try:
-        return _dispatch(args[0], args[1:])
-    except Go2Error as error:
-        print(f"go2: {' '.join(str(error).splitlines())}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
+    return report_errors(lambda: _dispatch(args[0], args[1:]))
 
 
 if __name__ == "__main__":
