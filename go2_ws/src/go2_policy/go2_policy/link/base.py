@@ -9,6 +9,9 @@ import numpy as np
 
 from go2_policy.robot.state import MotorCommand
 
+KEPT_COMMANDS = 8
+KEPT_ANNOUNCEMENTS = 64
+
 
 @dataclass
 class LowState:
@@ -43,22 +46,37 @@ class Reply:
 class Link(Protocol):
     """No call but `wait` ever blocks."""
 
+    def now(self) -> float:
+        """Seconds on the clock that this robot lives by: monotonic, or simulated time under lockstep."""
+
     def read(self) -> LowState | None:
         """The newest valid state that has arrived since the last call, if any has."""
 
     def wait(self, timeout_s: float) -> None:
         """Return when there may be something new to read, or after `timeout_s` of wall time."""
 
+    def prepare_to_send(self) -> None:
+        """Let the robot discover us as a writer, so that a first command is not lost. Writes nothing."""
+
     def send(self, command: MotorCommand) -> None:
         """Write one `rt/lowcmd`. Only the safety gate calls this."""
 
     def foreign_commands(self) -> list[MotorCommand]:
-        """What other writers have put on `rt/lowcmd` since the last call: the newest few, oldest first."""
+        """What other writers have put on `rt/lowcmd` since the last call: the newest few, oldest first.
+
+        A message that cannot be decoded still shows that somebody is writing, and comes back as all NaN.
+        """
 
     def request(self, service: str, api_id: int, parameter: str = "{}") -> int:
         """Start a remote call, and return its id."""
 
     def reply(self, request_id: int) -> Reply | None:
         """The answer to a call, once it has come. The caller keeps the time-out."""
+
+    def announce(self, text: str) -> None:
+        """Tell the other links to this robot something, at best effort. The robot does not listen."""
+
+    def announcements(self) -> list[str]:
+        """What other links have announced since the last call: the newest few, oldest first."""
 
     def close(self) -> None: ...

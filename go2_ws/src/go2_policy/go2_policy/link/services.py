@@ -1,0 +1,52 @@
+"""The robot's remote calls. An api id means something only within its own service."""
+
+from __future__ import annotations
+
+import enum
+import json
+
+from go2_policy.link.base import Reply
+
+MOTION_SWITCHER, SPORT, ROBOT_STATE = SERVICES = ("motion_switcher", "sport", "robot_state")
+
+MODE_SERVICES = {"normal": "sport_mode", "ai": "ai_sport", "advanced": "advanced_sport", "mcf": "mcf"}
+"""The motion switcher's name for each built-in controller, and `robot_state`'s name for the same."""
+
+
+class Switcher(enum.IntEnum):
+    CHECK_MODE = 1001
+    SELECT_MODE = 1002  # {"name": "mcf"}
+    RELEASE_MODE = 1003
+    SET_SILENT = 1004
+    GET_SILENT = 1005
+
+
+class Sport(enum.IntEnum):
+    DAMP = 1001
+    STAND_UP = 1004
+    STAND_DOWN = 1005
+
+
+class RobotStateApi(enum.IntEnum):
+    SERVICE_SWITCH = 1001  # {"name": "sport_mode", "switch": 0}
+    SERVICE_LIST = 1003  # Status 0 means running.
+
+
+class Code(enum.IntEnum):
+    OK = 0
+    NOT_IMPLEMENTED = 3203
+    BAD_PARAMETER = 3204
+    SERVICE_SWITCH_FAILED = 5201
+    SERVICE_PROTECTED = 5202
+    SWITCHER_BAD_PARAMETER = 7001
+    BUSY = 7002
+    UNKNOWN_NAME = 7004
+
+
+def mode_name(reply: Reply) -> str | None:
+    """The active mode in an answer to CHECK_MODE: empty once released, None if the answer does not say."""
+    try:
+        name = json.loads(reply.data)["name"]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return None
+    return name if reply.code == Code.OK and isinstance(name, str) else None

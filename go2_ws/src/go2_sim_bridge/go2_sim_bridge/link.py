@@ -1,0 +1,83 @@
+"""A Link to a simulated robot in the same process. It carries the same bytes as DDS would."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import TYPE_CHECKING, Iterator
+
+from go2_policy.link.base import KEPT_ANNOUNCEMENTS, KEPT_COMMANDS, LowState, Reply
+from go2_policy.link.codec import decode_foreign, decode_state, encode_command
+from go2_policy.robot.state import MotorCommand
+
+if TYPE_CHECKING:
+    from go2_sim_bridge.robot import SimulatedRobot, Traffic
+
+
+class SimLink:
+    """Made by `SimulatedRobot.connect`. Set `cut` to pull its cable."""
+
+    def __init__(self, robot: SimulatedRobot, links: list[SimLink]) -> None:
+        self.cut = False
+        self._robot, self._links = robot, links
+        self._states: deque[bytes] = deque(maxlen=KEPT_COMMANDS)
+        self._commands: deque[bytes] = deque(maxlen=KEPT_COMMANDS)
+        self._announcements: deque[str] = deque(maxlen=KEPT_ANNOUNCEMENTS)
+        self._replies: dict[int, Reply] = {}
+        self._requests = 0
+        links.append(self)
+
+    def deliver(self, traffic: Traffic) -> None:
+        if not self.cut:
+            self._states.extend(traffic.states)
+            self._commands.extend(traffic.commands)
+
+    def _peers(self) -> Iterator[SimLink]:
+        return (link for link in self._links if link is not self and not link.cut and not self.cut)
+
+    def now(self) -> float:
+        return self._robot.time_s
+
+    def read(self) -> LowState | None:
+        state = None
+        while self._states and state is None:
+            state = decode_state(self._states.pop())
+        self._states.clear()
+        return state
+
+    def wait(self, timeout_s: float) -> None:
+        """Returns at once: nothing happens until somebody steps the robot."""
+
+    def prepare_to_send(self) -> None:
+        """There is no discovery to wait for."""
+
+    def send(self, command: MotorCommand) -> None:
+        if not self.cut:
+            payload = encode_command(command)
+            self._robot.receive(payload)
+            for link in self._peers():
+                link._commands.append(payload)
+
+    def foreign_commands(self) -> list[MotorCommand]:
+        return [decode_foreign(self._commands.popleft()) for _ in range(len(self._commands))]
+
+    def request(self, service: str, api_id: int, parameter: str = "{}") -> int:
+        self._requests += 1
+        reply = None if self.cut else self._robot.call(service, api_id, parameter)
+        if reply:
+            self._replies[self._requests] = reply
+        return self._requests
+
+    def reply(self, request_id: int) -> Reply | None:
+        return self._replies.get(request_id)
+
+    def announce(self, text: str) -> None:
+        for link in self._peers():
+            link._announcements.append(text)
+
+    def announcements(self) -> list[str]:
+        return [self._announcements.popleft() for _ in range(len(self._announcements))]
+
+    def close(self) -> None:
+        self.cut = True
+        if self in self._links:
+            self._links.remove(self)

@@ -1,0 +1,174 @@
+"""A whole simulated Go2, with no transport: payloads and calls go in, payloads come out."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from go2_policy.link.base import Reply
+from go2_policy.link.codec import decode_command, encode_command
+from go2_policy.link.remote import Remote
+from go2_policy.pipeline.actuator_net import ActuatorNetSpec
+from go2_policy.robot import joints
+from go2_policy.robot.dynamics import Dynamics
+from go2_policy.robot.state import MotorCommand
+from go2_sim_bridge.body import STEP_S, Body, Truth
+from go2_sim_bridge.conditions import Conditions
+from go2_sim_bridge.faults import Fault, parse_fault
+from go2_sim_bridge.firmware import DAMPING, Firmware
+from go2_sim_bridge.link import SimLink
+from go2_sim_bridge.motors import Motors
+from go2_sim_bridge.network import Pipe
+from go2_sim_bridge.scenario import Scenario
+from go2_sim_bridge.schedule import Schedule
+from go2_sim_bridge.sensors import Sensors
+from go2_sim_bridge.services import MODES, Services
+
+__all__ = ["STEP_S", "SimulatedRobot", "Traffic", "Truth"]
+
+_LIMP = MotorCommand.damping(0.0)
+_RIVAL = MotorCommand.position(joints.LYING_POSE_RAD, 20.0, 1.0)
+_BOOT_TICK_MS = 60_000  # A robot has been on for a while before anybody connects.
+_SETTLING_STEPS = 250
+_HEALTH_EVERY = 5
+
+
+class Traffic(NamedTuple):
+    """The payloads that a step put on `rt/lowstate` and `rt/lowcmd`."""
+
+    states: list[bytes]
+    commands: list[bytes]
+
+
+class SimulatedRobot:
+    """Time passes only in `step`. One thread drives it; any thread may `inject`, or set `remote`.
+
+    Attributes:
+        remote: What the operator's hands are doing, or None with the remote switched off.
+        motor_command: What the motors are acting on.
+    """
+
+    def __init__(
+        self,
+        scenario: Scenario | None = None,
+        dynamics: Dynamics | None = None,
+        actuator_net: ActuatorNetSpec | None = None,
+    ) -> None:
+        self.scenario = scenario = scenario or Scenario()
+        dynamics = dynamics or Dynamics()
+        rng = self._rng = np.random.default_rng(scenario.seed)
+        pose = joints.STAND_POSE_RAD if scenario.start == "standing" else joints.LYING_POSE_RAD
+        self.body = Body(scenario.scene, dynamics)
+        self.motors = Motors(dynamics.motor_strength, actuator_net, scenario.battery_percent)
+        self.sensors = Sensors(rng, scenario.sensor_noise)
+        self.firmware = Firmware(self.body, "" if scenario.released else MODES[scenario.firmware][0], pose)
+        self.services = Services(self.firmware, scenario.firmware)
+        self.schedule = Schedule(scenario.events)
+        self.remote = Remote() if scenario.remote else None
+        self.motor_command = _LIMP
+        self.steps, self.tick_ms = 0, _BOOT_TICK_MS
+        self._states, self._commands = Pipe(rng), Pipe(rng, (dynamics.delay_ms or 0.0) / 1000)
+        self._commanded_at_s = math.inf
+        self._was_released = scenario.released
+        self._links: list[SimLink] = []
+        self._settle(pose)
+
+    def _settle(self, pose: np.ndarray) -> None:
+        body, healthy = self.body, Conditions()
+        body.place(pose)
+        limp = self.scenario.released and self.scenario.start == "lying"
+        command = DAMPING if limp else MotorCommand.position(pose, 60.0, 5.0)
+        for _ in range(_SETTLING_STEPS):
+            body.step(self.motors.torque(command, body.q, body.dq, healthy))
+        self._sense(healthy, changed=True)
+
+    @property
+    def time_s(self) -> float:
+        return self.steps * STEP_S
+
+    def truth(self) -> Truth:
+        return self.body.truth(self.time_s)
+
+    def connect(self) -> SimLink:
+        return SimLink(self, self._links)
+
+    def inject(self, fault: Fault | dict[str, Any]) -> None:
+        self.schedule.add(parse_fault(fault))
+
+    def receive(self, payload: bytes) -> None:
+        """Take in an `rt/lowcmd` payload from the network."""
+        self._commands.put(payload, self.time_s, self.schedule.conditions.commands)
+
+    def call(self, service: str, api_id: int, parameter: str = "{}") -> Reply | None:
+        """Answer a remote call, unless nobody would."""
+        self._strike()
+        silent = self.schedule.conditions.services_silent
+        return None if silent else self.services.call(service, api_id, parameter)
+
+    def live_remote(self) -> Remote | None:
+        """The remote as the robot hears it."""
+        faults = self.schedule.conditions
+        return None if faults.remote_lost else faults.remote or self.remote
+
+    def step(self) -> Traffic:
+        """Advance by `STEP_S`."""
+        self._strike()
+        faults, body = self.schedule.conditions, self.body
+        own = [self.firmware.step(self.live_remote()), _RIVAL if faults.second_writer else None]
+        written = [command for command in own if command]
+        self._obey(written)
+        body.step(self.motors.torque(self.motor_command, body.q, body.dq, faults))
+        self.steps, self.tick_ms = self.steps + 1, (self.tick_ms + round(STEP_S * 1000)) % 2**32
+        if self.steps % _HEALTH_EVERY == 0:
+            self.motors.wear(body.dq, _HEALTH_EVERY * STEP_S)
+        if not faults.sensors_frozen:
+            self._sense(faults, changed=faults is not self._sensed_under)
+        self._states.put(self.sensors.payload(self.tick_ms, faults), self.time_s, faults.states)
+        traffic = Traffic(self._states.arrived(self.time_s), [encode_command(command) for command in written])
+        for link in self._links:
+            link.deliver(traffic)
+        return traffic
+
+    def _strike(self) -> None:
+        for fault in self.schedule.due(self.time_s):
+            fault.strike(self)
+
+    def _obey(self, own: list[MotorCommand]) -> None:
+        """Choose `motor_command`: the last to arrive, or else what becomes of it in silence."""
+        released = not self.firmware.mode
+        if released and not self._was_released:
+            self.motor_command, self._commanded_at_s = _LIMP, math.inf
+        self._was_released = released
+        rivals = list(own)
+        for payload in reversed(self._commands.arrived(self.time_s)):
+            command = decode_command(payload)
+            if command:
+                rivals.append(_finite(command))
+                break
+        if rivals:
+            # Between writers it is a race, which is what makes a real robot's legs twitch.
+            self.motor_command = rivals[self._rng.integers(len(rivals)) if len(rivals) > 1 else 0]
+            self._commanded_at_s = self.time_s
+        elif self._timed_out():
+            reactions = {"hold": self.motor_command, "damp": DAMPING, "limp": _LIMP}
+            self.motor_command = reactions[self.scenario.silence]
+
+    def _timed_out(self) -> bool:
+        return self.time_s - self._commanded_at_s > self.scenario.silence_after_s
+
+    def _sense(self, faults: Conditions, changed: bool) -> None:
+        self._sensed_under = faults
+        self.sensors.measure(self.body, self.motors, faults)
+        self.sensors.report_inputs(self.live_remote(), self._timed_out())
+        if changed or self.steps % _HEALTH_EVERY == 0:
+            self.sensors.report_health(self.motors, faults)
+
+
+def _finite(command: MotorCommand) -> MotorCommand:
+    """What a real drive makes of NaN is unknown. Here it goes limp, and the physics stays sound."""
+    sound = np.isfinite(np.array([command.q, command.dq, command.kp, command.kd, command.tau]))
+    if sound.all():
+        return command
+    return MotorCommand(**{name: np.where(sound.all(0), value, 0.0) for name, value in vars(command).items()})

@@ -1,0 +1,56 @@
+"""The scenario file: which robot, where, and what happens to it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BeforeValidator, Field, SerializeAsAny
+from typing_extensions import Annotated
+
+from go2_policy.schema import Schema
+from go2_sim_bridge.faults import Fault, parse_fault
+from go2_sim_bridge.scenes import SCENES
+
+MAX_EVENTS = 1000
+
+FirmwareName = Literal["mcf", "normal", "legacy"]
+Silence = Literal["hold", "damp", "limp"]
+Event = Annotated[SerializeAsAny[Fault], BeforeValidator(parse_fault)]
+
+
+class Scenario(Schema):
+    """The defaults are a healthy robot on current firmware, lying on a flat floor.
+
+    Attributes:
+        scene: `flat`, `stairs`, `slopes`, `rough`, or an MJCF file of the surroundings.
+        firmware: `mcf` is 1.1.6 and later; `normal` is earlier; `legacy` predates the motion switcher.
+        silence: What the motors do when commands stop. Unitree does not say, and owners disagree.
+        silence_after_s: How long they first keep to the last command.
+        start: The pose in which the built-in controller holds the robot at first.
+        released: Start with the built-in controller already off.
+        remote: Whether the hand-held remote is switched on.
+        seed: Of the sensors' noise and the network's faults.
+    """
+
+    format_version: Literal[1] = 1
+    scene: str = "flat"
+    firmware: FirmwareName = "mcf"
+    silence: Silence = "hold"
+    silence_after_s: Annotated[float, Field(gt=0)] = 0.4
+    start: Literal["lying", "standing"] = "lying"
+    released: bool = False
+    remote: bool = True
+    battery_percent: Annotated[float, Field(ge=0, le=100)] = 90.0
+    sensor_noise: bool = True
+    seed: Annotated[int, Field(ge=0)] = 0
+    events: Annotated[tuple[Event, ...], Field(max_length=MAX_EVENTS)] = ()
+
+    @classmethod
+    def read(cls, path: str | Path) -> Scenario:
+        """A scene that the file names is looked for beside it."""
+        scenario = super().read(path)
+        if scenario.scene in SCENES or not Path(scenario.scene).suffix:
+            return scenario
+        scene = Path(path).parent / Path(scenario.scene).expanduser()
+        return scenario.model_copy(update={"scene": str(scene)})

@@ -1,0 +1,93 @@
+"""What the robot stands on. Every built-in scene is level around the origin, with its obstacle along +x."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from pathlib import Path
+from typing import Callable, Sequence
+
+import mujoco
+import numpy as np
+
+from go2_policy.errors import Go2Error, suggest
+from go2_policy.files import read_bytes
+from go2_sim_bridge.model import add_robot, new_world
+
+MAX_SCENE_BYTES = 16 << 20
+_START_M, _HALF_WIDTH_M = 1.5, 2.0
+_STONE = (0.55, 0.53, 0.5, 1.0)
+
+
+def _box(spec: mujoco.MjSpec, centre_m: Sequence[float], half_m: Sequence[float], pitch: float = 0.0) -> None:
+    quat = [math.cos(pitch / 2), 0, math.sin(pitch / 2), 0]
+    spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, pos=centre_m, size=half_m, quat=quat, rgba=_STONE)
+
+
+def _stairs(spec: mujoco.MjSpec) -> None:
+    steps, rise_m, tread_m, landing_m = 5, 0.08, 0.3, 1.5
+    half_m = (steps - 1) * tread_m + landing_m / 2
+    for step in range(steps):
+        centre = [_START_M + half_m, 0, (step + 0.5) * rise_m]
+        _box(spec, centre, [half_m - step * tread_m, _HALF_WIDTH_M, rise_m / 2])
+
+
+def _slopes(spec: mujoco.MjSpec) -> None:
+    angle, length_m, landing_m, half_thick_m = math.radians(10), 2.0, 1.5, 0.05
+    run_m, height_m = length_m * math.cos(angle), length_m * math.sin(angle)
+    middle_m = _START_M + run_m + landing_m / 2
+    _box(spec, [middle_m, 0, height_m / 2], [landing_m / 2, _HALF_WIDTH_M, height_m / 2])
+    for side in (-1, 1):
+        x = middle_m + side * ((landing_m + run_m) / 2 - half_thick_m * math.sin(angle))
+        z = height_m / 2 - half_thick_m * math.cos(angle)
+        _box(spec, [x, 0, z], [length_m / 2, _HALF_WIDTH_M, half_thick_m], side * angle)
+
+
+def _rough(spec: mujoco.MjSpec) -> None:
+    half_m, cells, height_m = 3.0, 41, 0.05
+    heights = np.pad(np.random.default_rng(0).random((cells - 2, cells - 2)), 1)
+    spec.add_hfield(
+        name="rough", size=[half_m, half_m, height_m, 0.1], nrow=cells, ncol=cells, userdata=heights.ravel()
+    )
+    spec.worldbody.add_geom(
+        type=mujoco.mjtGeom.mjGEOM_HFIELD, hfieldname="rough", pos=[_START_M + half_m, 0, 0], rgba=_STONE
+    )
+
+
+SCENES: dict[str, Callable[[mujoco.MjSpec], None]] = {
+    "flat": lambda spec: None,
+    "stairs": _stairs,
+    "slopes": _slopes,
+    "rough": _rough,
+}
+
+
+def _attach(spec: mujoco.MjSpec, path: Path) -> None:
+    if not path.suffix and not path.exists():
+        raise Go2Error(f"unknown scene {str(path)!r}; {suggest(str(path), SCENES)} (or name an MJCF file)")
+    read_bytes(path, MAX_SCENE_BYTES)
+    if path.suffix != ".xml":
+        raise Go2Error(f"{path}: a scene is an MJCF file whose name ends in .xml")
+    scene = mujoco.MjSpec.from_file(str(path))
+    if scene.actuators:
+        raise Go2Error(f"{path} has actuators: give the surroundings alone, and the Go2 is added to them")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # That our physics options win over the file's is as meant.
+        spec.attach(scene, prefix="scene/", frame=spec.worldbody.add_frame())
+
+
+def build_model(scene: str, timestep_s: float, equip: Callable[[mujoco.MjSpec], None]) -> mujoco.MjModel:
+    """The robot, after `equip`, in a named scene or an MJCF file's. Its joints and sensors come first."""
+    spec = new_world(timestep_s, floor=scene in SCENES)
+    add_robot(spec)
+    equip(spec)
+    if scene in SCENES:
+        SCENES[scene](spec)
+        return spec.compile()
+    try:
+        _attach(spec, Path(scene).expanduser())
+        return spec.compile()
+    except Go2Error:
+        raise
+    except ValueError as error:
+        raise Go2Error(f"{scene}: MuJoCo cannot load it: {' '.join(str(error).split()):.300}") from None

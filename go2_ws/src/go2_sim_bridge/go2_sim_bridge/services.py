@@ -1,0 +1,120 @@
+"""The robot's answers to `motion_switcher`, `sport` and `robot_state`."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from go2_policy.link.base import Reply
+from go2_policy.link.services import (
+    MODE_SERVICES,
+    MOTION_SWITCHER,
+    ROBOT_STATE,
+    SPORT,
+    Code,
+    RobotStateApi,
+    Sport,
+    Switcher,
+)
+from go2_policy.robot import joints
+from go2_sim_bridge.firmware import Firmware
+
+MODES = {"mcf": ("mcf",), "normal": ("normal", "ai", "advanced"), "legacy": ("normal",)}
+"""Each firmware's built-in controllers. It boots into the first."""
+
+_VERSION_API, _VERSION = 1, "1.0.0.1"
+_SELECT_BUSY_S = 10.0  # After a release, as one owner reports.
+_OK = Reply(Code.OK)
+
+
+def _json(data: Any) -> Reply:
+    return Reply(Code.OK, json.dumps(data, separators=(",", ":")))
+
+
+def _arguments(parameter: str) -> dict[str, Any]:
+    try:
+        arguments = json.loads(parameter)
+    except (ValueError, RecursionError):
+        return {}
+    return arguments if isinstance(arguments, dict) else {}
+
+
+class Services:
+    """`busy_calls` is how many more changes of mode will be refused as busy."""
+
+    def __init__(self, firmware: Firmware, version: str) -> None:
+        self._firmware, self._modes = firmware, MODES[version]
+        self._handlers = {MOTION_SWITCHER: self._switcher, SPORT: self._sport, ROBOT_STATE: self._robot_state}
+        if version == "legacy":
+            del self._handlers[MOTION_SWITCHER]
+        self.names = tuple(self._handlers)
+        self.busy_calls = 0
+        self._silent = False
+
+    def call(self, service: str, api_id: int, parameter: str) -> Reply | None:
+        """None where nobody would answer: `sport` is the built-in controller, and goes with it."""
+        if service not in self._handlers or (service == SPORT and not self._firmware.mode):
+            return None
+        if api_id == _VERSION_API:
+            return Reply(Code.OK, _VERSION)
+        return self._handlers[service](api_id, _arguments(parameter))
+
+    def _switcher(self, api_id: int, arguments: dict[str, Any]) -> Reply:
+        if api_id == Switcher.CHECK_MODE:
+            return _json({"form": "0", "name": self._firmware.mode})
+        if api_id in (Switcher.RELEASE_MODE, Switcher.SELECT_MODE) and self.busy_calls:
+            self.busy_calls -= 1
+            return Reply(Code.BUSY)
+        if api_id == Switcher.RELEASE_MODE:
+            self._firmware.release()
+            return _OK
+        if api_id == Switcher.SELECT_MODE:
+            return self._select(arguments.get("name"))
+        if api_id == Switcher.SET_SILENT:
+            if not isinstance(arguments.get("silent"), bool):
+                return Reply(Code.SWITCHER_BAD_PARAMETER)
+            self._silent = arguments["silent"]
+            return _OK
+        if api_id == Switcher.GET_SILENT:
+            return _json({"silent": self._silent})
+        return Reply(Code.NOT_IMPLEMENTED)
+
+    def _select(self, name: Any) -> Reply:
+        if not isinstance(name, str):
+            return Reply(Code.SWITCHER_BAD_PARAMETER)
+        if name not in self._modes:
+            return Reply(Code.UNKNOWN_NAME)
+        if not self._firmware.mode and self._firmware.released_for_s < _SELECT_BUSY_S:
+            return Reply(Code.BUSY)
+        self._firmware.select(name)
+        return _OK
+
+    def _sport(self, api_id: int, arguments: dict[str, Any]) -> Reply:
+        if api_id == Sport.DAMP:
+            self._firmware.damp()
+        elif api_id == Sport.STAND_UP:
+            self._firmware.move_to(joints.STAND_POSE_RAD)
+        elif api_id == Sport.STAND_DOWN:
+            self._firmware.move_to(joints.LYING_POSE_RAD)
+        else:
+            return Reply(Code.NOT_IMPLEMENTED)
+        return _OK
+
+    def _robot_state(self, api_id: int, arguments: dict[str, Any]) -> Reply:
+        if api_id == RobotStateApi.SERVICE_LIST:
+            return _json([{**self._status(mode), "protect": False} for mode in self._modes])
+        if api_id != RobotStateApi.SERVICE_SWITCH:
+            return Reply(Code.NOT_IMPLEMENTED)
+        if "name" not in arguments or arguments.get("switch") not in (0, 1):
+            return Reply(Code.BAD_PARAMETER)
+        mode = next((mode for mode in self._modes if MODE_SERVICES[mode] == arguments["name"]), None)
+        if mode is None:
+            return Reply(Code.SERVICE_SWITCH_FAILED)
+        if arguments["switch"]:
+            self._firmware.select(mode)
+        elif mode == self._firmware.mode:
+            self._firmware.release()
+        return _json(self._status(mode))
+
+    def _status(self, mode: str) -> dict[str, Any]:
+        return {"name": MODE_SERVICES[mode], "status": int(mode != self._firmware.mode)}
