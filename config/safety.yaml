@@ -24,7 +24,7 @@ guard_lost_s: 0.5
 
 # The guard damps for `guard_damping_s` when the controller has been silent for `controller_lost_s`.
 controller_lost_s: 0.075
-guard_damping_s: 5.0
+guard_damping_s: 3.0
 
 # Velocity commands. A bundle's trained ranges apply as well.
 command_timeout_s: 0.5

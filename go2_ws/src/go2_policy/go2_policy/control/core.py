@@ -86,11 +86,14 @@ class Core:
         self._rest()
 
     def leave(self) -> None:
-        """The last call. A robot that was still driven is left for the guard to keep damped."""
-        if self.machine.driving:
+        """The last call. A robot that may still be sinking is left for the guard to keep damped."""
+        machine = self.machine
+        if machine.driving:
             self.stop("the controller is exiting")
-        elif self.machine.mode is Mode.PASSIVE or not self.machine.ours:
-            self._tell_guard(heartbeat.IDLE)
+        sinking = (
+            machine.mode is Mode.STOPPED and self.now_s - machine.entered_s < self.limits.guard_damping_s
+        )
+        self._tell_guard(heartbeat.STOPPED if machine.ours and sinking else heartbeat.IDLE)
 
     def tick(self) -> None:
         before_s, self.now_s = self.now_s, self.link.now()
