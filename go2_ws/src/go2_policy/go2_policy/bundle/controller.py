@@ -12,6 +12,7 @@ from go2_policy.errors import BundleError, Go2Error
 from go2_policy.pipeline.commands import Command
 from go2_policy.pipeline.pipeline import Pipeline
 from go2_policy.pipeline.terms import ESTIMATED, Sensors
+from go2_policy.robot.estimator import Estimator
 from go2_policy.robot.state import MotorCommand, RobotState
 
 _SIZES = {"quat_wxyz": 4, "gyro": 3, "q": 12, "dq": 12, "lin_vel": 3, "foot_contact": 4}
@@ -38,7 +39,10 @@ class BatchController:
 
 
 class Controller:
-    """Runs a bundle for one robot. Call `step` every `dt` seconds."""
+    """Runs a bundle for one robot. Call `step` every `dt` seconds.
+
+    Where the policy reads a velocity or contacts that the state leaves out, leg odometry supplies them.
+    """
 
     def __init__(self, bundle: Bundle) -> None:
         self._needs = bundle.spec.needs()
@@ -48,6 +52,7 @@ class Controller:
         self.bundle = bundle
         self.dt = bundle.spec.dt
         self._batch = BatchController(bundle, 1)
+        self._estimator = Estimator(1)
 
     @classmethod
     def load(cls, folder: str | Path) -> Controller:
@@ -64,8 +69,9 @@ class Controller:
         return self._batch.action[0]
 
     def reset(self) -> None:
-        """Forget the history, the gait clock and the network's memory."""
+        """Forget the history, the gait clock, the network's memory and the odometry."""
         self._batch.reset()
+        self._estimator.reset()
 
     def step(self, state: RobotState, command: Command | None = None) -> MotorCommand:
         """The motors' set points. A bad state or command raises `Go2Error` and changes nothing."""
@@ -77,8 +83,8 @@ class Controller:
         rows = {}
         for name in ("quat_wxyz", "gyro", "q", "dq", *self._needs):
             value = getattr(state, name)
-            if value is None:
-                raise Go2Error(f"this policy reads RobotState.{name}, which was not given")
+            if value is None and name in ESTIMATED:
+                continue
             row = np.asarray(value, np.float32)
             if row.shape != (_SIZES[name],) or not np.isfinite(row).all():
                 raise Go2Error(
@@ -87,4 +93,8 @@ class Controller:
             rows[name] = row[None]
         if not rows["quat_wxyz"].any():
             raise Go2Error("RobotState.quat_wxyz is all zeros; a level robot has (1, 0, 0, 0)")
+        missing = [name for name in self._needs if name not in rows]
+        if missing:
+            estimate = self._estimator.update(self.dt, rows["quat_wxyz"], rows["gyro"], rows["q"], rows["dq"])
+            rows.update({name: getattr(estimate, name).astype(np.float32) for name in missing})
         return Sensors(**rows)
