@@ -1,0 +1,91 @@
+"""Lockstep over DDS, for simulation: time moves on only when every controller has finished with a step.
+
+The simulator leads. After each step's state it sends `STEP TIME STATES` on the clock topic, and repeats that
+until every follower has answered `NAME STEP MESSAGES`. The counts say how much was sent on other topics,
+which DDS may deliver later. Neither side relies on states or commands, since either may be absent.
+"""
+
+from __future__ import annotations
+
+import secrets
+import time
+from typing import Callable
+
+from go2_policy.link import topics
+from go2_policy.link.participant import Participant, Reader
+
+PATIENCE_S = 5.0  # Of wall time. A follower silent for longer is taken for dead, and time goes on without it.
+_REPEAT_S = 0.02
+_STRAGGLER_S = 0.1  # How long a message that was counted may take before it is taken for lost.
+_LEAVING = -1
+
+
+class Follower:
+    def __init__(self, participant: Participant, states: Reader) -> None:
+        self._clock, self._done = participant.reader(topics.CLOCK), participant.writer(topics.STEP_DONE)
+        self._next_tick, self._next_state = participant.waiter(self._clock), participant.waiter(states)
+        self._name = secrets.token_hex(4)
+        self._step: int | None = None
+        self._answer, self._counted = b"", 0
+        self.time_s = 0.0
+
+    def advance(self, messages_sent: int, timeout_s: float) -> None:
+        """Finish this step, and wait for the next. `messages_sent` counts all commands and calls so far."""
+        if self._step is not None and not self._answer:
+            self._answer = topics.encode_text(f"{self._name} {self._step} {messages_sent - self._counted}")
+            self._counted = messages_sent
+            self._done.write(self._answer)
+        self._next_tick.wait(timeout_s)
+        for payload in self._clock.take():
+            step, time_s, states = topics.decode_text(payload).split()
+            if int(step) == self._step:
+                self._done.write(self._answer)
+                continue
+            self._step, self.time_s, self._answer = int(step), float(time_s), b""
+            if int(states):
+                self._next_state.wait(_STRAGGLER_S)
+
+    def leave(self) -> None:
+        self._done.write(topics.encode_text(f"{self._name} {_LEAVING} 0"))
+
+
+class Leader:
+    """`receive` takes in what has come on the readers `inputs`, and returns how many messages that was."""
+
+    def __init__(self, participant: Participant, inputs: list[Reader], receive: Callable[[], int]) -> None:
+        self._clock, self._done = participant.writer(topics.CLOCK), participant.reader(topics.STEP_DONE, 64)
+        self._next_answer, self._next_input = participant.waiter(self._done), participant.waiter(*inputs)
+        self._receive = receive
+        self._followers: set[str] = set()
+        self._begun = False
+
+    def lead(self, step: int, time_s: float, states_sent: int, stopped: Callable[[], bool]) -> None:
+        """Return when all have finished this step. The first step waits for a first follower."""
+        tick = topics.encode_text(f"{step} {time_s!r} {states_sent}")
+        self._clock.write(tick)
+        answers: dict[str, int] = {}
+        silences = 0
+        self._collect(step, answers)
+        while not (self._begun and self._followers <= answers.keys()) and not stopped():
+            if not self._next_answer.wait(_REPEAT_S):
+                self._clock.write(tick)
+                # Counted, not timed: a pause of the whole machine must not look like a follower's death.
+                silences += 1
+                if silences * _REPEAT_S > PATIENCE_S:
+                    self._followers &= answers.keys()
+            self._collect(step, answers)
+        missing = sum(answers.values()) - self._receive()
+        deadline_s = time.monotonic() + _STRAGGLER_S
+        while missing > 0 and self._next_input.wait(deadline_s - time.monotonic()):
+            missing -= self._receive()
+
+    def _collect(self, step: int, answers: dict[str, int]) -> None:
+        for payload in self._done.take():
+            name, answered, messages = topics.decode_text(payload).split()
+            if int(answered) == _LEAVING:
+                self._followers.discard(name)
+                continue
+            self._followers.add(name)
+            self._begun = True
+            if int(answered) == step:
+                answers[name] = int(messages)

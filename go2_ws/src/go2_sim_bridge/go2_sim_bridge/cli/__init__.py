@@ -1,0 +1,1 @@
+"""The `go2` commands that need the simulator."""

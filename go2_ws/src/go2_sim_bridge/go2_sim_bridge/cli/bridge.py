@@ -1,0 +1,71 @@
+"""`go2 bridge`."""
+
+from __future__ import annotations
+
+import math
+import signal
+from dataclasses import dataclass
+from pathlib import Path
+
+from go2_policy.cli.arguments import parse_arguments
+from go2_policy.control.realtime import HELPER_PRIORITY, raise_priority
+from go2_policy.errors import Go2Error
+from go2_policy.pipeline.actuator_net import ActuatorNetSpec
+from go2_policy.robot.dynamics import Dynamics
+from go2_sim_bridge.bridge import Bridge
+from go2_sim_bridge.robot import SimulatedRobot
+from go2_sim_bridge.scenario import FirmwareName, Scenario, Silence
+
+
+@dataclass
+class Arguments:
+    """Run the simulated Go2 alone, on DDS, for any program written for the real one."""
+
+    domain: int = 1
+    """The DDS domain. A real Go2 uses 0."""
+    interface: str = "lo"
+    """The network interface. Any but loopback lets other computers reach the simulator."""
+    headless: bool = False
+    """Open no window."""
+    scenario: Path | None = None
+    """A YAML file of settings and timed faults. The next three options override it."""
+    scene: str | None = None
+    """flat, stairs, slopes, rough, or an MJCF file."""
+    firmware: FirmwareName | None = None
+    """Which generation of firmware to imitate."""
+    silence: Silence | None = None
+    """What the motors do when commands stop."""
+    dynamics: Path | None = None
+    """A dynamics file: payload, friction, delay, motor strength."""
+    actuator_net: Path | None = None
+    """An actuator net to use as the motor model."""
+    lockstep: bool = False
+    """Wait at every step for go2-stack's controller and guard."""
+    seconds: float = math.inf
+    """Stop after this much simulated time."""
+
+
+def _robot(args: Arguments) -> SimulatedRobot:
+    scenario = Scenario.read(args.scenario) if args.scenario else Scenario()
+    options = {"scene": args.scene, "firmware": args.firmware, "silence": args.silence}
+    return SimulatedRobot(
+        scenario.model_copy(update={key: value for key, value in options.items() if value is not None}),
+        Dynamics.read(args.dynamics) if args.dynamics else None,
+        ActuatorNetSpec.read(args.actuator_net) if args.actuator_net else None,
+    )
+
+
+def main(argv: list[str]) -> int:
+    args = parse_arguments(Arguments, "bridge", argv)
+    if not args.seconds > 0:
+        raise Go2Error(f"--seconds must be above 0, not {args.seconds:g}")
+    robot = _robot(args)
+    if args.headless and not args.lockstep:  # A window's thread would inherit the priority.
+        raise_priority(HELPER_PRIORITY)
+    bridge = Bridge(robot, args.interface, args.domain, args.lockstep, viewer=not args.headless)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: bridge.stop())
+    waiting = " Time stands still until a lockstep controller joins." * args.lockstep
+    print(f"A simulated Go2 is on {bridge.where}.{waiting} Ctrl-C stops it.", flush=True)
+    bridge.run(args.seconds)
+    return 0
