@@ -9,14 +9,14 @@ from go2_policy.control.status import Mode
 from go2_policy.robot.rotations import gravity_in_body
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
-from support.rig import LIMITS, PEAK_NM, Rig, bundle_with, implied_torque, is_damping
+from support.rig import HASTY, LIMITS, PEAK_NM, Rig, bundle_with, implied_torque, is_damping
 
 DEADLINE_S = 0.04
 STALE_S = LIMITS.stale_state_s
 
 
 def walking(bundle=None, **scenario):
-    return Rig(SimulatedRobot(Scenario(released=True, **scenario)), bundle).walk()
+    return Rig(SimulatedRobot(Scenario(released=True, **scenario)), bundle, HASTY).walk()
 
 
 @pytest.mark.parametrize(

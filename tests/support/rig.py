@@ -17,6 +17,8 @@ from go2_policy.link.remote import Remote
 from support.bundles import make_bundle
 
 LIMITS = load_limits()
+# For tests that are not about getting up. No file may ask for this.
+HASTY = LIMITS.model_copy(update={"stand_up_s": 0.5})
 STEP_S = 0.002
 
 # Unitree's figures, typed again so that a slip in the product's copy shows.

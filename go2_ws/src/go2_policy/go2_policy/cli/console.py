@@ -89,12 +89,13 @@ class Keys:
     def __init__(self, driver: Driver) -> None:
         self._driver = driver
         self._wish = [0.0, 0.0, 0.0]
-        self._steering = False
+        self._steering = self.steered = False
 
     def update(self, typed: str, line: StatusLine) -> str:
         """Call often, with nothing typed too. Returns why a key was refused, if one was."""
         keys = _ESCAPE_SEQUENCE.sub(lambda match: _ARROWS.get(match[1], ""), typed).lower()
         refusals = [answer.message for key in keys if not (answer := self._press(key, line)).accepted]
+        self.steered |= any(key in _NUDGES or key in " 12x" for key in keys)
         if line.mode != "walking":
             self._wish = [0.0, 0.0, 0.0]
         if self._steering or any(self._wish):  # Silent otherwise, so as not to fight another source.
@@ -108,7 +109,9 @@ class Keys:
                 return Answer(False, "not walking: press 2 to stand, then 3")
             axis, nudge = _NUDGES[key]
             lead, applied = _LEAD_NUDGES * abs(nudge), line.velocity[axis]
-            wish = self._wish[axis] if self._steering or any(self._wish) else applied
+            if not (self.steered or any(self._wish)):
+                self._wish = list(line.velocity)
+            wish = self._wish[axis]
             # Slowing starts from what the robot does, not from a wish that was clamped.
             if nudge * (wish - applied) < 0 and abs(wish) > abs(applied):
                 wish = applied
@@ -134,6 +137,11 @@ class Console:
         self._logged = self._notice = ""
         self._notice_at = -math.inf
         self.interactive = self._in_foreground_terminal()
+
+    @property
+    def steered(self) -> bool:
+        """Whether a key has yet steered or halted the robot."""
+        return self._keys.steered
 
     def _in_foreground_terminal(self) -> bool:
         try:

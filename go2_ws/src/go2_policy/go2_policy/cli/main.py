@@ -11,11 +11,13 @@ from go2_policy.errors import Go2Error, MissingExtraError, known
 
 # Each module has `main(argv: list[str]) -> int`.
 COMMANDS = {
+    "sim": ("go2_sim_bridge.cli.sim", "walk a policy in simulation, in one process"),
     "launch": ("go2_policy.cli.launch", "start the ROS 2 nodes, in simulation or for the robot"),
     "train": ("go2_training.cli.train", "train a policy"),
     "import": ("go2_training.cli.import_", "turn another project's policy into a bundle"),
     "bridge": ("go2_sim_bridge.cli.bridge", "the simulated robot alone, on DDS, for any SDK program"),
     "guard": ("go2_policy.cli.guard", "damp the robot when its controller dies or freezes"),
+    "doctor": ("go2_policy.cli.doctor", "check the computer, the network and the robot, moving nothing"),
     "bench": ("go2_training.cli.bench", "measure speed against a baseline in the same run"),
 }
 

@@ -70,7 +70,7 @@ class Guard:
             self._state_s, self._stop_held = now_s, stop_pressed(Remote.decode(state.remote))
         self.hears_robot = now_s - self._state_s < _ROBOT_LOST_S
         self._stop_held &= self.hears_robot
-        if self._link.foreign_commands() or self._command_s == -math.inf:
+        if self.armed or self._link.foreign_commands() or self._command_s == -math.inf:
             self._command_s = now_s
         for beat in self._pulse.heard(heartbeat.CONTROLLER):
             if beat.controller != self._watched.controller:

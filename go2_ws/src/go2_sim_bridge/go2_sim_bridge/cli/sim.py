@@ -1,0 +1,127 @@
+"""`go2 sim`."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import math
+import signal
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from go2_policy.cli.arguments import parse_arguments
+from go2_policy.cli.console import Console, StatusLine
+from go2_policy.control.limits import load_limits
+from go2_policy.control.options import Options
+from go2_policy.control.status import Mode
+from go2_policy.errors import Go2Error
+from go2_policy.pipeline.commands import Command
+from go2_policy.robot.dynamics import Dynamics
+from go2_sim_bridge.robot import SimulatedRobot
+from go2_sim_bridge.scenario import Scenario
+from go2_sim_bridge.session import Session
+from go2_sim_bridge.window import Window
+
+_FRAME_S = 0.02
+_FRAMES_A_LINE = 3
+_GIVE_UP_S = 2.0
+
+
+@dataclass
+class Arguments:
+    """Walk a policy in simulation, through the controller and the safety checks that run on the robot."""
+
+    policy: str = "default"
+    """A bundle's folder, or a shipped bundle's name."""
+    headless: bool = False
+    """Open no window. With --seconds, also run as fast as the machine can."""
+    seconds: float = math.inf
+    """Stop after this much simulated walking. Standing up comes first, and is not counted."""
+    vx: float = 0.0
+    """Forward speed, m/s, until a key steers."""
+    vy: float = 0.0
+    """Leftward speed, m/s."""
+    yaw_rate: float = 0.0
+    """Anticlockwise turning rate, rad/s."""
+    gait: str | None = None
+    """trot, pace, bound or pronk, if the policy knows it."""
+    scene: str | None = None
+    """flat, stairs, slopes, rough, or an MJCF file. It overrides the scenario's."""
+    scenario: Path | None = None
+    """A YAML file of the simulator's settings and timed faults."""
+    dynamics: Path | None = None
+    """A dynamics file: payload, friction, delay, motor strength."""
+    limits: Path | None = None
+    """A file of changes to config/safety.yaml."""
+    torque_mode: str = "motor_pd"
+    """motor_pd, host_pd or actuator_net."""
+    actuator_net: Path | None = None
+    """The net for that torque mode."""
+    json: bool = False
+    """Print the outcome as one JSON object."""
+
+
+def _session(args: Arguments) -> Session:
+    if not args.seconds > 0:
+        raise Go2Error(f"--seconds must be above 0, not {args.seconds:g}")
+    Command(args.vx, args.vy, args.yaw_rate).given()
+    limits = load_limits(args.limits)
+    options = Options(
+        on_robot=False, autostart=True, torque_mode=args.torque_mode, actuator_net=args.actuator_net
+    )
+    bundle = options.load_bundle(args.policy, limits)
+    scenario = Scenario.read(args.scenario) if args.scenario else Scenario()
+    if args.scene:
+        scenario = scenario.model_copy(update={"scene": args.scene})
+    robot = SimulatedRobot(scenario, Dynamics.read(args.dynamics) if args.dynamics else None)
+    session = Session(robot, bundle, limits, options)
+    session.runner.core.steering.set_gait(Command(gait=args.gait))
+    return session
+
+
+def _play(session: Session, args: Arguments, console: Console, window: Window | None) -> None:
+    runner, timed = session.runner, math.isfinite(args.seconds)
+    paced = not (args.headless and timed)
+    due_s, active_s, frames = time.monotonic(), 0.0, 0
+    while not runner.finished and session.elapsed_s < args.seconds:
+        if not console.steered:
+            runner.set_velocity(args.vx, args.vy, args.yaw_rate)
+        session.advance(min(_FRAME_S, args.seconds - session.elapsed_s))
+        if frames % _FRAMES_A_LINE == 0:
+            console.update(StatusLine.of(runner.snapshot))
+        frames += 1
+        if window:
+            window.update()
+        if runner.snapshot.mode in (Mode.TAKING_OVER, Mode.STANDING_UP, Mode.LYING_DOWN):
+            active_s = session.robot.time_s
+        elif timed and session.started_s is None and session.robot.time_s - active_s > _GIVE_UP_S:
+            break  # It will never walk, so its time would never be up.
+        if paced:
+            due_s = max(due_s + _FRAME_S, time.monotonic() - _FRAME_S)
+            time.sleep(max(0.0, due_s - time.monotonic()))
+
+
+def _summary(report: dict[str, Any]) -> str:
+    text = f"{report['distance_m']:.2f} m in {report['seconds']:.1f} s of simulated time"
+    return "; ".join(filter(None, (text, "it fell" if report["fell"] else "no fall", report["reason"])))
+
+
+def main(argv: list[str]) -> int:
+    args = parse_arguments(Arguments, "sim", argv)
+    session = _session(args)
+    with contextlib.ExitStack() as cleanup:
+        cleanup.callback(session.runner.close)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            before = signal.signal(number, lambda *_: session.runner.interrupt())
+            cleanup.callback(signal.signal, number, before)
+        window = None if args.headless else Window(session.robot.body)
+        if window:
+            cleanup.callback(window.close)
+        with Console(session.runner, sys.stderr if args.json else sys.stdout) as console:
+            _play(session, args, console, window)
+        report = session.report()
+    print(json.dumps(report) if args.json else _summary(report))
+    return 0

@@ -1,0 +1,80 @@
+"""A simulated robot, its controller and its guard in one thread, in lockstep."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from go2_policy.bundle.bundle import Bundle
+from go2_policy.control import checks
+from go2_policy.control.core import Core
+from go2_policy.control.guard import Guard
+from go2_policy.control.limits import Limits
+from go2_policy.control.options import Options
+from go2_policy.control.runner import Runner
+from go2_policy.control.status import Mode
+from go2_policy.robot.joints import LEGS
+from go2_sim_bridge.robot import STEP_S, SimulatedRobot
+
+_DOWN_M = 0.12  # Trunk above the lowest foot: about 0.3 standing, and under 0.1 lying.
+
+
+class Session:
+    """It knows nothing of terminals, windows or wall time.
+
+    One thread calls `advance`. Any thread may drive through `runner`, and call `robot.inject`.
+
+    Attributes:
+        fell: By ground truth, the robot has tipped over or come down without being lain down.
+        started_s: When the policy first ran.
+    """
+
+    def __init__(self, robot: SimulatedRobot, bundle: Bundle, limits: Limits, options: Options) -> None:
+        self.robot, self._limits = robot, limits
+        self.runner = Runner(Core(robot.connect(), bundle, limits, options), "the simulator")
+        self._guard = Guard(robot.connect(), limits)
+        self._feet = [robot.body.model.site(f"{leg}_foot").id for leg in LEGS]
+        self._up = self.fell = False
+        self.started_s: float | None = None
+        self._start_m = robot.body.position_m[:2].copy()
+
+    @property
+    def elapsed_s(self) -> float:
+        """Simulated time since the policy first ran."""
+        return 0.0 if self.started_s is None else round(self.robot.time_s - self.started_s, 6)
+
+    def advance(self, duration_s: float) -> None:
+        for _ in range(max(1, round(duration_s / STEP_S))):
+            if self.runner.finished:
+                break
+            self.robot.step()
+            self.runner.step()
+            self._guard.tick()
+            if self.started_s is None and self.runner.snapshot.mode is Mode.WALKING:
+                self.started_s, self._start_m = self.robot.time_s, self.robot.body.position_m[:2].copy()
+        self._look_for_a_fall()
+
+    def report(self) -> dict[str, Any]:
+        """`distance_m` is over the ground, in a straight line from where the policy first ran."""
+        now = self.runner.snapshot
+        distance_m = math.dist(self.robot.body.position_m[:2], self._start_m)
+        return {
+            "policy": now.policy,
+            "seconds": self.elapsed_s,
+            "fell": self.fell,
+            "distance_m": distance_m,
+            "mean_speed_m_s": distance_m / self.elapsed_s if self.elapsed_s else 0.0,
+            "commanded_vx_m_s": now.command.vx,
+            "mode": now.mode.value,
+            "reason": now.reason,
+            "warnings": list(now.warnings),
+        }
+
+    def _look_for_a_fall(self) -> None:
+        body, mode = self.robot.body, self.runner.snapshot.mode
+        if mode is not Mode.STOPPED:
+            self._up = mode in (Mode.STANDING, Mode.WALKING)
+        height_m = body.position_m[2] - np.min(body.data.site_xpos[self._feet, 2])
+        self.fell |= bool(checks.tilted(body.quat_wxyz, self._limits) or (self._up and height_m < _DOWN_M))
