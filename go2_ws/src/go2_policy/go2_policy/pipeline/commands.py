@@ -103,12 +103,14 @@ class CommandSpec(Schema):
         gaits: The named gaits that it follows.
         defaults: Values for commands that the operator leaves out.
         defaults_by_speed: Defaults that vary, as [speed in m/s, value] points joined by lines.
+        timings: Phase, offset and bound of the gaits for which this policy's clock differs from `GAITS`.
     """
 
     ranges: Dict[str, Range] = {"vx": (-1.0, 1.0), "vy": (-0.5, 0.5), "yaw_rate": (-1.0, 1.0)}
     gaits: Tuple[str, ...] = ()
     defaults: Dict[str, float] = {}
     defaults_by_speed: Dict[str, Tuple[Tuple[float, float], ...]] = {}
+    timings: Dict[str, Tuple[float, float, float]] = {}
 
     @field_validator("ranges", "defaults", "defaults_by_speed")
     @classmethod
@@ -128,9 +130,15 @@ class CommandSpec(Schema):
                 raise ValueError(f"{name} needs [speed, value] points with rising speeds")
         return curves
 
+    def timing(self, gait: str) -> tuple[float, float, float]:
+        return self.timings.get(gait, GAITS[gait])
+
     def vector(self, command: Command) -> np.ndarray:
         """All fifteen values, in the order of `COMMAND_NAMES`. Nothing is clamped."""
         given = command.given()
+        if command.gait in self.timings:
+            timing = zip(COMMAND_NAMES[TIMING], self.timings[command.gait])
+            given.update({name: value for name, value in timing if getattr(command, name) is None})
         values = {**NEUTRAL, **self.defaults, **given}
         for name, points in self.defaults_by_speed.items():
             if name not in given:

@@ -63,8 +63,13 @@ class Pipeline:
     def gait(self, commands: Array) -> GaitState:
         return gait_state(self.cycle, commands, self.spec.gait)
 
-    def observe(self, sensors: Sensors, commands: Array, noise: Array | None = None) -> Array:
-        """The network's input. `noise`, (N, frame_size), is added to the terms before scaling."""
+    def observe(
+        self, sensors: Sensors, commands: Array, noise: Array | None = None, remember: bool | Array = True
+    ) -> Array:
+        """The network's input. `noise`, (N, frame_size), is added to the terms before scaling.
+
+        `remember` says whether this reading enters the history, or for which rows it does.
+        """
         xp, spec = self._xp, self.spec.observation
         frame = Frame(
             sensors,
@@ -78,11 +83,14 @@ class Pipeline:
         raw = xp.concatenate([compute(frame) for compute in self._compute], -1)[:, self._columns]
         raw = xp.minimum(xp.maximum(raw if noise is None else raw + noise, self._low), self._high)
         now = ((raw - self._center) * self._scale).clip(-spec.clip, spec.clip)[:, None]
-        self._history = xp.concatenate([now, self._history[:, :-1]], 1)
+        history = xp.concatenate([now, self._history[:, :-1]], 1)
         if spec.fill == "first" and self._fresh.any():
-            self._history[self._fresh] = now[self._fresh]
-            self._fresh[:] = False
-        return self._history.reshape(len(raw), -1)[:, self._gather]
+            history[self._fresh] = now[self._fresh]
+        if remember is True:
+            self._history, self._fresh[:] = history, False
+        elif remember is not False:
+            self._history[remember], self._fresh[remember] = history[remember], False
+        return history.reshape(len(raw), -1)[:, self._gather]
 
     def act(self, action: Array, sensors: Sensors, commands: Array) -> Array:
         """Joint targets for the network's output, clipped as the safety gate clips. Advances the clock."""

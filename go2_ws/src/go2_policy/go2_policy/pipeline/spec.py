@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple, Optional, Tuple
 
-from pydantic import Field, PositiveFloat, field_validator, model_validator
+from pydantic import Field, PositiveFloat, ValidationInfo, field_validator, model_validator
 from typing_extensions import Annotated
 
 from go2_policy.errors import known
-from go2_policy.pipeline.commands import COLUMN, CommandSpec
+from go2_policy.pipeline.commands import COLUMN, GAITS, CommandSpec
 from go2_policy.pipeline.gait import GaitSpec
 from go2_policy.pipeline.terms import TERMS
 from go2_policy.robot.joints import JOINT_NAMES, Q_MAX_RAD, Q_MIN_RAD, sdk_indices
@@ -105,6 +105,14 @@ class PolicySpec(Schema):
         if min(gains) <= 0:
             raise ValueError(f"gains must be positive, found {min(gains)}")
         return gains
+
+    @field_validator("commands")
+    @classmethod
+    def _gaits_keep_their_meaning(cls, commands: CommandSpec, info: ValidationInfo) -> CommandSpec:
+        if "gait" in info.data and info.data["gait"].pacing_offset:
+            swapped = {"pace": GAITS["bound"], "bound": GAITS["pace"]}
+            return commands.model_copy(update={"timings": {**swapped, **commands.timings}})
+        return commands
 
     @model_validator(mode="after")
     def _consistent(self) -> PolicySpec:

@@ -1,0 +1,117 @@
+"""A training run's whole config, and how presets, files and the command line make one. Imports no torch."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Dict, Literal, Optional
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator, model_validator
+from typing_extensions import Annotated
+
+from go2_policy.errors import Go2Error, known, suggest
+from go2_policy.files import read_yaml, write_yaml
+from go2_policy.resources import shipped
+from go2_policy.schema import Schema
+from go2_training.backends import BACKENDS
+from go2_training.env.config import EnvConfig
+from go2_training.learn.config import NetworkConfig, PpoConfig
+
+DEFAULT_PRESET = "quick"
+
+
+class EvaluationConfig(Schema):
+    """Every `every` iterations, the bundle runs without exploration in an environment of its own.
+
+    Attributes:
+        env: How that environment differs from the training one.
+        video: Save a GIF of its first robot.
+    """
+
+    every: Optional[PositiveInt] = None
+    seconds: Annotated[float, Field(gt=0, le=120)] = 10.0
+    env: Dict[str, Any] = {"count": 64}
+    video: bool = False
+
+
+class TrainConfig(Schema):
+    """A run ends after `minutes` of this call or at `iterations` in all, whichever comes first.
+
+    Attributes:
+        name: The preset or file that it came from.
+        device: "auto" is a GPU for the backends that can use one.
+        workers: Processes; 0 is one for each core with `mujoco`, and else one. torchrun overrides it.
+    """
+
+    format_version: Literal[1] = 1
+    name: str = ""
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    backend: str = "mujoco"
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
+    workers: Annotated[NonNegativeInt, Field(le=256)] = 0
+    minutes: Optional[PositiveFloat] = None
+    iterations: Optional[PositiveInt] = None
+    checkpoint_s: PositiveFloat = 60.0
+    env: EnvConfig
+    network: NetworkConfig = NetworkConfig()
+    ppo: PpoConfig = PpoConfig()
+    evaluation: EvaluationConfig = EvaluationConfig()
+
+    @field_validator("backend")
+    @classmethod
+    def _known_backend(cls, name: str) -> str:
+        return known("backend", name, BACKENDS)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> TrainConfig:
+        for name in self.network.estimated:
+            known("term of env.privileged", name, self.env.privileged)
+        if self.ppo.steps * self.env.count < 2 * self.ppo.minibatches:
+            raise ValueError("ppo.minibatches is too many for env.count × ppo.steps samples")
+        self.evaluation_env()
+        return self
+
+    def evaluation_env(self) -> EnvConfig:
+        if "policy" in self.evaluation.env:
+            raise Go2Error("evaluation.env cannot change the policy that it evaluates")
+        data = merge(self.env.model_dump(mode="json"), {"rewards": {"ramp_s": 0}})
+        return EnvConfig.parse(merge(data, self.evaluation.env), "evaluation.env")
+
+    def write(self, path: str | Path) -> None:
+        write_yaml(path, {"extends": None, **self.model_dump(mode="json")})
+
+
+def merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Mappings merge key by key. A null removes a key, so that it takes its default; {} empties a mapping."""
+    merged = dict(base)
+    for key, value in changes.items():
+        if value is None:
+            merged.pop(key, None)
+        elif isinstance(value, dict):
+            old = base.get(key)
+            merged[key] = merge(old if value and isinstance(old, dict) else {}, value)
+        else:
+            merged[key] = value
+    return merged
+
+
+def presets() -> list[str]:
+    return sorted(path.stem for path in shipped("config", "train").glob("*.yaml"))
+
+
+def _read(source: str, folder: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
+    path = shipped("config", "train", f"{source}.yaml") if source in presets() else folder / source
+    if not path.exists():
+        raise Go2Error(f"{source!r} is neither a file nor a preset; {suggest(source, presets())}")
+    if path.resolve() in seen or len(seen) > 16:
+        raise Go2Error(f"{path} extends itself")
+    data = {"name": path.stem, **read_yaml(path)}
+    parent = data.pop("extends", DEFAULT_PRESET)
+    return merge({} if parent is None else _read(str(parent), path.parent, (*seen, path.resolve())), data)
+
+
+def load_config(source: str | Path = DEFAULT_PRESET, *changes: dict[str, Any]) -> TrainConfig:
+    """A preset or a file, with nested `changes` on top. A file extends `quick` unless it says otherwise."""
+    data = _read(str(source), Path(), ())
+    for change in changes:
+        data = merge(data, change)
+    return TrainConfig.parse(data, str(source))

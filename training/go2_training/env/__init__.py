@@ -1,0 +1,1 @@
+"""The Walk-These-Ways environment, as small terms over a backend."""

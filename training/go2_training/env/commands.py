@@ -1,0 +1,96 @@
+"""Draws each robot's commands, and tells the curriculum how well they were followed."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+
+from go2_policy.arrays import like
+from go2_policy.errors import Go2Error, known
+from go2_policy.pipeline.commands import COLUMN, COMMAND_NAMES, GAITS, TIMING, TWIST, Command, CommandSpec
+from go2_training.env.config import EnvConfig
+from go2_training.env.curriculum import Curriculum
+from go2_training.env.random import Random
+
+
+class Commands:
+    """`values` is (N, 15). `terms` names the columns of what `score` is given."""
+
+    def __init__(self, config: EnvConfig, terms: list[str], random: Random) -> None:
+        self._config, self._spec, self._random = config.commands, config.policy.commands, random
+        self._interval = min(config.steps(config.commands.interval_s), config.steps(config.episode.length_s))
+        count, device = config.count, random.device
+        self._defaults = torch.tensor(self._spec.vector(Command()), dtype=torch.float32, device=device)
+        self.values = self._defaults.repeat(count, 1)
+
+        ranges = {**dict(zip(COMMAND_NAMES, zip(*[self._defaults.tolist()] * 2))), **self._spec.ranges}
+        widest = {**ranges, **{name: axis.limit for name, axis in self._config.curriculum.items()}}
+        if widest["frequency"][0] <= 0 or not 0 < widest["duty"][0] <= widest["duty"][1] < 1:
+            raise Go2Error("env.policy.commands: frequency must be positive, and duty between 0 and 1")
+        for name in COMMAND_NAMES[TIMING]:
+            ranges[name] = self._spec.ranges.get(name, (0.0, 1.0))
+        self._low, self._high = like(list(ranges.values()), self.values).T
+
+        shares = {name: share for name, share in self._config.gait_shares.items() if share}
+        self.gait_names = list(shares)
+        self._shares = like(list(shares.values()), self.values)
+        self._timings = like([self._spec.timing(name) for name in shares], self.values)
+        grids = len(shares) if self._config.gait_mode == "gaitwise" else 1
+        self.curriculum = Curriculum(self._config.curriculum, ranges, grids, self._config.growth, random)
+        self._gridded = [COLUMN[name] for name in self._config.curriculum]
+        self._grids, self._bins = torch.full((2, count), -1, device=device)
+
+        judged = [known("weighted reward term", name, terms) for name in self._config.thresholds]
+        self._judged = [terms.index(name) for name in judged]
+        self._is_cost = like([config.rewards.weights[name] < 0 for name in judged], self.values) > 0
+        self._thresholds = like(list(self._config.thresholds.values()), self.values)
+        self._scores = self.values.new_zeros(count, len(judged))
+
+    def score(self, terms: Tensor) -> None:
+        """Note one step's unweighted reward terms."""
+        judged = terms[:, self._judged]
+        self._scores += torch.where(self._is_cost, 1 - judged, judged)
+
+    def redraw(self, ids: Tensor) -> None:
+        if self._judged:
+            # Over the whole interval, so that an early fall is no success.
+            passed = ids[(self._scores[ids] / self._interval > self._thresholds).all(1)]
+            passed = passed[self._bins[passed] >= 0]
+            self.curriculum.succeed(self._grids[passed], self._bins[passed])
+        config, random, count = self._config, self._random, len(ids)
+        gaits = random.choose(self._shares.expand(count, -1))
+        grids = gaits if config.gait_mode == "gaitwise" else torch.zeros_like(gaits)
+        values = random.uniform((self._low, self._high), count, len(COLUMN))
+        bins, values[:, self._gridded] = self.curriculum.draw(grids)
+        timing = self._timing(values[:, TIMING], gaits)
+
+        kept = ~random.chance(config.zero_axis_share, count, 3) & ~random.chance(
+            config.standing_share, count, 1
+        )
+        twist = values[:, TWIST] * kept
+        twist[:, :2] *= twist[:, :2].norm(dim=1, keepdim=True) > config.zero_below_m_s
+        values = torch.where(random.chance(config.default_share, count, len(COLUMN)), self._defaults, values)
+        values[:, TWIST], values[:, TIMING] = twist, timing
+        # Following a command that was made easier says nothing about its bin.
+        bins[~kept[:, [column for column in self._gridded if column < 3]].all(1)] = -1
+        self.values = self.values.index_copy(0, ids, values)
+        self._grids[ids], self._bins[ids], self._scores[ids] = grids, bins, 0.0
+
+    def _timing(self, drawn: Tensor, gaits: Tensor) -> Tensor:
+        mode = self._config.gait_mode
+        if mode == "exclusive":
+            drawn = drawn * torch.eye(3, device=drawn.device)[self._random.choose(torch.ones_like(drawn))]
+        elif mode != "free":
+            # Within a quarter cycle of the gait, on its own axis; the pronk has none, so on all three.
+            exact = self._timings[gaits]
+            varies = (exact > 0) | (exact == 0).all(1, keepdim=True)
+            drawn = (exact + (drawn / 2 - 0.25) * varies) % 1
+        return (2 * drawn).round() / 2 % 1 if self._config.binary_phases else drawn
+
+    def trained(self) -> CommandSpec:
+        """What a bundle may promise."""
+        named = self._config.gait_mode in ("gaitwise", "balanced")
+        ranges = {**self._spec.ranges, **self.curriculum.reached()}
+        return self._spec.model_copy(
+            update={"ranges": ranges, "gaits": tuple(self.gait_names if named else GAITS)}
+        )

@@ -1,0 +1,213 @@
+"""Every setting of the environment. The presets in config/train give values to them."""
+
+from __future__ import annotations
+
+import math
+from typing import Dict, Literal, Optional, Tuple
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
+from typing_extensions import Annotated
+
+from go2_policy.errors import known
+from go2_policy.pipeline.actuator_net import ActuatorNetSpec
+from go2_policy.pipeline.commands import COLUMN, GAITS
+from go2_policy.pipeline.spec import PolicySpec
+from go2_policy.robot.dynamics import Dynamics
+from go2_policy.schema import Range, Schema
+from go2_training.env.terrain import TerrainConfig
+
+MAX_ROBOTS = 65536
+MAX_BINS = 4096
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+def steps_in(duration_s: float, dt_s: float) -> int:
+    """The nearest whole number of steps. Truncating would make 0.58 s into 28 steps of 0.02 s."""
+    return max(1, round(duration_s / dt_s))
+
+
+class Axis(Schema):
+    """A command whose range the curriculum widens, up to `limit`. Success opens the bins within `reach`."""
+
+    limit: Range
+    bins: Annotated[int, Field(ge=1)]
+    reach: NonNegativeFloat
+
+
+class CommandConfig(Schema):
+    """How commands are drawn. Their starting ranges and defaults are in `policy.commands`.
+
+    Attributes:
+        gait_mode: "gaitwise" draws a gait from `gait_shares`, with a curriculum for each; "balanced" does
+            so with one for all; "exclusive" keeps one of phase, offset and bound; "free" keeps all three.
+        binary_phases: Round phase, offset and bound to 0 or 0.5.
+        zero_below_m_s: A slower command becomes zero.
+        standing_share: Commands that are to stand still.
+        zero_axis_share: Chance that each of vx, vy and yaw rate is zero, as on a joystick.
+        default_share: Chance that each other command is at its default.
+        thresholds: The mean that each of these reward terms (for a cost, one minus it) must pass over an
+            interval, for its bin to count as a success.
+        growth: What a success adds to a bin's weight.
+    """
+
+    interval_s: PositiveFloat = 10.0
+    gait_mode: Literal["gaitwise", "balanced", "exclusive", "free"] = "gaitwise"
+    gait_shares: Dict[str, NonNegativeFloat] = dict.fromkeys(GAITS, 1.0)
+    binary_phases: bool = True
+    zero_below_m_s: NonNegativeFloat = 0.0
+    standing_share: Share = 0.0
+    zero_axis_share: Share = 0.0
+    default_share: Share = 0.0
+    curriculum: Dict[str, Axis] = {}
+    thresholds: Dict[str, float] = {}
+    growth: Share = 0.2
+
+    @field_validator("gait_shares")
+    @classmethod
+    def _some_gait(cls, shares: dict) -> dict:
+        kept = {name: share for name, share in shares.items() if known("gait", name, GAITS) and share}
+        if not kept:
+            raise ValueError("give at least one gait a share")
+        return shares
+
+    @field_validator("curriculum")
+    @classmethod
+    def _small_grid(cls, axes: dict) -> dict:
+        if math.prod(axes[known("command", name, COLUMN)].bins for name in axes) > MAX_BINS:
+            raise ValueError(f"the grid has more than {MAX_BINS} bins")
+        return axes
+
+
+class RewardConfig(Schema):
+    """A term with a positive weight is a gain, and one with a negative weight a cost.
+
+    Attributes:
+        weights: By term, for each second.
+        combine: "exponential" is gains × exp(costs / `sigma`); "positive" is their sum, floored at zero.
+        termination: Added after combining, on a fall; for each second, like the weights.
+        ramped: Terms whose weights rise from a tenth over each robot's first `ramp_s` of simulated
+            time, so that they do not stop it from trying to walk.
+        tracking_sigma: Width of the tracking kernels, as a squared error. `fine_sigma` is the narrow ones'.
+        contact_smoothing: Width of the desired contacts' edges, in cycles.
+        soft_limit: The central share of each joint's range that costs nothing.
+    """
+
+    weights: Dict[str, float] = {}
+    combine: Literal["exponential", "positive", "sum"] = "exponential"
+    sigma: PositiveFloat = 0.02
+    termination: float = 0.0
+    ramped: Tuple[str, ...] = ()
+    ramp_s: NonNegativeFloat = 0.0
+    tracking_sigma: PositiveFloat = 0.25
+    fine_sigma: PositiveFloat = 0.02
+    force_sigma: PositiveFloat = 100.0
+    foot_speed_sigma: PositiveFloat = 10.0
+    contact_smoothing: PositiveFloat = 0.07
+    body_height_m: PositiveFloat = 0.30
+    soft_limit: Share = 0.9
+    max_foot_force_n: PositiveFloat = 100.0
+
+
+class MotorConfig(Schema):
+    """`curve` limits torque by speed, as the real motor does. With a `net`, it stands in for the PD law."""
+
+    curve: bool = True
+    net: Optional[ActuatorNetSpec] = None
+
+
+class RandomizationConfig(Schema):
+    """Uniform ranges. The motors' values are redrawn on reset and every `interval_s`.
+
+    Attributes:
+        ground_friction: If given, a contact has the mean of this and `friction`, as in PhysX.
+        redraw_bodies: Redraw friction, restitution, payload and centre of mass then too, not just once.
+        motor_offset_rad: Error in each joint's zero; a positive one moves the joint further.
+        gravity_m_s2: Added to each axis of gravity for all robots, for `gravity_share` of each interval.
+        push_m_s: Largest change of the trunk's velocity along x and y.
+        dynamics: What is known of the robot. Each value replaces its range, give or take `spread` of it.
+    """
+
+    interval_s: PositiveFloat = 4.0
+    friction: Range = (1.0, 1.0)
+    ground_friction: Optional[Range] = None
+    restitution: Range = (0.0, 0.0)
+    payload_kg: Range = (0.0, 0.0)
+    com_offset_m: Range = (0.0, 0.0)
+    redraw_bodies: bool = False
+    motor_strength: Range = (1.0, 1.0)
+    motor_offset_rad: Range = (0.0, 0.0)
+    kp_factor: Range = (1.0, 1.0)
+    kd_factor: Range = (1.0, 1.0)
+    joint_friction_nm: Range = (0.0, 0.0)
+    joint_damping: Range = (0.0, 0.0)
+    delay_ms: Range = (0.0, 0.0)
+    gravity_m_s2: Range = (0.0, 0.0)
+    gravity_interval_s: PositiveFloat = 8.0
+    gravity_share: Share = 0.99
+    push_m_s: NonNegativeFloat = 0.0
+    push_interval_s: PositiveFloat = 15.0
+    dynamics: Dynamics = Dynamics()
+    spread: Share = 0.1
+
+    @model_validator(mode="after")
+    def _physical(self) -> RandomizationConfig:
+        allowed = {
+            "friction": (0.01, 10), "ground_friction": (0.01, 10), "restitution": (0, 1),
+            "payload_kg": (-5, 30), "com_offset_m": (-0.5, 0.5), "motor_strength": (0, 2),
+            "kp_factor": (0, 5), "kd_factor": (0, 5), "joint_friction_nm": (0, 5),
+            "joint_damping": (0, 5), "delay_ms": (0, 200),
+        }  # fmt: skip
+        for name, (low, high) in allowed.items():
+            bounds = getattr(self, name)
+            if bounds and not low <= bounds[0] <= bounds[1] <= high:
+                raise ValueError(f"{name} is {list(bounds)}, but must lie within [{low}, {high}]")
+        return self
+
+
+class EpisodeConfig(Schema):
+    """An episode starts near the default pose, and ends when the trunk touches anything or sinks or tilts.
+
+    Attributes:
+        pose_factor: Multiplies each joint's default angle.
+        start_speed: Largest initial velocity on each axis, m/s and rad/s.
+    """
+
+    length_s: PositiveFloat = 20.0
+    start_height_m: PositiveFloat = 0.34
+    pose_factor: Range = (0.5, 1.5)
+    start_yaw_rad: NonNegativeFloat = math.pi
+    start_speed: NonNegativeFloat = 0.5
+    min_height_m: float = 0.05
+    max_tilt_rad: Annotated[float, Field(gt=0, le=math.pi)] = math.pi
+
+
+class EnvConfig(Schema):
+    """The task.
+
+    Attributes:
+        count: Robots in each process.
+        substeps: Physics steps in each policy step.
+        policy: Observations, actions and command ranges: what the bundle will hold.
+        noise: Half-width of the uniform noise on each observation term, before scaling.
+        privileged: What only the critic and estimator may know, each with the range that maps to [-1, 1].
+    """
+
+    count: Annotated[int, Field(ge=1, le=MAX_ROBOTS)] = 512
+    substeps: Annotated[int, Field(ge=1, le=50)] = 4
+    self_collision: bool = False
+    policy: PolicySpec
+    noise: Dict[str, NonNegativeFloat] = {}
+    privileged: Dict[str, Range] = {}
+    commands: CommandConfig = CommandConfig()
+    rewards: RewardConfig = RewardConfig()
+    motors: MotorConfig = MotorConfig()
+    randomization: RandomizationConfig = RandomizationConfig()
+    episode: EpisodeConfig = EpisodeConfig()
+    terrain: TerrainConfig = TerrainConfig()
+
+    @property
+    def physics_dt_s(self) -> float:
+        return self.policy.dt / self.substeps
+
+    def steps(self, duration_s: float) -> int:
+        return steps_in(duration_s, self.policy.dt)

@@ -1,0 +1,285 @@
+"""The batched environment: it only puts the parts in order."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from go2_policy.arrays import like
+from go2_policy.errors import Go2Error, known
+from go2_policy.pipeline.pipeline import Pipeline
+from go2_policy.pipeline.spec import PolicySpec
+from go2_policy.pipeline.terms import TERMS, Sensors
+from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD
+from go2_policy.robot.rotations import quat_from_rpy
+from go2_training.backends import load_backend
+from go2_training.backends.base import CONTACT_PARTS, TRUNK, Robots, World
+from go2_training.env.commands import Commands
+from go2_training.env.config import EnvConfig
+from go2_training.env.ground import Ground
+from go2_training.env.motors import Motors
+from go2_training.env.privileged import Privileged
+from go2_training.env.random import Random
+from go2_training.env.randomization import Randomization
+from go2_training.env.rewards import Rewards
+from go2_training.env.state import TOUCH_N, State
+from go2_training.env.statistics import Statistics
+
+_WILDEST_SPEED = 500.0  # m/s or rad/s: only a diverged simulation gets there.
+
+
+class Observation(NamedTuple):
+    policy: Tensor
+    privileged: Tensor
+
+
+class Transition(NamedTuple):
+    """A robot whose episode ended is already reset in `observation`, but not yet in `final`.
+
+    `truncated` marks an end that is not the policy's doing: a time-out or a diverged simulation.
+    """
+
+    observation: Observation
+    reward: Tensor
+    terminated: Tensor
+    truncated: Tensor
+    final: Observation
+
+
+def _where(mask: Tensor) -> Tensor:
+    return mask.nonzero()[:, 0]
+
+
+class Go2Env:
+    """`config.count` robots. `state`, `sensors` and `observation` are those of the last reset or step."""
+
+    def __init__(
+        self,
+        config: EnvConfig,
+        backend: str = "mujoco",
+        seed: int = 0,
+        device: str = "cpu",
+        threads: int = 0,
+        camera: bool = False,
+    ) -> None:
+        self.config, self.count, self.device = config, config.count, torch.device(device)
+        self.random = Random(seed, self.device)
+        self.rewards = Rewards(config.rewards, config.policy.dt, self.device)
+        self.commands = Commands(config, self.rewards.names, self.random)
+        self.ground = Ground(config.terrain, self.count, self.random)
+        self.privileged = Privileged(config.privileged, len(self.ground.scan_points_m), self.device)
+        self.pipeline = Pipeline(config.policy, self.commands.values)
+        self.statistics = Statistics(self.rewards.names, self.device)
+        self._noise = self._noise_levels()
+        self._needs = config.policy.needs()
+        terrain, dt_s = self.ground.terrain, config.physics_dt_s
+        world = World(self.count, dt_s, terrain, config.self_collision, device, threads, camera)
+        self.backend = load_backend(backend)(world)
+        self.randomization = Randomization(config, self.backend, self.random)
+        self.motors = Motors(config, self.randomization.values, self.pipeline.kp, self.pipeline.kd)
+        self.age = torch.zeros(self.count, dtype=torch.long, device=self.device)
+        self.episode_steps = config.steps(config.episode.length_s)
+        self._head_start = torch.zeros_like(self.age)
+        self._progress_m = torch.zeros(self.count, 2, device=self.device)  # Along the command, and asked.
+        self._forces_n = torch.zeros(self.count, len(CONTACT_PARTS), 3, device=self.device)
+        self._steps = 0
+        self.reset()
+
+    def _noise_levels(self) -> Tensor:
+        """From the observation's own terms, so that it cannot miss one."""
+        spec, noise = self.config.policy, self.config.noise
+        for name in noise:
+            known("observation term", name, TERMS)
+        for term in spec.observation.terms:
+            points = len(self.ground.scan_points_m)
+            if term.name == "height_scan" and term.points != points:
+                raise Go2Error(f"observation term height_scan has {term.points} points, the terrain {points}")
+        levels = [noise.get(term.name, 0.0) for term in spec.observation.terms for _ in spec.parts(term)]
+        return like(levels, self.commands.values)
+
+    def reset(self, seed: int | None = None, stagger: bool = False) -> Observation:
+        """Restart every robot. `stagger` cuts first episodes short at random, so that they end apart."""
+        if seed is not None:
+            self.random.generator.manual_seed(seed)
+        self._restart(torch.arange(self.count, device=self.device))
+        if stagger:
+            self._head_start = self.random.uniform((0, self.episode_steps), self.count).long()
+        return self._settle()
+
+    def place(self, ids: Tensor, robots: Robots) -> Observation:
+        """Start new episodes for the robots `ids` (sorted), in the given state."""
+        self._restart(ids, robots)
+        return self._settle(only=ids)
+
+    @torch.no_grad()
+    def step(self, action: Tensor) -> Transition:
+        """`action` is the policy's output, (N, 12)."""
+        if action.shape != (self.count, 12):
+            raise Go2Error(f"expected actions of shape ({self.count}, 12), found {tuple(action.shape)}")
+        self.rewards.ramp(self._steps * self.config.policy.dt)
+        self.randomization.update_gravity(self._steps)
+        self.motors.command(self.pipeline.act(action.nan_to_num(), self.sensors, self.commands.values))
+        for substep in range(self.config.substeps):
+            self.backend.step(self.motors.torque(substep, *self.backend.joints()))
+        self._steps += 1
+        self.age = self.age + 1
+
+        robots, self._forces_n = self.backend.read(), self.backend.contact_forces()
+        diverged = self._mend(robots, action)
+        self.state.previous = None
+        state = self._state(robots, self.state)
+        fell = self._fallen(state) & ~diverged
+        clock = self.age + self._head_start
+        truncated = diverged | (clock >= self.episode_steps) & ~fell
+        terms = self.rewards.terms(state).masked_fill(diverged[:, None], 0.0)
+        reward = self.rewards.total(terms, fell)
+        self.commands.score(terms)
+        self._note_progress(state)
+        self.statistics.add(state, terms * self.rewards.weights, reward, fell, truncated, diverged)
+
+        ended = fell | truncated
+        ids, final = _where(ended), None
+        if len(ids):
+            final = self._observe(state, remember=False)[1]
+            graded = _where(ended & ~diverged)
+            self.ground.grade(graded, *self._progress_m[graded].T, fell[graded])
+            self._restart(ids)
+        changed = self._run_events(clock, ~ended, robots)
+        observation = self._settle(None if changed or len(ids) else state)
+        return Transition(observation, reward, fell, truncated, final or observation)
+
+    def trained_spec(self) -> PolicySpec:
+        """The policy's spec, with the command ranges that the curriculum has reached."""
+        return self.config.policy.model_copy(update={"commands": self.commands.trained()})
+
+    def state_dict(self) -> dict[str, Any]:
+        """How far the curricula have come. The robots themselves are not saved."""
+        return {
+            "steps": self._steps,
+            "commands": self.commands.curriculum.weights,
+            "levels": self.ground.levels,
+        }
+
+    def load_state_dict(self, saved: dict[str, Any]) -> None:
+        curriculum, levels = self.commands.curriculum, saved["levels"].to(self.device)
+        if saved["commands"].shape != curriculum.weights.shape:
+            raise Go2Error("the command curriculum has other gaits or bins than the saved one")
+        self._steps, curriculum.weights = saved["steps"], saved["commands"].to(self.device)
+        self.ground.levels[:] = levels[torch.arange(self.count) % len(levels)]
+
+    def close(self) -> None:
+        self.backend.close()
+
+    def _mend(self, robots: Robots, action: Tensor) -> Tensor:
+        """Give diverged robots their last sound state, so that no NaN reaches the batch."""
+        speeds = torch.cat([robots.lin_vel_world, robots.gyro, robots.dq], 1).abs().amax(1)
+        others = torch.cat(
+            [robots.position_m, robots.quat_wxyz, robots.q, self._forces_n.flatten(1), action], 1
+        )
+        diverged = ~((speeds < _WILDEST_SPEED) & others.sum(1).isfinite())
+        if diverged.any():
+            for name, values in vars(robots).items():
+                values[diverged] = getattr(self.state.robots, name)[diverged]
+            self._forces_n[diverged] = self.motors.motor_torque_nm[diverged] = 0.0
+        return diverged
+
+    def _fallen(self, state: State) -> Tensor:
+        episode = self.config.episode
+        tilted = state.rotation[:, 2, 2] < math.cos(episode.max_tilt_rad)
+        return (
+            (state.force_sizes_n[:, TRUNK] > TOUCH_N) | (state.body_height_m < episode.min_height_m) | tilted
+        )
+
+    def _note_progress(self, state: State) -> None:
+        asked = state.commands[:, :2]
+        speed = asked.norm(dim=1)
+        along = (state.lin_vel[:, :2] * asked).sum(1) / speed.clamp(min=1e-6)
+        self._progress_m += torch.stack([along, speed], 1) * state.dt_s
+
+    def _run_events(self, clock: Tensor, going: Tensor, robots: Robots) -> bool:
+        """New commands and dynamics, pushes and teleports. Returns whether the state may have changed."""
+        settings = self.config.randomization
+
+        def due(interval_s: float) -> Tensor:
+            return _where(going & (clock % self.config.steps(interval_s) == 0))
+
+        commanded, redrawn = due(self.config.commands.interval_s), due(settings.interval_s)
+        if len(commanded):
+            self.commands.redraw(commanded)
+        if len(redrawn):
+            self.randomization.redraw(redrawn)
+        leaving, arrivals_m = self.ground.teleport(robots.position_m)
+        leaving, arrivals_m = leaving[going[leaving]], arrivals_m[going[leaving]]
+        if len(leaving):
+            robots.position_m[leaving] = arrivals_m
+            self.backend.write(leaving, robots.rows(leaving))
+        pushed = due(settings.push_interval_s) if settings.push_m_s else leaving[:0]
+        if len(pushed):
+            moved = robots.rows(pushed)
+            moved.lin_vel_world[:, :2] += self.random.around_zero(settings.push_m_s, len(pushed), 2)
+            self.backend.write(pushed, moved)
+        return bool(len(commanded) or len(leaving) or len(pushed))
+
+    def _restart(self, ids: Tensor, robots: Robots | None = None) -> None:
+        robots = robots or self._starting_state(ids)
+        self.commands.redraw(ids)
+        self.randomization.redraw(ids)
+        self.backend.write(ids, robots)
+        self.pipeline.reset(ids)
+        self.motors.reset(ids, robots.q)
+        self.age = self.age.index_fill(0, ids, 0)
+        self._forces_n = self._forces_n.index_fill(0, ids, 0.0)
+        self._head_start[ids], self._progress_m[ids] = 0, 0.0
+
+    def _starting_state(self, ids: Tensor) -> Robots:
+        episode, random, count = self.config.episode, self.random, len(ids)
+        position_m = self.ground.spawn(ids)
+        position_m[:, 2] += episode.start_height_m
+        rpy_rad = random.around_zero(like((0.0, 0.0, episode.start_yaw_rad), position_m), count, 3)
+        q = self.pipeline.default_pose * random.uniform(episode.pose_factor, count, 12)
+        q = q.clamp(like(Q_MIN_RAD, q), like(Q_MAX_RAD, q))
+        lin_vel, gyro = random.around_zero(episode.start_speed, 2, count, 3)
+        return Robots(position_m, quat_from_rpy(rpy_rad), lin_vel, gyro, q, torch.zeros_like(q))
+
+    def _state(self, robots: Robots, previous: State | None = None) -> State:
+        pipeline, commands, targets = self.pipeline, self.commands.values, self.motors.targets
+        return State(
+            robots=robots,
+            forces_n=self._forces_n,
+            torque_nm=self.motors.motor_torque_nm,
+            commands=commands,
+            gait=pipeline.gait(commands),
+            contact_smoothing=self.config.rewards.contact_smoothing,
+            down=self.randomization.down,
+            ground=self.ground,
+            age=self.age,
+            actions=(pipeline.last_action, pipeline.second_last_action),
+            targets=(targets[0], targets[1], targets[2]),
+            default_pose=pipeline.default_pose,
+            dt_s=self.config.policy.dt,
+            previous=previous,
+        )
+
+    def _observe(self, state: State, remember: bool | Tensor) -> tuple[Sensors, Observation]:
+        robots = state.robots
+        sensors = Sensors(robots.quat_wxyz, robots.gyro, robots.q, robots.dq, gravity=state.gravity)
+        for name in self._needs:
+            setattr(sensors, name, state.height_scan_m if name == "height_scan" else getattr(state, name))
+        noise = (
+            self.random.around_zero(self._noise, self.count, len(self._noise)) if self.config.noise else None
+        )
+        policy = self.pipeline.observe(sensors, state.commands, noise, remember)
+        return sensors, Observation(policy, self.privileged.observe(state, self.randomization))
+
+    def _settle(self, state: State | None = None, only: Tensor | None = None) -> Observation:
+        """Take the observation that the next action answers. With `only`, the other robots keep theirs."""
+        self.state = state or self._state(self.backend.read())
+        self.sensors, observation = self._observe(self.state, True if only is None else only)
+        if only is not None:
+            pairs = zip(self.observation, observation)
+            observation = Observation(*(old.index_copy(0, only, new[only]) for old, new in pairs))
+        self.observation: Observation = observation
+        return observation

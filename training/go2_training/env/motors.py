@@ -1,0 +1,67 @@
+"""From joint targets to the torque on each joint, through the torque laws that the robot runs."""
+
+from __future__ import annotations
+
+import math
+
+import torch
+from torch import Tensor
+
+from go2_policy.errors import Go2Error
+from go2_policy.pipeline.actuator_net import ActuatorNet
+from go2_policy.pipeline.torque import ideal_motor, pd_torque, real_motor
+from go2_policy.robot.description import ROTOR_INERTIA_KG_M2
+from go2_training.env.config import EnvConfig
+
+
+class Motors:
+    """Call `command` once a policy step, and `torque` once a physics step.
+
+    `values` are the randomised quantities. `targets` holds the last few commands, newest first.
+    """
+
+    def __init__(self, config: EnvConfig, values: dict[str, Tensor], kp: Tensor, kd: Tensor) -> None:
+        self._config, self._values, self._kp, self._kd = config, values, kp, kd
+        randomization = config.randomization
+        longest_ms = max(randomization.delay_ms[1], 2 * (randomization.dynamics.delay_ms or 0.0))
+        depth = max(3, 2 + math.ceil(longest_ms / 1000 / config.policy.dt))
+        self.targets = kp.new_zeros(depth, config.count, 12)
+        self.motor_torque_nm = kp.new_zeros(config.count, 12)
+        self._rows = torch.arange(config.count, device=kp.device)
+        self._net = self._load_net() if config.motors.net else None
+        # Dry friction is this steep near rest: any steeper and it would reverse a joint within one step.
+        self._friction_slope = ROTOR_INERTIA_KG_M2 / config.physics_dt_s / 2
+
+    def _load_net(self) -> ActuatorNet:
+        net, policy, dt_s = self._config.motors.net, self._config.policy, self._config.physics_dt_s
+        assert net is not None
+        calls = round(net.dt / dt_s)
+        if not math.isclose(calls * dt_s, net.dt):
+            raise Go2Error(f"the actuator net's {net.dt} s is no multiple of {dt_s} s: change env.substeps")
+        if set(policy.kp) != {net.kp} or set(policy.kd) != {net.kd}:
+            raise Go2Error(f"the actuator net holds kp {net.kp} and kd {net.kd}: give env.policy the same")
+        return ActuatorNet(net, self.motor_torque_nm, calls)
+
+    def reset(self, ids: Tensor, q: Tensor) -> None:
+        """Until the first command arrives, the motors hold the pose."""
+        self.targets[:, ids] = q
+        if self._net:
+            self._net.reset(ids)
+
+    def command(self, target: Tensor) -> None:
+        self.targets = torch.cat([target[None], self.targets[:-1]])
+        self._delay_steps = (
+            (self._values["delay_ms"][:, 0] / (1000 * self._config.physics_dt_s)).round().long()
+        )
+        self._gains = self._kp * self._values["kp_factor"], self._kd * self._values["kd_factor"]
+
+    def torque(self, substep: int, q: Tensor, dq: Tensor) -> Tensor:
+        """The motor's torque, less the joint's friction."""
+        values, substeps = self._values, self._config.substeps
+        age = torch.div(self._delay_steps + (substeps - 1 - substep), substeps, rounding_mode="floor")
+        target = self.targets[age, self._rows] + values["motor_offset_rad"]
+        asked = self._net.torque(target, q, dq) if self._net else pd_torque(target, q, dq, *self._gains)
+        asked = asked * values["motor_strength"]
+        self.motor_torque_nm = real_motor(asked, dq) if self._config.motors.curve else ideal_motor(asked)
+        dry = (self._friction_slope * dq).clamp(-values["joint_friction_nm"], values["joint_friction_nm"])
+        return self.motor_torque_nm - dry - values["joint_damping"] * dq

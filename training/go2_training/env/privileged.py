@@ -1,0 +1,72 @@
+"""What only a simulator knows: inputs of the critic, and targets of the estimator."""
+
+from __future__ import annotations
+
+from typing import Callable, NamedTuple
+
+import torch
+from torch import Tensor
+
+from go2_policy.errors import Go2Error, known
+from go2_policy.robot.joints import JOINT_NAMES, LEGS
+from go2_training.env.randomization import Randomization
+from go2_training.env.state import State
+
+_ONE, _XYZ = ("",), ("x", "y", "z")
+
+
+class PrivilegedTerm(NamedTuple):
+    """`parts` names its values; a height scan's are its points."""
+
+    compute: Callable[[State, Randomization], Tensor]
+    parts: tuple[str, ...] = _ONE
+
+
+def _drawn(name: str, parts: tuple[str, ...] = _ONE) -> PrivilegedTerm:
+    return PrivilegedTerm(lambda _, drawn: drawn.values[name], parts)
+
+
+PRIVILEGED_TERMS = {
+    "friction": _drawn("friction"),
+    "ground_friction": _drawn("ground_friction"),
+    "restitution": _drawn("restitution"),
+    "payload": _drawn("payload_kg"),
+    "com_offset": _drawn("com_offset_m", _XYZ),
+    "motor_strength": _drawn("motor_strength", JOINT_NAMES),
+    "motor_offset": _drawn("motor_offset_rad", JOINT_NAMES),
+    "kp_factor": _drawn("kp_factor"),
+    "kd_factor": _drawn("kd_factor"),
+    "delay": _drawn("delay_ms"),
+    "gravity_offset": PrivilegedTerm(lambda s, drawn: drawn.gravity_offset.expand(len(s.age), 3), _XYZ),
+    "body_height": PrivilegedTerm(lambda s, _: s.body_height_m[:, None]),
+    "lin_vel": PrivilegedTerm(lambda s, _: s.lin_vel, _XYZ),
+    "lin_vel_error": PrivilegedTerm(lambda s, _: s.lin_vel[:, :2] - s.commands[:, :2], _XYZ[:2]),
+    "ang_vel": PrivilegedTerm(lambda s, _: s.robots.gyro, _XYZ),
+    "clock": PrivilegedTerm(lambda s, _: s.gait.wave(), LEGS),
+    "desired_contact": PrivilegedTerm(lambda s, _: s.desired_contact, LEGS),
+    "foot_contact": PrivilegedTerm(lambda s, _: s.foot_contact, LEGS),
+    "foot_height": PrivilegedTerm(lambda s, _: s.foot_height_m, LEGS),
+    "height_scan": PrivilegedTerm(lambda s, _: s.height_scan_m, ()),
+}
+
+
+class Privileged:
+    """Maps each term's range to [-1, 1]. `slots` gives the term and part of each value."""
+
+    def __init__(
+        self, ranges: dict[str, tuple[float, float]], scan_points: int, device: torch.device
+    ) -> None:
+        self._terms = [PRIVILEGED_TERMS[known("privileged term", name, PRIVILEGED_TERMS)] for name in ranges]
+        points = tuple(map(str, range(scan_points)))
+        self.slots = [
+            (name, part) for name, term in zip(ranges, self._terms) for part in term.parts or points
+        ]
+        for name, (low, high) in ranges.items():
+            if low == high:
+                raise Go2Error(f"env.privileged.{name} needs a range with some width, as in [0, 1]")
+        low, high = torch.tensor([ranges[name] for name, _ in self.slots], device=device).view(-1, 2).T
+        self.center, self._scale = (low + high) / 2, 2 / (high - low)
+
+    def observe(self, state: State, drawn: Randomization) -> Tensor:
+        values = [state.commands[:, :0], *(term.compute(state, drawn) for term in self._terms)]
+        return ((torch.cat(values, 1) - self.center) * self._scale).clamp(-10, 10)

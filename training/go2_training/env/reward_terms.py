@@ -1,0 +1,225 @@
+"""Reward terms, under Walk-These-Ways' names. None is ever negative: its weight gives it a sign."""
+
+from __future__ import annotations
+
+from typing import Callable
+
+import torch
+from torch import Tensor
+
+from go2_policy.arrays import like
+from go2_policy.robot.description import FRONT_SIGNS, LEFT_SIGNS
+from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD
+from go2_training.backends.base import FEET, LIMBS
+from go2_training.env.config import RewardConfig
+from go2_training.env.state import TOUCH_N, State
+
+RewardTerm = Callable[[State, RewardConfig], Tensor]
+REWARD_TERMS: dict[str, RewardTerm] = {}
+"""Add a function here to give it a weight in a config."""
+
+
+def term(function: RewardTerm) -> RewardTerm:
+    REWARD_TERMS[function.__name__] = function
+    return function
+
+
+def _squares(values: Tensor) -> Tensor:
+    return values.square().sum(-1)
+
+
+def linear_error(state: State) -> Tensor:
+    """Squared."""
+    return _squares(state.commands[:, :2] - state.lin_vel[:, :2])
+
+
+def yaw_error(state: State) -> Tensor:
+    """Squared."""
+    return (state.commands[:, 2] - state.robots.gyro[:, 2]).square()
+
+
+@term
+def tracking_lin_vel(state: State, config: RewardConfig) -> Tensor:
+    return torch.exp(-linear_error(state) / config.tracking_sigma)
+
+
+@term
+def tracking_ang_vel(state: State, config: RewardConfig) -> Tensor:
+    return torch.exp(-yaw_error(state) / config.tracking_sigma)
+
+
+@term
+def tracking_lin_vel_fine(state: State, config: RewardConfig) -> Tensor:
+    return torch.exp(-linear_error(state) / config.fine_sigma)
+
+
+@term
+def tracking_ang_vel_fine(state: State, config: RewardConfig) -> Tensor:
+    """As the linear one, for a point half a metre from the trunk's centre."""
+    return torch.exp(-0.25 * yaw_error(state) / config.fine_sigma)
+
+
+@term
+def tracking_contacts_shaped_force(state: State, config: RewardConfig) -> Tensor:
+    """Force on feet that should swing."""
+    loaded = 1 - torch.exp(-state.force_sizes_n[:, FEET].square() / config.force_sigma)
+    return ((1 - state.desired_contact) * loaded).mean(1)
+
+
+@term
+def tracking_contacts_shaped_vel(state: State, config: RewardConfig) -> Tensor:
+    """Speed of feet that should stand."""
+    moving = 1 - torch.exp(-_squares(state.foot_velocity) / config.foot_speed_sigma)
+    return (state.desired_contact * moving).mean(1)
+
+
+@term
+def missed_contacts(state: State, config: RewardConfig) -> Tensor:
+    """Feet in the air that should stand."""
+    return (state.desired_contact * (1 - state.foot_contact)).mean(1)
+
+
+@term
+def body_height(state: State, config: RewardConfig) -> Tensor:
+    """Walk-These-Ways calls this `jump`."""
+    return (state.body_height_m - config.body_height_m - state.command("body_height")[:, 0]).square()
+
+
+@term
+def orientation(state: State, config: RewardConfig) -> Tensor:
+    return _squares(state.gravity[:, :2])
+
+
+@term
+def orientation_control(state: State, config: RewardConfig) -> Tensor:
+    pitch, roll = state.command("pitch"), state.command("roll")
+    return _squares(state.gravity[:, :2] - torch.cat([pitch.sin(), -roll.sin() * pitch.cos()], 1))
+
+
+def _neutral_stance(state: State) -> tuple[Tensor, Tensor]:
+    front, left = like(FRONT_SIGNS, state.commands), like(LEFT_SIGNS, state.commands)
+    return front * state.command("stance_length") / 2, left * state.command("stance_width") / 2
+
+
+def _lead(phase: Tensor) -> Tensor:
+    """0.5 at touchdown, falling to -0.5 at lift-off."""
+    return (1 - 2 * phase).abs() - 0.5
+
+
+@term
+def raibert_heuristic(state: State, config: RewardConfig) -> Tensor:
+    """Feet away from where the commanded stance, vx and yaw rate put them."""
+    (x, y), (x0, y0) = state.foot_xy_m, _neutral_stance(state)
+    lead_s = _lead(state.gait.phase) * state.gait.stepping / (2 * state.command("frequency"))
+    x_error = x0 + lead_s * state.command("vx") - x
+    return _squares(x_error) + _squares(y0 + lead_s * state.command("yaw_rate") * x0 - y)
+
+
+@term
+def foot_placement(state: State, config: RewardConfig) -> Tensor:
+    """As `raibert_heuristic`, but for the whole twist and any duty."""
+    (x, y), (x0, y0), turn = state.foot_xy_m, _neutral_stance(state), state.command("yaw_rate")
+    stance_s = state.command("duty") / state.command("frequency")
+    lead_s = _lead(state.gait.warped) * stance_s * state.gait.stepping
+    x_error = x0 + lead_s * (state.command("vx") - turn * y0) - x
+    return _squares(x_error) + _squares(y0 + lead_s * (state.command("vy") + turn * x0) - y)
+
+
+@term
+def feet_clearance_cmd_linear(state: State, config: RewardConfig) -> Tensor:
+    """Swinging feet away from a triangle that peaks at the commanded height."""
+    rise = 1 - (1 - 2 * (2 * state.gait.warped - 1).clamp(0, 1)).abs()
+    error_m = state.command("swing_height") * rise + 0.02 - state.foot_height_m
+    return ((1 - state.desired_contact) * error_m.square()).sum(1)
+
+
+@term
+def feet_slip(state: State, config: RewardConfig) -> Tensor:
+    touching = torch.maximum(state.foot_contact, state.before.foot_contact)
+    return (touching * _squares(state.foot_velocity[..., :2])).sum(1)
+
+
+@term
+def feet_contact_vel(state: State, config: RewardConfig) -> Tensor:
+    return ((state.foot_height_m < 0.03) * _squares(state.foot_velocity)).sum(1)
+
+
+@term
+def feet_contact_forces(state: State, config: RewardConfig) -> Tensor:
+    return (state.force_sizes_n[:, FEET] - config.max_foot_force_n).clamp(min=0).sum(1)
+
+
+@term
+def feet_impact_vel(state: State, config: RewardConfig) -> Tensor:
+    falling = state.before.foot_velocity[..., 2].clamp(max=0)
+    return _squares((state.force_sizes_n[:, FEET] > TOUCH_N) * falling)
+
+
+@term
+def collision(state: State, config: RewardConfig) -> Tensor:
+    """Thighs and calves that touch anything."""
+    return (state.force_sizes_n[:, LIMBS] > 0.1).float().sum(1)
+
+
+@term
+def dof_pos(state: State, config: RewardConfig) -> Tensor:
+    return _squares(state.robots.q - state.default_pose)
+
+
+@term
+def dof_pos_limits(state: State, config: RewardConfig) -> Tensor:
+    q = state.robots.q
+    middle, reach = like((Q_MAX_RAD + Q_MIN_RAD) / 2, q), like((Q_MAX_RAD - Q_MIN_RAD) / 2, q)
+    return ((q - middle).abs() - config.soft_limit * reach).clamp(min=0).sum(1)
+
+
+@term
+def dof_vel(state: State, config: RewardConfig) -> Tensor:
+    return _squares(state.robots.dq)
+
+
+@term
+def dof_acc(state: State, config: RewardConfig) -> Tensor:
+    return _squares(state.robots.dq - state.before.robots.dq) / state.dt_s**2
+
+
+@term
+def action_rate(state: State, config: RewardConfig) -> Tensor:
+    return _squares(state.actions[0] - state.actions[1])
+
+
+@term
+def action_smoothness_1(state: State, config: RewardConfig) -> Tensor:
+    return _squares(state.targets[0] - state.targets[1]) * (state.age > 1)
+
+
+@term
+def action_smoothness_2(state: State, config: RewardConfig) -> Tensor:
+    return _squares(state.targets[0] - 2 * state.targets[1] + state.targets[2]) * (state.age > 2)
+
+
+@term
+def torques(state: State, config: RewardConfig) -> Tensor:
+    return _squares(state.torque_nm)
+
+
+@term
+def power(state: State, config: RewardConfig) -> Tensor:
+    """Mechanical, in watts, with braking counted as driving."""
+    return (state.torque_nm * state.robots.dq).abs().sum(1)
+
+
+@term
+def lin_vel_z(state: State, config: RewardConfig) -> Tensor:
+    return state.lin_vel[:, 2].square()
+
+
+@term
+def ang_vel_xy(state: State, config: RewardConfig) -> Tensor:
+    return _squares(state.robots.gyro[:, :2])
+
+
+@term
+def stand_still(state: State, config: RewardConfig) -> Tensor:
+    """Joint speeds of a robot that should stand."""
+    return state.robots.dq.abs().sum(1) * (1 - state.gait.stepping[:, 0])

@@ -1,0 +1,1 @@
+"""PPO, and what makes a run of it."""

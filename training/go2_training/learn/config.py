@@ -1,0 +1,68 @@
+"""Settings of the networks and of PPO. The defaults are Walk-These-Ways'."""
+
+from __future__ import annotations
+
+from typing import Literal, Optional, Tuple
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from typing_extensions import Annotated
+
+from go2_policy.schema import Range, Schema
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Widths = Annotated[Tuple[Annotated[int, Field(ge=2, le=8192)], ...], Field(min_length=1, max_length=16)]
+
+
+class NetworkConfig(Schema):
+    """Hidden layers' widths, and what each network sees.
+
+    Attributes:
+        estimated: Privileged terms that the policy learns to estimate from its history.
+        estimator: The adaptation module, whose estimate the actor reads. Without one, the estimate is
+            only a second output of the actor, which shapes its hidden layers.
+        critic_history: Give the critic the whole history, not just the newest frame.
+        mirror: Tie the weights so that a mirrored situation gets the mirrored action.
+    """
+
+    actor: Widths = (512, 256, 128)
+    critic: Widths = (512, 256, 128)
+    activation: Literal["elu", "silu", "relu"] = "elu"
+    estimated: Tuple[str, ...] = ()
+    estimator: Optional[Widths] = None
+    critic_history: bool = True
+    mirror: bool = False
+    initial_std: PositiveFloat = 1.0
+
+
+class PpoConfig(Schema):
+    """An iteration collects `steps` from each robot, then learns from them.
+
+    Attributes:
+        target_kl: The learning rate is steered to it, after each minibatch or each iteration (`steer`).
+        kl_halved_at: The target is divided by 1 + (iteration / this)², down to `min_kl`. It follows
+            iterations and not the clock, so that a seed gives one run however long it is left.
+        average_over: The bundle's weights are a moving average over about this many iterations.
+        critic_first: When fine-tuning, iterations in which only the new critic learns.
+    """
+
+    steps: Annotated[int, Field(ge=1, le=1024)] = 24
+    epochs: PositiveInt = 5
+    minibatches: PositiveInt = 4
+    gamma: Share = 0.99
+    gae_lambda: Share = 0.95
+    clip: PositiveFloat = 0.2
+    clip_value: bool = True
+    value_weight: PositiveFloat = 1.0
+    entropy_weight: NonNegativeFloat = 0.01
+    estimator_weight: NonNegativeFloat = 1.0
+    estimator_rate: PositiveFloat = 1e-3
+    max_gradient_norm: PositiveFloat = 1.0
+    optimizer: Literal["adam", "soap"] = "adam"
+    learning_rate: PositiveFloat = 1e-3
+    rate_limits: Range = (1e-5, 1e-2)
+    steer: Literal["minibatch", "iteration"] = "minibatch"
+    target_kl: PositiveFloat = 0.01
+    kl_halved_at: Optional[PositiveInt] = None
+    min_kl: NonNegativeFloat = 0.0
+    average_over: PositiveInt = 1
+    critic_first: NonNegativeInt = 15

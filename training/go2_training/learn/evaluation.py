@@ -1,0 +1,80 @@
+"""Evaluation environments, in a process of their own: Isaac Gym allows one simulation in each."""
+
+from __future__ import annotations
+
+import io
+import multiprocessing
+import os
+import signal
+import threading
+from concurrent.futures import Future, ProcessPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from go2_policy.bundle.bundle import Bundle
+from go2_policy.files import write_atomic
+from go2_training.backends import load_backend
+from go2_training.config import TrainConfig
+
+if TYPE_CHECKING:
+    from go2_training.env.env import Go2Env
+
+_FRAME_STEPS = 2
+
+
+def evaluate(env: Go2Env, bundle: Bundle, seconds: float, video: Path | None = None) -> dict[str, float]:
+    """The environment's statistics under a bundle's policy."""
+    import torch
+
+    network, frames = bundle.network(env.count), []
+    for step in range(env.config.steps(seconds)):
+        action = network(env.observation.policy.cpu().numpy())
+        result = env.step(torch.from_numpy(action).to(env.device))
+        network.reset((result.terminated | result.truncated).cpu().numpy())
+        if video and step % _FRAME_STEPS == 0:
+            frames.append(env.backend.render(0))
+    if video:
+        from PIL import Image
+
+        first, *others = map(Image.fromarray, frames)
+        file, frame_ms = io.BytesIO(), 1000 * _FRAME_STEPS * bundle.spec.dt
+        first.save(file, "GIF", save_all=True, append_images=others, duration=frame_ms, loop=0)
+        write_atomic(video, file.getvalue())
+    return env.statistics.take()
+
+
+def follow_parent() -> None:
+    """In a child process: leave Ctrl-C to the parent, and do not outlive it."""
+
+    def wait() -> None:
+        parent = multiprocessing.parent_process()
+        if parent:
+            parent.join()
+            os._exit(1)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def _evaluate_in_child(
+    config: TrainConfig, device: str, parts: tuple, video: Path | None
+) -> dict[str, float]:
+    load_backend(config.backend)
+    import torch
+
+    from go2_training.env.env import Go2Env
+
+    torch.set_num_threads(1)
+    env = Go2Env(config.evaluation_env(), config.backend, config.seed, device, 1, camera=video is not None)
+    return evaluate(env, Bundle(*parts), config.evaluation.seconds, video)
+
+
+def start_evaluation(config: TrainConfig, device: str, bundle: Bundle, video: Path | None) -> Future:
+    """Evaluate beside the training, from the same seed each time."""
+    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=follow_parent)
+    result = pool.submit(
+        _evaluate_in_child, config, device, (bundle.spec, bundle.model, bundle.vectors), video
+    )
+    threading.Thread(target=pool.shutdown).start()
+    return result

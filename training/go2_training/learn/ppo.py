@@ -1,0 +1,243 @@
+"""Proximal policy optimisation, with a privileged critic and an estimator."""
+
+from __future__ import annotations
+
+import copy
+import math
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from go2_policy.errors import Go2Error
+from go2_training.env.env import Go2Env, Observation
+from go2_training.learn.config import NetworkConfig, PpoConfig
+from go2_training.learn.mirror import weight_mirror
+from go2_training.learn.networks import Actor, ActorCritic, flatten
+from go2_training.learn.ranks import Ranks
+from go2_training.learn.soap import Soap
+
+
+class Batch(NamedTuple):
+    """A row for each sample."""
+
+    observation: Tensor
+    critic_input: Tensor
+    mean: Tensor
+    action: Tensor
+    value: Tensor
+    advantage: Tensor
+
+
+def advantages(
+    reward: Tensor,
+    value: Tensor,
+    next_value: Tensor,
+    terminated: Tensor,
+    truncated: Tensor,
+    config: PpoConfig,
+) -> Tensor:
+    """Generalised advantage estimation over (steps, robots). Only a fall forfeits `next_value`."""
+    result = reward + config.gamma * next_value * ~terminated - value
+    carry = config.gamma * config.gae_lambda * ~(terminated | truncated)
+    for step in range(len(result) - 2, -1, -1):
+        result[step] += carry[step] * result[step + 1]
+    return result
+
+
+class Ppo:
+    """Seed torch alike on all ranks before making one: they keep equal weights by equal gradients."""
+
+    def __init__(self, env: Go2Env, network: NetworkConfig, config: PpoConfig, ranks: Ranks) -> None:
+        self.env, self.config, self._ranks = env, config, ranks
+        slots, secrets = env.config.policy.slots(), env.privileged.slots
+        seen = [i for i, slot in enumerate(slots) if network.critic_history or slot.age == 0]
+        estimated = [i for i, (term, _) in enumerate(secrets) if term in network.estimated]
+        self._seen, self._estimated = (
+            torch.tensor(x, dtype=torch.long, device=env.device) for x in (seen, estimated)
+        )
+        self.model = ActorCritic(network, len(slots), len(seen) + len(secrets), len(estimated)).to(env.device)
+        self.weights, self._gradients = flatten(self.model)
+        self._mirror = weight_mirror(self.model, env, self._seen, self._estimated) if network.mirror else None
+        self._symmetrize(self.weights)
+        self.average = self.weights.clone()
+
+        kind = Soap if config.optimizer == "soap" else torch.optim.Adam
+        self._optimizers = [kind(self.model.parameters(), lr=config.learning_rate)]
+        if self.model.actor.estimator is not None:
+            self._optimizers.append(
+                torch.optim.Adam(self.model.actor.estimator.parameters(), config.estimator_rate)
+            )
+        self.rate = config.learning_rate
+        self.iteration = self.actor_starts_at = 0
+
+    def averaged_actor(self) -> Actor:
+        model = copy.deepcopy(self.model)
+        torch.nn.utils.vector_to_parameters(self.average.clone(), model.parameters())
+        return model.actor.cpu().eval()
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "model": self.model.state_dict(),
+            "average": self.average,
+            "optimizers": [optimizer.state_dict() for optimizer in self._optimizers],
+            **{name: getattr(self, name) for name in ("rate", "iteration", "actor_starts_at")},
+        }
+
+    def load_state_dict(self, saved: dict[str, Any]) -> None:
+        self.model.load_state_dict(saved["model"])
+        self.average.copy_(saved["average"])
+        for optimizer, state in zip(self._optimizers, saved["optimizers"]):
+            optimizer.load_state_dict(state)
+        self.rate, self.iteration, self.actor_starts_at = (
+            saved["rate"],
+            saved["iteration"],
+            saved["actor_starts_at"],
+        )
+
+    def _critic_input(self, observation: Observation, rows: Any = slice(None)) -> Tensor:
+        return torch.cat(
+            [observation.policy[rows].index_select(1, self._seen), observation.privileged[rows]], 1
+        )
+
+    @torch.no_grad()
+    def collect(self) -> Batch:
+        env, model, rows, endings = self.env, self.model, [], []
+        std = model.log_std.exp()
+        for step in range(self.config.steps):
+            observation = env.observation
+            mean = model.actor(observation.policy)
+            action = mean + std * torch.randn(mean.shape, generator=env.random.generator, device=env.device)
+            _, reward, terminated, truncated, final = env.step(action)
+            rows.append(
+                (
+                    observation.policy,
+                    self._critic_input(observation),
+                    mean,
+                    action,
+                    reward,
+                    terminated,
+                    truncated,
+                )
+            )
+            if truncated.any():
+                endings.append((step, truncated, self._critic_input(final, truncated)))
+        seen, critic_input, mean, action, reward, terminated, truncated = map(torch.stack, zip(*rows))
+        value = model.critic(critic_input)[..., 0]
+        next_value = torch.cat([value[1:], model.critic(self._critic_input(env.observation)).T])
+        for step, mask, last_input in endings:
+            next_value[step, mask] = model.critic(last_input)[:, 0]
+        advantage = advantages(reward, value, next_value, terminated, truncated, self.config)
+        return Batch(*(x.flatten(0, 1) for x in (seen, critic_input, mean, action, value, advantage)))
+
+    def learn(self, batch: Batch) -> dict[str, float]:
+        config, env = self.config, self.env
+        old_log_std = self.model.log_std.detach().clone()
+        moments = self._ranks.mean(torch.stack([batch.advantage.mean(), batch.advantage.square().mean()]))
+        spread = (moments[1] - moments[0] ** 2).clamp(min=0).sqrt() + 1e-8
+        history = []
+        for _ in range(config.epochs):
+            order = torch.randperm(len(batch.value), generator=env.random.generator, device=env.device)
+            for rows in order.tensor_split(config.minibatches):
+                part = Batch(*(values.index_select(0, rows) for values in batch))
+                figures = self._backward(
+                    *self._loss(part, (part.advantage - moments[0]) / spread, old_log_std)
+                )
+                if config.steer == "minibatch":
+                    self._steer_by_minibatch(float(figures[0]))
+                self._optimizers[0].param_groups[0]["lr"] = self.rate
+                self._descend(self._optimizers[0])
+                if self.model.actor.estimator is not None:
+                    figures[2] = self._fit_estimator(part, self.model.actor.estimator)
+                history.append(figures)
+        kl = float(torch.stack(history[-config.minibatches :])[:, 0].mean())
+        if config.steer == "iteration":
+            self._steer(min(max((self._target_kl() / (kl + 1e-12)) ** 0.25, 0.7), 1.2))
+        self.iteration += 1
+        self.average.lerp_(self.weights, 1 / min(config.average_over, 1 + self.iteration / 10))
+        _, value_loss, estimator_loss = torch.stack(history).mean(0).tolist()
+        std = float(self.model.log_std.detach().exp().mean())
+        return {
+            "kl": kl,
+            "value_loss": value_loss,
+            "estimator_loss": estimator_loss,
+            "rate": self.rate,
+            "std": std,
+        }
+
+    def _loss(self, part: Batch, advantage: Tensor, old_log_std: Tensor) -> tuple[Tensor, Tensor]:
+        """The loss, and [KL divergence, value loss, estimator loss]."""
+        config, model = self.config, self.model
+        features, log_std = model.actor.features(part.observation), model.log_std
+        mean, std, old_std = model.actor.head(features), log_std.exp(), old_log_std.exp()
+        surprise = ((part.action - mean) / std).square() - ((part.action - part.mean) / old_std).square()
+        ratio = torch.exp((-0.5 * surprise.sum(1) - (log_std - old_log_std).sum()).clamp(max=10))
+        gain = torch.minimum(ratio * advantage, ratio.clamp(1 - config.clip, 1 + config.clip) * advantage)
+
+        change = model.critic(part.critic_input)[:, 0] - part.value
+        errors = (change - part.advantage).square()
+        if config.clip_value:
+            errors = torch.maximum(
+                errors, (change.clamp(-config.clip, config.clip) - part.advantage).square()
+            )
+        value_loss, estimator_loss = errors.mean(), errors.new_zeros(())
+        if model.probe is not None:
+            estimator_loss = (model.probe(features) - self._truth(part)).square().mean()
+        loss = config.value_weight * value_loss
+        if self.iteration >= self.actor_starts_at:
+            loss = loss - gain.mean() - config.entropy_weight * log_std.sum()
+            loss = loss + config.estimator_weight * estimator_loss
+        elif model.probe is not None:
+            loss = loss + (model.probe(features.detach()) - self._truth(part)).square().mean()
+        with torch.no_grad():
+            distance = (old_std.square() + (part.mean - mean).square().mean(0)) / (2 * std.square())
+            kl = (log_std - old_log_std + distance - 0.5).sum()
+            return loss, torch.stack([kl, value_loss, estimator_loss])
+
+    def _truth(self, part: Batch) -> Tensor:
+        return part.critic_input[:, len(self._seen) + self._estimated]
+
+    def _fit_estimator(self, part: Batch, estimator: torch.nn.Module) -> Tensor:
+        """One supervised step on four fifths of the minibatch. Returns the error on the rest."""
+        errors = (estimator(part.observation) - self._truth(part)).square()
+        cut = max(1, len(errors) * 4 // 5)
+        held_out = self._backward(errors[:cut].mean(), errors[cut:].mean().detach()[None])
+        self._descend(self._optimizers[1])
+        return held_out[0]
+
+    def _backward(self, loss: Tensor, figures: Tensor) -> Tensor:
+        """Set the gradients to their mean over the ranks, and return that of `figures`."""
+        self._gradients.zero_()
+        loss.backward()
+        shared = self._ranks.mean(torch.cat([figures, self._gradients]))
+        self._gradients.copy_(shared[len(figures) :])
+        return shared[: len(figures)].clone()
+
+    def _descend(self, optimizer: torch.optim.Optimizer) -> None:
+        self._symmetrize(self._gradients)
+        norm = float(self._gradients.norm())
+        if not math.isfinite(norm):
+            raise Go2Error("the gradient is not finite: lower the reward weights, then go on with --resume")
+        self._gradients *= min(1.0, self.config.max_gradient_norm / (norm + 1e-12))
+        optimizer.step()
+        self._symmetrize(self.weights)
+
+    def _symmetrize(self, values: Tensor) -> None:
+        if self._mirror:
+            values.add_(values.index_select(0, self._mirror.order) * self._mirror.signs).mul_(0.5)
+
+    def _target_kl(self) -> float:
+        config = self.config
+        slowing = 1 + (self.iteration / config.kl_halved_at) ** 2 if config.kl_halved_at else 1
+        return max(config.target_kl / slowing, config.min_kl)
+
+    def _steer_by_minibatch(self, kl: float) -> None:
+        if kl > 2 * self._target_kl():
+            self._steer(1 / 1.5)
+        elif 1e-6 < kl < self._target_kl() / 2:  # The first minibatch has none, bar rounding.
+            self._steer(1.5)
+
+    def _steer(self, factor: float) -> None:
+        if self.iteration >= self.actor_starts_at:
+            low, high = self.config.rate_limits
+            self.rate = min(max(self.rate * factor, low), high)

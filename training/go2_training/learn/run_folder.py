@@ -1,0 +1,66 @@
+"""What a run leaves on disk: config.yaml, checkpoint.pt, bundle/, curves.png and tensorboard/."""
+
+from __future__ import annotations
+
+import io
+import shutil
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from go2_policy.bundle.bundle import Bundle
+from go2_policy.errors import Go2Error
+from go2_policy.files import write_atomic
+
+CHECKPOINT_VERSION = 1
+CURVES = ("reward", "linear_rmse_m_s", "yaw_rmse_rad_s", "gait_match", "falls_per_minute", "std")
+
+
+def save_checkpoint(folder: Path, contents: dict[str, Any]) -> None:
+    file = io.BytesIO()
+    torch.save({"format_version": CHECKPOINT_VERSION, **contents}, file)
+    write_atomic(folder / "checkpoint.pt", file.getvalue())
+
+
+def load_checkpoint(folder: Path, device: torch.device) -> dict[str, Any]:
+    """Reads tensors and plain values only, so it runs no code."""
+    path = folder / "checkpoint.pt"
+    try:
+        contents = torch.load(path, map_location=device, weights_only=True)
+        version = int(contents["format_version"])
+    except Exception as error:  # torch.load passes on zipfile's, pickle's and its own.
+        reason = getattr(error, "strerror", None) or "it is damaged"
+        raise Go2Error(
+            f"cannot resume from {path}: {reason}; start a new run, --from a bundle if any"
+        ) from None
+    if version > CHECKPOINT_VERSION:
+        raise Go2Error(f"{path} has format version {version}, newer than this go2-stack reads: upgrade it")
+    return contents
+
+
+def replace_bundle(folder: Path, bundle: Bundle) -> None:
+    """Swap whole folders, so that a kill never leaves files of two different policies together."""
+    current, new, old = folder / "bundle", folder / ".bundle.new", folder / ".bundle.old"
+    for leftover in (new, old):
+        shutil.rmtree(leftover, ignore_errors=True)
+    bundle.save(new)
+    if current.exists():
+        current.rename(old)
+    new.rename(current)
+    shutil.rmtree(old, ignore_errors=True)
+
+
+def plot_curves(folder: Path, history: Any) -> None:
+    """`history` has a row for each iteration: the samples so far, then `CURVES`."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(12, 6))
+    figure.subplots_adjust(left=0.05, right=0.98, top=0.94, hspace=0.4)
+    for column, (axes, name) in enumerate(zip(figure.subplots(2, 3).flat, CURVES), 1):
+        axes.plot(history[:, 0] / 1e6, history[:, column], linewidth=1)
+        axes.set(title=name, xlabel="million samples")
+        axes.grid(alpha=0.3)
+    file = io.BytesIO()
+    figure.savefig(file, format="png")
+    write_atomic(folder / "curves.png", file.getvalue())

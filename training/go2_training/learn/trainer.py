@@ -1,0 +1,171 @@
+"""One process's part in a run. Rank 0 also keeps the run's folder."""
+
+from __future__ import annotations
+
+import os
+import time
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any, Callable
+
+import numpy as np
+import torch
+
+from go2_policy.bundle.bundle import Bundle
+from go2_policy.errors import Go2Error
+from go2_training.config import TrainConfig
+from go2_training.env.env import Go2Env
+from go2_training.learn import run_folder
+from go2_training.learn.bundles import make_bundle, source_commit, start_from
+from go2_training.learn.evaluation import start_evaluation
+from go2_training.learn.monitor import Monitor
+from go2_training.learn.ppo import Ppo
+from go2_training.learn.ranks import Ranks
+
+
+def _device(config: TrainConfig, ranks: Ranks) -> torch.device:
+    name = config.device
+    if name == "auto":
+        name = "cuda" if config.backend != "mujoco" and torch.cuda.is_available() else "cpu"
+    device = torch.device("cuda", ranks.local_rank) if name == "cuda" else torch.device(name)
+    if device.type == "cuda" and device.index >= torch.cuda.device_count():
+        raise Go2Error(f"torch finds no GPU {device}: use --device cpu, or install torch with CUDA")
+    return device
+
+
+class Trainer:
+    """Making one checks the config against the simulator, and writes nothing."""
+
+    def __init__(
+        self,
+        config: TrainConfig,
+        folder: Path,
+        ranks: Ranks,
+        resume: bool = False,
+        parent: Bundle | None = None,
+    ) -> None:
+        self.config, self.folder, self.ranks, self.device = config, folder, ranks, _device(config, ranks)
+        threads = max(1, len(os.sched_getaffinity(0)) // ranks.local_size)
+        torch.set_num_threads(threads)
+        saved = run_folder.load_checkpoint(folder, self.device) if resume else None
+        self.env = Go2Env(config.env, config.backend, self._seed(0), str(self.device), threads)
+        torch.manual_seed(config.seed)
+        self.ppo = Ppo(self.env, config.network, config.ppo, ranks)
+        self._history: list[list[float]] = []
+        self._totals: dict[str, Any] = {"samples": 0, "core_hours": 0.0, "diverged": 0}
+        self._cores = threads * ranks.size
+        self._evaluations: dict[int, Future] = {}
+        if saved:
+            self._restore(saved)
+        elif parent:
+            start_from(self.ppo, parent)
+            self._totals["fine_tuned_from"] = {
+                k: v for k, v in parent.spec.origin.items() if k != "action_std"
+            }
+        self.env.reset(self._seed(1 + self.ppo.iteration), stagger=True)
+
+    def _seed(self, stage: int) -> int:
+        return int(np.random.SeedSequence([self.config.seed, self.ranks.rank, stage]).generate_state(1)[0])
+
+    def _restore(self, saved: dict[str, Any]) -> None:
+        try:
+            self.ppo.load_state_dict(saved["ppo"])
+            self.env.load_state_dict(saved["env"])
+            self._history, self._totals = saved["history"].tolist(), saved["totals"]
+        except (RuntimeError, KeyError, ValueError) as error:
+            reason = " ".join(str(error).split())[:200]
+            raise Go2Error(f"the checkpoint does not fit this config ({reason}): undo the change") from None
+
+    def run(self, started_s: float, interrupted: Callable[[], bool]) -> dict[str, Any]:
+        """Train until the config's limit or an interruption. Minutes count from `started_s` (monotonic)."""
+        monitor = Monitor(self.folder, self.ppo.iteration) if self.ranks.rank == 0 else None
+        try:
+            if monitor:
+                self.config.write(self.folder / "config.yaml")
+            saved_s, figures = time.monotonic(), {}
+            while True:
+                done = self._share_done(started_s)
+                if monitor and figures:
+                    monitor.show(self.ppo.iteration, done, self._totals["samples"], figures)
+                votes = torch.tensor([float(done >= 1), float(interrupted())], device=self.device)
+                finished, stopped = self.ranks.total(votes).tolist()
+                if finished or stopped:
+                    break
+                figures = self._iterate()
+                if monitor:
+                    monitor.log(self.ppo.iteration, figures)
+                    self._evaluate(monitor)
+                    if time.monotonic() - saved_s >= self.config.checkpoint_s:
+                        self._save(monitor)
+                        saved_s = time.monotonic()
+            if monitor:
+                self._save(monitor)
+                self._collect_evaluations(monitor, wait=True)
+        finally:
+            if monitor:
+                monitor.close()
+        last = dict(zip(run_folder.CURVES, self._history[-1][1:])) if self._history else {}
+        return {"bundle": str(self.folder / "bundle"), "interrupted": bool(stopped), **self._origin(), **last}
+
+    def _share_done(self, started_s: float) -> float:
+        minutes, iterations = self.config.minutes, self.config.iterations
+        by_time = (time.monotonic() - started_s) / (60 * minutes) if minutes else 0.0
+        return max(by_time, self.ppo.iteration / iterations if iterations else 0.0)
+
+    def _iterate(self) -> dict[str, float]:
+        began_s, env = time.monotonic(), self.env
+        batch = self.ppo.collect()
+        figures = {**self.ppo.learn(batch), **env.statistics.take(self.ranks.total)}
+        env.commands.curriculum.share(self.ranks.total)
+        samples, seconds = len(batch.value) * self.ranks.size, time.monotonic() - began_s
+        figures["samples_per_s"] = samples / seconds
+        figures["curriculum/open"] = float(env.commands.curriculum.weights.mean())
+        figures["curriculum/terrain_level"] = float(env.ground.levels.float().mean())
+        self._totals["samples"] += samples
+        self._totals["core_hours"] += self._cores * seconds / 3600
+        self._totals["diverged"] += int(figures["diverged"])
+        self._history.append([self._totals["samples"], *(figures[name] for name in run_folder.CURVES)])
+        return figures
+
+    def _origin(self) -> dict[str, Any]:
+        config = self.config
+        return {
+            "config": config.name,
+            "seed": config.seed,
+            "commit": source_commit(),
+            "backend": config.backend,
+            "workers": self.ranks.size,
+            "iterations": self.ppo.iteration,
+            **self._totals,
+            "core_hours": round(self._totals["core_hours"], 4),
+        }
+
+    def _bundle(self) -> Bundle:
+        return make_bundle(
+            self.ppo, {**self._origin(), "network": self.config.network.model_dump(mode="json")}
+        )
+
+    def _save(self, monitor: Monitor) -> None:
+        history = torch.tensor(self._history, dtype=torch.float64).view(-1, 1 + len(run_folder.CURVES))
+        state = {"ppo": self.ppo.state_dict(), "env": self.env.state_dict(), "totals": self._totals}
+        run_folder.save_checkpoint(self.folder, {**state, "history": history, "commit": source_commit()})
+        run_folder.replace_bundle(self.folder, self._bundle())
+        run_folder.plot_curves(self.folder, history.numpy())
+        monitor.flush()
+
+    def _evaluate(self, monitor: Monitor) -> None:
+        settings, iteration = self.config.evaluation, self.ppo.iteration
+        due = bool(settings.every and iteration % settings.every == 0)
+        self._collect_evaluations(monitor, wait=due)
+        if due:
+            video = self.folder / "videos" / f"{iteration:06}.gif" if settings.video else None
+            self._evaluations[iteration] = start_evaluation(
+                self.config, str(self.device), self._bundle(), video
+            )
+
+    def _collect_evaluations(self, monitor: Monitor, wait: bool) -> None:
+        for iteration in [i for i, result in self._evaluations.items() if wait or result.done()]:
+            try:
+                monitor.log(iteration, self._evaluations.pop(iteration).result(), "evaluation/")
+            except Exception as error:  # No evaluation is worth the run.
+                monitor.say(f"the evaluation at iteration {iteration} failed: {error}")
