@@ -1,0 +1,67 @@
+"""Each training backend, made ready for tests."""
+
+import contextlib
+import functools
+import importlib
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+from go2_policy.errors import Go2Error
+from go2_policy.robot.joints import STAND_POSE_RAD
+from go2_policy.robot.rotations import quat_from_rpy
+from go2_training.backends import load_backend
+from go2_training.backends.base import Robots, World
+
+STANDINS = Path(__file__).parents[1] / "standins"
+DT_S = 0.005
+
+
+@functools.lru_cache
+def isaac_stand_in():
+    """Its `gymapi`. Tests have long since imported torch, so torch hides while the stand-in looks for it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(str(STANDINS))
+        patch.delitem(sys.modules, "torch")
+        return importlib.import_module("isaacgym.gymapi")
+
+
+def backend_class(name):
+    if name == "isaacgym":
+        isaac_stand_in()
+    try:
+        kind = load_backend(name)
+    except Go2Error as error:
+        if sys.version_info >= (3, 10):
+            raise
+        pytest.skip(str(error))
+    if name == "warp":  # Kernels then compile sooner, and tests run few steps.
+        sys.modules["warp"].config.optimization_level = 0
+    return kind
+
+
+def running(name, count, **settings):
+    return contextlib.closing(backend_class(name)(World(count, DT_S, threads=1, **settings)))
+
+
+def robots(
+    count, position_m=(0, 0, 0.33), rpy_rad=(0, 0, 0), velocity=(0, 0, 0), gyro=(0, 0, 0), q=None, dq=0
+):
+    """Each value is for all robots, or has a row for each."""
+
+    def rows(values, width=3):
+        return torch.as_tensor(values, dtype=torch.float32).expand(count, width).clone()
+
+    quat, q = quat_from_rpy(rows(rpy_rad)), STAND_POSE_RAD if q is None else q
+    return Robots(rows(position_m), quat, rows(velocity), rows(gyro), rows(q, 12), rows(dq, 12))
+
+
+def hold(backend, seconds, q=None, kp=60.0):
+    """Keep the joints stiff for a while."""
+    target = torch.as_tensor(STAND_POSE_RAD if q is None else q, dtype=torch.float32)
+    for _ in range(round(seconds / DT_S)):
+        q, dq = backend.joints()
+        backend.step(kp * (target - q) - 2.0 * dq)
+    return backend.read()

@@ -1,0 +1,100 @@
+"""What the environment asks of a simulator. Joints and legs are in the SDK's order."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from go2_policy.robot.joints import LEGS
+
+if TYPE_CHECKING:
+    from go2_training.env.terrain import Terrain
+
+CONTACT_PARTS = (*(f"{leg}_{part}" for part in ("foot", "calf", "thigh") for leg in LEGS), "base_link")
+FEET, LIMBS, TRUNK = slice(0, 4), slice(4, 12), 12
+GRAVITY_M_S2 = 9.81
+MAX_RESTITUTION = 0.5  # More acts as this much: neither simulator's contacts can be made to give it.
+PICTURE_HEIGHT, PICTURE_WIDTH = 360, 480
+CAMERA_OFFSET_M = (0.5, -1.2, 0.5)  # From the trunk, in the world frame.
+NO_CAMERA = "there is nothing to render with: make the environment with camera=True, and keep it open"
+
+
+@dataclass(frozen=True)
+class World:
+    """`count` robots that never meet, on a plane at z = 0 or on `terrain`."""
+
+    count: int
+    dt_s: float
+    terrain: Terrain | None = None
+    self_collision: bool = False
+    device: str = "cpu"
+    threads: int = 0  # 0 is every core.
+    camera: bool = False  # Whether `render` will be called.
+
+
+@dataclass
+class Robots:
+    """The state of some robots, a float32 row for each."""
+
+    position_m: Tensor  # Of the trunk's origin.
+    quat_wxyz: Tensor
+    lin_vel_world: Tensor  # Of the trunk's origin, m/s.
+    gyro: Tensor  # Body frame, rad/s.
+    q: Tensor
+    dq: Tensor
+
+    def rows(self, ids: Tensor) -> Robots:
+        return Robots(*(getattr(self, field.name)[ids] for field in fields(self)))
+
+
+class Backend(ABC):
+    """Joints have rotor inertia and stops, but no friction or damping: those come with the torque.
+
+    `ids` are sorted, unique int64 rows. What is returned is the caller's to keep.
+    """
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.device = torch.device(world.device)
+
+    @abstractmethod
+    def step(self, torque_nm: Tensor) -> None:
+        """Advance every robot by `dt_s` under these joint torques, (N, 12)."""
+
+    @abstractmethod
+    def joints(self) -> tuple[Tensor, Tensor]:
+        """Angles and speeds, as `read` gives them but cheaper."""
+
+    @abstractmethod
+    def read(self) -> Robots:
+        """The current state, writes included. A robot whose simulation diverged may hold NaN."""
+
+    @abstractmethod
+    def contact_forces(self) -> Tensor:
+        """The net force on each of `CONTACT_PARTS` in the last step, in the world frame; (N, 13, 3)."""
+
+    @abstractmethod
+    def write(self, ids: Tensor, robots: Robots) -> None:
+        """Set these robots' state, which also mends a diverged one."""
+
+    @abstractmethod
+    def set_bodies(
+        self, ids: Tensor, friction: Tensor, restitution: Tensor, payload_kg: Tensor, com_offset_m: Tensor
+    ) -> None:
+        """Values are (n, 1), and the offset (n, 3). Friction and restitution hold at every contact."""
+
+    @abstractmethod
+    def set_gravity(self, gravity_m_s2: Tensor) -> None:
+        """One vector for all robots."""
+
+    @abstractmethod
+    def render(self, robot: int) -> np.ndarray:
+        """A picture that follows this robot: (height, width, 3) bytes."""
+
+    @abstractmethod
+    def close(self) -> None: ...

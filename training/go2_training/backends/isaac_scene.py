@@ -1,0 +1,97 @@
+"""Builds the training world in Isaac Gym."""
+
+from __future__ import annotations
+
+import math
+import os
+import tempfile
+from pathlib import Path
+
+from isaacgym import gymapi
+
+from go2_policy.errors import Go2Error
+from go2_policy.robot.description import ROTOR_INERTIA_KG_M2
+from go2_policy.robot.urdf import urdf
+from go2_training.backends.base import GRAVITY_M_S2, PICTURE_HEIGHT, PICTURE_WIDTH, World
+from go2_training.backends.terrain_mesh import triangle_mesh
+
+_UNLIMITED = 1000.0  # The environment limits torque and speed itself, as the real motors do.
+
+
+class Scene:
+    """Handles of the simulation, and of each robot's environment and actor. `gpu` is an index, or None."""
+
+    def __init__(self, world: World, gpu: int | None, starts_m: list[list[float]]) -> None:
+        self.gym = gym = gymapi.acquire_gym()
+        graphics = (gpu or 0) if world.camera else -1
+        self.sim = gym.create_sim(gpu or 0, graphics, gymapi.SIM_PHYSX, _sim_params(world, gpu is not None))
+        if self.sim is None:
+            raise Go2Error(f"Isaac Gym could not start on {world.device}: check the driver with nvidia-smi")
+        self._add_ground(world)
+        asset = self._load_robot()
+        self.joint_names = gym.get_asset_dof_names(asset)
+        self.body_names = gym.get_asset_rigid_body_names(asset)
+        joints = gym.get_asset_dof_properties(asset)
+        joints["driveMode"] = int(gymapi.DOF_MODE_EFFORT)
+        joints["stiffness"] = joints["damping"] = joints["friction"] = 0.0
+        joints["effort"] = joints["velocity"] = _UNLIMITED
+        joints["armature"] = ROTOR_INERTIA_KG_M2
+        self.actors: list[tuple[gymapi.Env, int]] = []
+        nothing, pose = gymapi.Vec3(0.0, 0.0, 0.0), gymapi.Transform()
+        for robot, start_m in enumerate(starts_m):
+            # Environments of no size all have the world's frame. A group each keeps the robots apart.
+            env = gym.create_env(self.sim, nothing, nothing, math.ceil(math.sqrt(world.count)))
+            pose.p = gymapi.Vec3(*start_m)
+            actor = gym.create_actor(env, asset, pose, "go2", robot, int(not world.self_collision), 0)
+            gym.set_actor_dof_properties(env, actor, joints)
+            self.actors.append((env, actor))
+        self.camera = self._add_camera() if world.camera else None
+
+    def _add_ground(self, world: World) -> None:
+        ground = gymapi.PlaneParams() if world.terrain is None else gymapi.TriangleMeshParams()
+        # PhysX gives a contact the mean of its two sides. With nothing here, the robot's side decides.
+        ground.static_friction = ground.dynamic_friction = ground.restitution = 0.0
+        if world.terrain is None:
+            ground.normal = gymapi.Vec3(0.0, 0.0, 1.0)
+            self.gym.add_ground(self.sim, ground)
+        else:
+            # A height field goes in as triangles too, so that we choose each cell's diagonal.
+            vertices, triangles = triangle_mesh(world.terrain)
+            ground.nb_vertices, ground.nb_triangles = len(vertices), len(triangles)
+            self.gym.add_triangle_mesh(self.sim, vertices.ravel(), triangles.ravel(), ground)
+
+    def _load_robot(self) -> gymapi.Asset:
+        options = gymapi.AssetOptions()
+        options.collapse_fixed_joints = options.use_physx_armature = True
+        options.default_dof_drive_mode = int(gymapi.DOF_MODE_EFFORT)
+        options.angular_damping = options.linear_damping = 0.0
+        options.max_angular_velocity = options.max_linear_velocity = _UNLIMITED
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "go2.urdf").write_text(urdf())
+            return self.gym.load_asset(self.sim, folder, "go2.urdf", options)
+
+    def _add_camera(self) -> int:
+        properties = gymapi.CameraProperties()
+        properties.width, properties.height = PICTURE_WIDTH, PICTURE_HEIGHT
+        properties.horizontal_fov = 58.0  # Degrees, as MuJoCo's.
+        camera = self.gym.create_camera_sensor(self.actors[0][0], properties)
+        if camera < 0:
+            self.gym.destroy_sim(self.sim)
+            raise Go2Error("Isaac Gym could not make a camera: it needs an NVIDIA GPU with a Vulkan driver")
+        return camera
+
+
+def _sim_params(world: World, on_gpu: bool) -> gymapi.SimParams:
+    """PhysX is set as Walk-These-Ways sets it."""
+    params = gymapi.SimParams()
+    params.dt, params.substeps = world.dt_s, 1
+    params.up_axis, params.gravity = gymapi.UP_AXIS_Z, gymapi.Vec3(0.0, 0.0, -GRAVITY_M_S2)
+    params.use_gpu_pipeline = params.physx.use_gpu = on_gpu
+    physx = params.physx
+    physx.num_threads = world.threads or os.cpu_count() or 1
+    physx.solver_type, physx.num_position_iterations, physx.num_velocity_iterations = 1, 4, 0
+    physx.contact_offset, physx.rest_offset = 0.01, 0.0
+    physx.bounce_threshold_velocity, physx.max_depenetration_velocity = 0.5, 1.0
+    physx.max_gpu_contact_pairs, physx.default_buffer_size_multiplier = 2**23, 5.0
+    physx.contact_collection = gymapi.CC_ALL_SUBSTEPS
+    return params

@@ -1,0 +1,57 @@
+"""What the CPU and GPU MuJoCo backends share: the model, the layout of its state, and the camera."""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from go2_policy.errors import Go2Error
+from go2_policy.robot.description import BASE_LINK
+from go2_training.backends.base import NO_CAMERA, Backend, Robots, World
+from go2_training.backends.mujoco_camera import Camera
+from go2_training.backends.mujoco_model import build_model
+
+
+class MujocoBase(Backend):
+    """A subclass binds these tensors to its simulator's arrays, a row for each robot."""
+
+    _qpos: Tensor
+    _qvel: Tensor
+    _warm_start: Tensor
+    _sensors: Tensor
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self.model = build_model(world)
+        self._trunk = self.model.body(BASE_LINK).id
+        self._camera = Camera(self.model) if world.camera else None
+
+    def joints(self) -> tuple[Tensor, Tensor]:
+        return _copy(self._qpos[:, 7:]), _copy(self._qvel[:, 6:])
+
+    def _read(self, diverged: Tensor) -> Robots:
+        qpos, qvel = _copy(self._qpos).masked_fill_(diverged[:, None], torch.nan), _copy(self._qvel)
+        return Robots(qpos[:, :3], qpos[:, 3:7], qvel[:, :3], qvel[:, 3:6], qpos[:, 7:], qvel[:, 6:])
+
+    def contact_forces(self) -> Tensor:
+        return -self._sensors.float().view(self.world.count, -1, 3)
+
+    def write(self, ids: Tensor, robots: Robots) -> None:
+        self._qpos[ids] = torch.cat([robots.position_m, robots.quat_wxyz, robots.q], 1).to(self._qpos)
+        self._qvel[ids] = torch.cat([robots.lin_vel_world, robots.gyro, robots.dq], 1).to(self._qvel)
+        self._warm_start[ids] = 0.0
+
+    def render(self, robot: int) -> np.ndarray:
+        if self._camera is None:
+            raise Go2Error(NO_CAMERA)
+        return self._camera.picture(self._qpos[robot].cpu().numpy())
+
+    def close(self) -> None:
+        if self._camera:
+            self._camera.close()
+            self._camera = None
+
+
+def _copy(values: Tensor) -> Tensor:
+    return values.to(torch.float32, copy=True)

@@ -1,0 +1,52 @@
+"""MuJoCo on the CPU, batched by mjbatch."""
+
+from __future__ import annotations
+
+import mjbatch
+import torch
+from torch import Tensor
+
+from go2_policy.errors import Go2Error
+from go2_training.backends.base import Robots, World
+from go2_training.backends.mujoco_base import MujocoBase
+from go2_training.backends.mujoco_model import damping_ratio
+
+# MuJoCo silently restarts a diverged simulation at time zero. Starting ours later gives that away.
+_START_TIME_S = 1000.0
+
+
+class MujocoBackend(MujocoBase):
+    def __init__(self, world: World) -> None:
+        if torch.device(world.device).type != "cpu":
+            raise Go2Error(f"the mujoco backend runs on the CPU, not on {world.device}: use --backend warp")
+        super().__init__(world)
+        self._batch = mjbatch.Batch(self.model, world.count, world.threads)
+        self._time, self._qpos, self._qvel, self._ctrl, self._sensors, self._warm_start = (
+            torch.from_numpy(self._batch.bind(name))
+            for name in ("time", "qpos", "qvel", "ctrl", "sensordata", "qacc_warmstart")
+        )
+        self._time[:] = _START_TIME_S
+
+    def step(self, torque_nm: Tensor) -> None:
+        self._ctrl.copy_(torque_nm)
+        self._batch.step()
+
+    def read(self) -> Robots:
+        return self._read(self._time.view(-1) < _START_TIME_S)
+
+    def write(self, ids: Tensor, robots: Robots) -> None:
+        super().write(ids, robots)
+        self._time[ids] = _START_TIME_S
+
+    def set_bodies(
+        self, ids: Tensor, friction: Tensor, restitution: Tensor, payload_kg: Tensor, com_offset_m: Tensor
+    ) -> None:
+        rows, trunk, field = ids.numpy(), self._trunk, self._batch.expand
+        field("geom_friction")[rows, :, 0] = friction.numpy()
+        field("geom_solref")[rows, :, 1] = damping_ratio(restitution).numpy()
+        field("body_mass")[rows, trunk] = self.model.body_mass[trunk] + payload_kg.numpy()[:, 0]
+        field("body_ipos")[rows, trunk] = self.model.body_ipos[trunk] + com_offset_m.numpy()
+        self._batch.set_const(rows)
+
+    def set_gravity(self, gravity_m_s2: Tensor) -> None:
+        self._batch.expand("gravity")[:] = gravity_m_s2.numpy()

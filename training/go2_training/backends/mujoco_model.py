@@ -1,0 +1,65 @@
+"""The training world as a MuJoCo model, for the CPU and GPU backends alike."""
+
+from __future__ import annotations
+
+import math
+
+import mujoco
+import numpy as np
+import torch
+from torch import Tensor
+
+from go2_policy.robot.description import BASE_LINK
+from go2_sim_bridge.model import add_robot, new_world
+from go2_training.backends.base import CONTACT_PARTS, MAX_RESTITUTION, World
+from go2_training.env.terrain import Terrain
+
+_FORCE, _NET = 2, 3  # A contact sensor's data and reduction.
+
+
+def build_model(world: World) -> mujoco.MjModel:
+    """Its sensors give the force that each of `CONTACT_PARTS` exerts."""
+    spec = new_world(world.dt_s, floor=world.terrain is None)
+    if world.terrain:
+        _add_terrain(spec, world.terrain)
+    add_robot(spec, self_collision=world.self_collision)
+    for part in CONTACT_PARTS:
+        kind = mujoco.mjtObj.mjOBJ_BODY if part == BASE_LINK else mujoco.mjtObj.mjOBJ_GEOM
+        spec.add_sensor(
+            type=mujoco.mjtSensor.mjSENS_CONTACT, objtype=kind, objname=part, intprm=[_FORCE, _NET, 1]
+        )
+    # Each of these was measured: a lone robot gains nothing from islands, nor from a midphase until
+    # there are boxes to sort through.
+    off = mujoco.mjtDisableBit
+    spec.option.disableflags = off.mjDSBL_ISLAND | off.mjDSBL_EULERDAMP
+    if world.terrain is None or not len(world.terrain.boxes_m):
+        spec.option.disableflags |= off.mjDSBL_MIDPHASE
+    spec.option.iterations, spec.option.tolerance = 6, 1e-3
+    model = spec.compile()
+    # MuJoCo's own joint friction nearly doubles the cost of a step.
+    model.dof_frictionloss[:] = model.dof_damping[:] = 0.0
+    return model
+
+
+def _add_terrain(spec: mujoco.MjSpec, terrain: Terrain) -> None:
+    heights_m = terrain.heights_m
+    half_m = np.array(terrain.tops_m.shape) * terrain.cell_m / 2
+    # MuJoCo scales the samples to [0, 1], and its rows run along x.
+    spec.add_hfield(
+        name="terrain", nrow=heights_m.shape[1], ncol=heights_m.shape[0], userdata=heights_m.T.ravel(),
+        size=[*half_m, max(np.ptp(heights_m), 1e-6), 1.0],
+    )  # fmt: skip
+    spec.worldbody.add_geom(
+        type=mujoco.mjtGeom.mjGEOM_HFIELD, hfieldname="terrain", material="ground",
+        pos=[*(terrain.corner_m + half_m), heights_m.min()],
+    )  # fmt: skip
+    for low, high in terrain.boxes_m:
+        spec.worldbody.add_geom(
+            type=mujoco.mjtGeom.mjGEOM_BOX, pos=(low + high) / 2, size=(high - low) / 2, material="ground"
+        )
+
+
+def damping_ratio(restitution: Tensor) -> Tensor:
+    """The contact spring's damping ratio at which a body rebounds with this share of its speed."""
+    decay = -torch.log(restitution.clamp(1e-9, MAX_RESTITUTION))
+    return decay / torch.sqrt(math.pi**2 + decay**2)

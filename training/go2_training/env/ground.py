@@ -1,0 +1,103 @@
+"""Where each robot is on the terrain: its level, its starting place, and the ground under it."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+
+from go2_policy.robot.rotations import rotation_matrix
+from go2_training.env.random import Random
+from go2_training.env.terrain import Terrain, TerrainConfig
+
+_EDGE_M = 0.1  # A robot this near the edge is teleported.
+_LEAST_ASKED_M = 1.0  # A shorter walk says nothing about a robot's skill.
+
+
+def _grid(counts: tuple[int, int], spacing_m: float) -> Tensor:
+    """Points around the origin, from the rear right to the front left; y changes fastest."""
+    return torch.cartesian_prod(*((torch.arange(n) - (n - 1) / 2) * spacing_m for n in counts))
+
+
+class Ground:
+    """A robot keeps its column of tiles, and its entry in `levels` picks the tile where it next starts."""
+
+    def __init__(self, config: TerrainConfig, count: int, random: Random) -> None:
+        self._config, self._random, device = config, random, random.device
+        self.terrain = None if config.kind == "plane" else Terrain(config)
+        self.levels = torch.zeros(count, dtype=torch.long, device=device)
+        self.scan_points_m = _grid(config.scan_points, config.scan_spacing_m).to(device)
+        if self.terrain is None:
+            return
+        self.levels = self._draw_levels(*config.start_levels, count)
+        shares = torch.tensor([config.shares[name] for name in config.columns]).cumsum(0)
+        self._columns = torch.bucketize((torch.arange(count) + 0.5) / count * shares[-1], shares).to(device)
+        self._footprint_m = _grid((9, 9), 0.1).to(device)
+        self._tiles = torch.tensor([config.levels, len(config.columns)], device=device)
+        heights, tops = torch.from_numpy(self.terrain.heights_m), torch.from_numpy(self.terrain.tops_m)
+        corners = heights[:-1, :-1], heights[1:, :-1], heights[:-1, 1:], heights[1:, 1:]
+        self._cells_m = torch.stack([*corners, tops]).flatten(1).float().to(device)
+
+    def height(self, xy_m: Tensor) -> Tensor:
+        """The ground's z at world points (..., 2)."""
+        if self.terrain is None:
+            return torch.zeros_like(xy_m[..., 0])
+        rows, columns = self.terrain.tops_m.shape
+        x, y = ((xy_m.nan_to_num() - self.terrain.corner_m) / self.terrain.cell_m).unbind(-1)
+        x, y = x.clamp(0, rows - 1), y.clamp(0, columns - 1)
+        cell = x.long() * columns + y.long()
+        start, along_x, along_y, end, top = (values.take(cell) for values in self._cells_m)
+        x, y = x.frac(), y.frac()
+        middle = torch.where(x > y, along_x, along_y)
+        return (start + x.maximum(y) * (middle - start) + x.minimum(y) * (end - middle)).maximum(top)
+
+    def scan(self, position_m: Tensor, quat_wxyz: Tensor) -> Tensor:
+        """The trunk's height above `scan_points_m`, which turn with its heading; (N, points)."""
+        if self.terrain is None:
+            return position_m[:, 2:].expand(-1, len(self.scan_points_m))
+        ahead = torch.nn.functional.normalize(rotation_matrix(quat_wxyz)[:, :2, 0])
+        left = torch.stack([-ahead[:, 1], ahead[:, 0]], 1)
+        points_m = position_m[:, None, :2] + self.scan_points_m @ torch.stack([ahead, left], 1)
+        return position_m[:, 2:] - self.height(points_m)
+
+    def spawn(self, ids: Tensor) -> Tensor:
+        """Where these robots start: x, y, and the highest ground under a robot there; (n, 3)."""
+        if self.terrain is None:
+            return torch.zeros(len(ids), 3, device=ids.device)
+        tiles = torch.stack([self.levels[ids].clamp(max=self._config.levels - 1), self._columns[ids]], 1)
+        xy_m = (tiles + 0.5) * self.terrain.tile_m
+        xy_m += self._random.around_zero(self._config.start_within_m, len(ids), 2)
+        return torch.cat([xy_m, self.height(xy_m[:, None] + self._footprint_m).amax(1, keepdim=True)], 1)
+
+    def grade(self, ids: Tensor, walked_m: Tensor, asked_m: Tensor, fell: Tensor) -> None:
+        """Move robots whose episode has ended up or down a level, by their progress along the command."""
+        config = self._config
+        if self.terrain is None or not config.curriculum:
+            return
+        down = fell | (asked_m > _LEAST_ASKED_M) & (walked_m < config.demote_below * asked_m)
+        # Less than half a tile may never have left the level centre.
+        up = ~down & (walked_m > self.terrain.tile_m / 2) & (walked_m >= config.promote_above * asked_m)
+        levels = (self.levels[ids] + up.long() - down.long()).clamp(min=0)
+        # One that has beaten the hardest level goes to any, so that the easy ones are not forgotten.
+        anywhere = self._draw_levels(0, config.levels - 1, len(ids))
+        self.levels[ids] = torch.where(levels < config.levels, levels, anywhere)
+
+    def teleport(self, position_m: Tensor) -> tuple[Tensor, Tensor]:
+        """The robots that are about to leave their tile or the terrain, and where they go instead.
+
+        They go from one level margin to another, so their feet notice nothing.
+        """
+        if self.terrain is None:
+            return self.levels[:0], position_m[:0]
+        xy_m, tile_m = position_m[:, :2], self.terrain.tile_m
+        span_m: Tensor | float = self._tiles * tile_m
+        if self._config.teleport == "tile":
+            tiles = (xy_m / tile_m).floor().clamp(min=0).minimum(self._tiles - 1)
+            xy_m, span_m = xy_m - tiles * tile_m, tile_m
+        way = (xy_m < _EDGE_M).float() - (xy_m > span_m - _EDGE_M).float()
+        leaving = way.any(1).nonzero()[:, 0]
+        arrivals_m = position_m[leaving]
+        arrivals_m[:, :2] += way[leaving] * (span_m - 2 * _EDGE_M)
+        return leaving, arrivals_m
+
+    def _draw_levels(self, lowest: int, highest: int, count: int) -> Tensor:
+        return self._random.uniform((lowest, highest + 1), count).long().clamp(max=highest)
