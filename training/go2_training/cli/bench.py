@@ -16,7 +16,9 @@ from go2_policy.cli.main import explain_missing
 from go2_policy.errors import Go2Error, known
 
 BENCHES = {
+    "wire": "go2_training.bench.wire",
     "controller": "go2_training.bench.controller",
+    "stack": "go2_training.bench.stack",
     "training": "go2_training.bench.training",
 }
 

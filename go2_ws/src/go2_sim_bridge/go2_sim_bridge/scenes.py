@@ -71,9 +71,7 @@ def _attach(spec: mujoco.MjSpec, path: Path) -> None:
     scene = mujoco.MjSpec.from_file(str(path))
     if scene.actuators:
         raise Go2Error(f"{path} has actuators: give the surroundings alone, and the Go2 is added to them")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # That our physics options win over the file's is as meant.
-        spec.attach(scene, prefix="scene/", frame=spec.worldbody.add_frame())
+    spec.attach(scene, prefix="scene/", frame=spec.worldbody.add_frame())
 
 
 def build_model(scene: str, timestep_s: float, equip: Callable[[mujoco.MjSpec], None]) -> mujoco.MjModel:
@@ -85,8 +83,10 @@ def build_model(scene: str, timestep_s: float, equip: Callable[[mujoco.MjSpec], 
         SCENES[scene](spec)
         return spec.compile()
     try:
-        _attach(spec, Path(scene).expanduser())
-        return spec.compile()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Attach conflict")  # Our physics options are meant to win.
+            _attach(spec, Path(scene).expanduser())
+            return spec.compile()
     except Go2Error:
         raise
     except ValueError as error:

@@ -1,16 +1,21 @@
-"""What this computer must offer before any DDS traffic: the right library, and the named interface."""
+"""What this computer must offer before any DDS traffic: the right library, and the named interface.
+
+The standard library alone, since launch files call this under ROS's own Python.
+"""
 
 from __future__ import annotations
 
+import fcntl
 import socket
+import struct
+import sys
 from importlib import metadata
 from typing import NamedTuple
-
-import psutil
 
 from go2_policy.errors import Go2Error, MissingExtraError
 
 MAX_DOMAIN = 232  # Beyond it, DDS's port numbers pass 65535.
+_GET_FLAGS, _GET_ADDRESS, _UP, _MULTICAST = 0x8913, 0x8915, 0x1, 0x1000  # From Linux's sockios.h and if.h.
 
 
 class Interface(NamedTuple):
@@ -37,24 +42,35 @@ def cyclonedds_version() -> str:
     return version
 
 
+def _query(name: str, request: int) -> bytes:
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        return fcntl.ioctl(probe, request, struct.pack("40s", name.encode()))
+
+
+def _address(name: str) -> str:
+    try:
+        return socket.inet_ntoa(_query(name, _GET_ADDRESS)[20:24])
+    except OSError:
+        return ""
+
+
 def find_interface(name: str) -> Interface:
     """The interface of this name, if it is up and has an IPv4 address."""
-    stats, addresses = psutil.net_if_stats(), psutil.net_if_addrs()
-    ipv4 = {
-        nic: next((a.address for a in addresses.get(nic, []) if a.family == socket.AF_INET), "")
-        for nic in sorted({*stats, *addresses})
-    }
-    if name not in ipv4:
-        listing = ", ".join(f"{nic} ({address or 'no address'})" for nic, address in ipv4.items())
+    if sys.platform != "linux":
+        raise Go2Error("go2-stack speaks DDS on Linux only; `go2 sim` needs no DDS")
+    addresses = {nic: _address(nic) for _, nic in socket.if_nameindex()}
+    if name not in addresses:
+        listing = ", ".join(f"{nic} ({address or 'no address'})" for nic, address in addresses.items())
         raise Go2Error(f"there is no network interface {name!r}; this computer has {listing}")
-    if name not in stats or not stats[name].isup:
-        raise Go2Error(f"interface {name} is down: check its cable, and run `sudo ip link set {name} up`")
-    if not ipv4[name]:
+    (flags,) = struct.unpack_from("H", _query(name, _GET_FLAGS), 16)
+    if not flags & _UP:
+        raise Go2Error(f"interface {name} is down: run `sudo ip link set {name} up`")
+    if not addresses[name]:
         raise Go2Error(
             f"interface {name} has no IPv4 address: for a Go2, "
             f"run `sudo ip address add 192.168.123.99/24 dev {name}`"
         )
-    return Interface(name, ipv4[name], "multicast" in stats[name].flags.split(","))
+    return Interface(name, addresses[name], bool(flags & _MULTICAST))
 
 
 def check_domain(domain: int) -> None:

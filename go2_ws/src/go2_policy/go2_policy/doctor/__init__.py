@@ -1,0 +1,1 @@
+"""`go2 doctor`: what stands between this computer and a first walk."""

@@ -1,0 +1,182 @@
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from support.dds import PATIENCE_S, eventually, private_domain, running
+from support.simulated import STAND, make, run
+
+pytest.importorskip("cyclonedds")
+
+from go2_policy.cli.main import main
+from go2_policy.errors import Go2Error
+from go2_policy.link import topics
+from go2_policy.link.dds import DdsLink
+from go2_policy.link.participant import Participant
+from go2_policy.robot.state import MotorCommand
+from go2_sim_bridge.bridge import Bridge
+
+GO2 = [sys.executable, "-m", "go2_policy.cli.main"]
+
+
+@pytest.fixture
+def domain():
+    with private_domain() as number:
+        yield number
+
+
+def bridge(domain, lockstep=False, **settings):
+    return running(Bridge(make(**settings)[0], "lo", domain, lockstep))
+
+
+def connected(domain, lockstep=True):
+    return contextlib.closing(DdsLink("lo", domain, lockstep))
+
+
+@contextlib.contextmanager
+def bridge_process(domain, *options):
+    env = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
+    command = [*GO2, "bridge", "--domain", str(domain), *options]
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert f"domain {domain} on lo" in process.stdout.readline()
+            yield process
+        finally:
+            process.kill()
+
+
+def next_step(link):
+    before, deadline = link.now(), time.monotonic() + PATIENCE_S
+    while link.now() == before:
+        assert time.monotonic() < deadline
+        link.wait(0.01)
+    return link.read()
+
+
+def test_an_unmodified_sdk_program_takes_it_for_the_robot(domain):
+    pytest.importorskip("unitree_sdk2py")
+    program = [sys.executable, Path(__file__).with_name("sdk_program.py"), str(domain)]
+    with bridge(domain, events=[{"kind": "remote", "ly": 0.5}]) as simulator:
+        output = subprocess.run(program, stdout=subprocess.PIPE, text=True, timeout=120, check=True).stdout
+    assert json.loads(output.splitlines()[-1]) == {
+        "slow_battery": 90,
+        "stick": 0.5,
+        "lying_height": pytest.approx(0.08, abs=0.02),
+        "services": [["mcf", 0]],
+        "unknown_api": 3203,
+        "codes": [0, 0, 0, 0],
+        "modes": ["mcf", ""],
+        "bad_checksums": 0,
+        "sport_state_after_release": False,
+    }
+    assert simulator.truth.position_m[2] > 0.3
+
+
+def test_with_no_display_or_gamepad_the_default_bridge_stands_up_and_ends_on_ctrl_c(domain):
+    with bridge_process(domain) as process, connected(domain, lockstep=False) as link:
+        eventually(lambda: (call := link.request("sport", 1004), time.sleep(0.3), link.reply(call))[-1])
+        eventually(lambda: (state := link.read()) and state.q[2] > -1.65 and state.foot_force.min() > 10)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(PATIENCE_S) == 0
+
+
+def test_a_dawdling_lockstep_controller_in_another_process_gets_the_very_run_it_would_in_process(domain):
+    def react(state):
+        return MotorCommand.position(STAND.q - 0.1 * state.gyro[1], 40, 2)
+
+    with bridge_process(domain, "--headless", "--lockstep") as process, connected(domain) as link:
+        link.prepare_to_send()
+        next_step(link)
+        eventually(lambda: link._commands.readers() and link._states.writers())
+        time.sleep(0.5)  # For the bridge to discover us too.
+        assert link.now() == 0.002
+        link.request("motion_switcher", 1003)
+        over_dds = []
+        for step in range(300):
+            over_dds.append(next_step(link))
+            time.sleep(0.03 * (step % 50 == 0))
+            link.send(react(over_dds[-1]))
+        assert process.poll() is None
+
+    robot, link = make()
+    robot.step()
+    link.request("motion_switcher", 1003)
+    for theirs in over_dds:
+        (state,) = run(robot, link, 0.002)
+        assert (state.tick_ms, state.q.tolist()) == (theirs.tick_ms, theirs.q.tolist())
+        link.send(react(state))
+    assert state.q[2] > -2
+
+
+def test_the_lockstep_clock_runs_on_while_states_are_lost(domain):
+    with bridge(domain, True, events=[{"kind": "loss"}]), connected(domain) as link:
+        assert [next_step(link) for _ in range(50)] == [None] * 50
+        assert link.now() == pytest.approx(0.1)
+
+
+def test_lockstep_waits_for_every_follower_until_it_leaves_or_dies(domain, monkeypatch):
+    with bridge(domain, True), connected(domain) as guard:
+        for dies in (False, True):
+            with connected(domain) as controller:
+                joined_s = guard.now() + 0.02
+                eventually(lambda: controller.wait(0) or guard.wait(0) or controller.now() > joined_s)  # noqa: B023
+                for _ in range(10):
+                    guard.wait(0.01)
+                assert guard.now() <= controller.now() + 0.0021
+                if dies:
+                    monkeypatch.setattr("go2_policy.link.lockstep.PATIENCE_S", 0.2)
+                else:
+                    controller.close()
+                for _ in range(5):
+                    next_step(guard)
+
+
+def test_it_refuses_to_start_beside_a_robot(domain, capsys):
+    with contextlib.closing(Participant("lo", domain)) as robot:
+        _states, commands = robot.writer(topics.LOW_STATE), robot.reader(topics.LOW_CMD)
+        assert main(["bridge", "--headless", "--domain", str(domain), "--seconds", "1"]) == 2
+        assert commands.take() == []
+    assert f"already writes rt/lowstate on DDS domain {domain} on lo" in capsys.readouterr().err
+
+
+def test_it_stops_when_a_robot_turns_up(domain):
+    simulator = Bridge(make()[0], "lo", domain)
+    with contextlib.closing(Participant("lo", domain)) as robot:
+        _states, commands = robot.writer(topics.LOW_STATE), robot.reader(topics.LOW_CMD)
+        with pytest.raises(Go2Error, match="already writes"):
+            simulator.run(1)
+        assert commands.take() == []
+
+
+@pytest.mark.parametrize(
+    "options", [["--scene", "moon"], ["--scenario", "no.yaml"], ["--seconds", "nan"], ["--silence", "x"]]
+)
+def test_bad_options_give_one_line(options, capsys):
+    assert main(["bridge", "--headless", *options]) == 2
+    assert len(capsys.readouterr().err.splitlines()) == 1
+
+
+def doctor(domain):
+    command = [*GO2, "doctor", "--interface", "lo", "--domain", str(domain), "--seconds", "0.5", "--json"]
+    result = subprocess.run(command, stdout=subprocess.PIPE, timeout=120)
+    return result.returncode, {check["check"]: check for check in json.loads(result.stdout)["checks"]}
+
+
+@pytest.mark.parametrize(("firmware", "mode"), [("mcf", "mcf"), ("legacy", "normal")])
+def test_the_doctor_reports_the_robots_troubles_and_changes_nothing(domain, firmware, mode, monkeypatch):
+    events = [{"kind": "hot_motor", "joint": "RL_calf"}, {"kind": "low_battery", "percent": 15}]
+    with bridge(domain, firmware=firmware, events=events) as simulator:
+        commands, calls, answer = [], set(), simulator.robot.call
+        monkeypatch.setattr(simulator.robot, "receive", commands.append)
+        monkeypatch.setattr(simulator.robot, "call", lambda *call: calls.add(call[:2]) or answer(*call))
+        status, checks = doctor(domain)
+    assert (status, checks["motors"]["status"], checks["battery"]["status"]) == (1, "fail", "warn")
+    assert repr(mode) in checks["mode"]["detail"]
+    assert commands == []
+    assert calls <= {("motion_switcher", 1001), ("robot_state", 1003)}

@@ -1,0 +1,93 @@
+import json
+
+import pytest
+
+from go2_policy.link.remote import Key, Remote
+from go2_policy.link.services import mode_name
+from go2_policy.robot.state import MotorCommand
+from support.simulated import height, make, run
+
+
+def call(link, service, api_id, **arguments):
+    return link.reply(link.request(service, api_id, json.dumps(arguments)))
+
+
+@pytest.mark.parametrize("firmware", ["mcf", "normal"])
+def test_the_built_in_controller_writes_commands_until_it_is_released(firmware):
+    robot, link = make(firmware=firmware)
+    run(robot, link, 0.006)
+    assert len(link.foreign_commands()) == 3
+    assert mode_name(call(link, "motion_switcher", 1001)) == firmware
+    assert call(link, "motion_switcher", 1003).code == 0
+    assert mode_name(call(link, "motion_switcher", 1001)) == ""
+    run(robot, link, 0.006)
+    assert link.foreign_commands() == []
+    assert call(link, "sport", 1004) is None
+
+
+@pytest.mark.parametrize(("service", "api_id"), [("sport", 1005), ("sport", 1001), ("motion_switcher", 1003)])
+def test_it_stands_up_and_comes_down_when_laid_down_damped_or_released(service, api_id):
+    robot, link = make()
+    call(link, "sport", 1004)
+    run(robot, link, 1.7)
+    assert height(robot) > 0.28
+    call(link, service, api_id)
+    run(robot, link, 2)
+    assert height(robot) < 0.15
+
+
+def test_selecting_a_mode_is_busy_at_first_and_then_stands_the_robot_up():
+    robot, link = make()
+    call(link, "motion_switcher", 1003)
+    assert call(link, "motion_switcher", 1002, name="mcf").code == 7002
+    run(robot, link, 10.1)
+    assert call(link, "motion_switcher", 1002, name="normal").code == 7004
+    assert call(link, "motion_switcher", 1002, name="mcf").code == 0
+    run(robot, link, 2)
+    assert height(robot) > 0.28
+
+
+def test_commands_sent_before_a_release_fight_the_built_in_controller():
+    robot, link = make()
+    obeyed = set()
+    for _ in range(30):
+        run(robot, link, 0.002, MotorCommand.damping(1))
+        obeyed.add(robot.motor_command.kp[0])
+    assert obeyed == {0, 60}
+
+
+def test_the_oldest_firmware_is_released_through_robot_state():
+    robot, link = make(firmware="legacy")
+    assert call(link, "motion_switcher", 1001) is None
+    assert json.loads(call(link, "robot_state", 1003).data)[0]["status"] == 0
+    assert json.loads(call(link, "robot_state", 1001, name="sport_mode", switch=0).data)["status"] == 1
+    assert robot.firmware.mode == ""
+
+
+def test_switching_sport_mode_off_does_not_release_newer_firmware():
+    robot, link = make(firmware="mcf")
+    assert call(link, "robot_state", 1001, name="sport_mode", switch=0).code == 5201
+    assert robot.firmware.mode == "mcf"
+
+
+@pytest.mark.parametrize("parameter", ["", "[", "[]", '{"name": [], "switch": {}}', "[" * 100_000], ids=len)
+def test_a_malformed_parameter_gets_an_error_code(parameter):
+    robot, _ = make()
+    assert robot.call("motion_switcher", 1002, parameter).code == 7001
+    assert robot.call("robot_state", 1001, parameter).code == 3204
+
+
+def test_the_remote_is_carried_and_only_the_built_in_controller_honours_its_stop():
+    stop = Remote(Key.L2 | Key.B, ly=0.5)
+    for released in (False, True):
+        robot, link = make(released=released)
+        run(robot, link, 0.002, MotorCommand.position(robot.body.q, 60, 5))
+        robot.remote = stop
+        state = run(robot, link, 0.01)[-1]
+        assert (Remote.decode(state.remote), state.bit_flag) == (stop, 0x04)
+        assert robot.motor_command.kp[0] == 60 * released
+
+
+def test_with_no_remote_the_flags_are_those_of_the_real_message():
+    state = run(*make(remote=False), 0.002)[0]
+    assert (state.remote, state.bit_flag) == (bytes(40), 0x24)

@@ -1,0 +1,45 @@
+"""DDS for tests: on loopback, in a domain that nothing else on this machine is using."""
+
+import contextlib
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+PATIENCE_S = 60  # Only a failing test waits this long.
+
+
+@contextlib.contextmanager
+def private_domain():
+    """An abstract socket is the claim: it belongs to the network namespace, and dies with the process."""
+    for domain in range(100, 60, -1):
+        with socket.socket(socket.AF_UNIX) as claim:
+            try:
+                claim.bind(f"\0go2-stack-test-domain-{domain}")
+            except OSError:
+                continue
+            yield domain
+            return
+    raise RuntimeError("no free DDS domain")
+
+
+def eventually(attempt):
+    """The first true value of `attempt()`."""
+    deadline = time.monotonic() + PATIENCE_S
+    while time.monotonic() < deadline:
+        result = attempt()
+        if result:
+            return result
+        time.sleep(0.002)
+    raise AssertionError("it never happened")
+
+
+@contextlib.contextmanager
+def running(bridge):
+    """Run a bridge in a thread. What it raises is raised here."""
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(bridge.run)
+        try:
+            yield bridge
+        finally:
+            bridge.stop()
+        future.result()
