@@ -10,6 +10,7 @@ from go2_policy.bringup.network import ros_on_loopback
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 # A test must never find a robot. Links name their interface; this covers ROS and any bare participant.
 os.environ.update(ros_on_loopback())
+os.environ["CYCLONEDDS_URI"] = '<General><Interfaces><NetworkInterface name="lo"/></Interfaces></General>'
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile(

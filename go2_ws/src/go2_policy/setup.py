@@ -23,8 +23,8 @@ setup(
     entry_points={
         "console_scripts": [
             "go2 = go2_policy.cli.main:main",
-            "guard = go2_policy.nodes.guard:main",
-            "policy_node = go2_policy.nodes.policy_node:main",
+            "guard = go2_policy.nodes.executables:guard",
+            "policy_node = go2_policy.nodes.executables:policy_node",
         ]
     },
 )

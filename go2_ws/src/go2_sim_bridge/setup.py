@@ -10,5 +10,5 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/go2_sim_bridge"]),
         ("share/go2_sim_bridge", ["package.xml"]),
     ],
-    entry_points={"console_scripts": ["sim_bridge_node = go2_sim_bridge.nodes.sim_bridge_node:main"]},
+    entry_points={"console_scripts": ["sim_bridge_node = go2_sim_bridge.nodes.executables:sim_bridge_node"]},
 )

@@ -1,1 +1,32 @@
+# What the controller is doing, and why.
 std_msgs/Header header
+
+string WAITING=waiting
+string TAKING_OVER=taking_over
+string PASSIVE=passive
+string STANDING_UP=standing_up
+string STANDING=standing
+# The policy runs, if only on the spot.
+string WALKING=walking
+string LYING_DOWN=lying_down
+# Damped until reset_estop.
+string STOPPED=stopped
+string state
+
+string reason
+string[] warnings
+
+# The bundle in use, the gaits that it follows, and the one asked for (empty for its default).
+string policy
+string[] gaits
+string gait
+
+# The velocity given to the policy, after limits, and whose it is: remote, joy, cmd_vel or none.
+geometry_msgs/Twist command
+string source
+
+bool cmd_vel_allowed
+bool guard_alive
+bool remote_alive
+# Nothing is written to the robot.
+bool shadow

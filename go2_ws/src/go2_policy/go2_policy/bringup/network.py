@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-_CYCLONE_ON_LOOPBACK = (
-    '<CycloneDDS><Domain id="any"><General><Interfaces><NetworkInterface name="lo"/></Interfaces></General>'
-    "</Domain></CycloneDDS>"
-)
-
 
 def ros_on_loopback() -> dict[str, str]:
-    return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "CYCLONEDDS_URI": _CYCLONE_ON_LOOPBACK}
+    """The environment variables that do it."""
+    # A Cyclone configuration meant for the robot would name its interface.
+    variables = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": "", "CYCLONEDDS_URI": ""}
+    if os.environ.get("ROS_DISTRO") in ("foxy", "galactic", "humble"):
+        variables["ROS_LOCALHOST_ONLY"] = "1"
+    return variables

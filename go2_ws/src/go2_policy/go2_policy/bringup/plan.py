@@ -1,0 +1,122 @@
+"""Which processes a launch starts, with which parameters."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Mapping
+
+from go2_policy.bringup.network import ros_on_loopback
+from go2_policy.bringup.params_file import read_params_file
+from go2_policy.bringup.settings import (
+    POLICY_NODE,
+    SETTINGS,
+    SIM_NODE,
+    check_controller,
+    launch_arguments,
+    node_parameters,
+)
+from go2_policy.errors import Go2Error, known
+from go2_policy.resources import shipped
+from go2_policy.robot.urdf import urdf
+
+STOP_TIMEOUT_S = 15
+"""How long a process gets to end. Lying down takes some seconds, and the guard outlasts it."""
+
+
+@dataclass(frozen=True)
+class Process:
+    """One executable of a ROS package. The launch goes on without one that is not `essential`."""
+
+    package: str
+    executable: str
+    parameters: dict[str, Any] = field(default_factory=dict)
+    options: tuple[str, ...] = ()
+    essential: bool = True
+
+    def arguments(self) -> list[str]:
+        """Parameters go as JSON, which is YAML that keeps a path such as `001` text."""
+        pairs = [
+            f"{name}:={json.dumps(value, ensure_ascii=False)}" for name, value in self.parameters.items()
+        ]
+        return [*self.options, "--ros-args", *(word for pair in pairs for word in ("-p", pair))]
+
+    def ends_launch(self, status: int) -> bool:
+        """Whether the rest stop too. A crashed controller leaves the guard damping the robot, and a crashed
+        guard leaves the controller to lay it down, so neither crash stops the other."""
+        return self.essential and (status in (0, 2) or self.executable == SIM_NODE)
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: dict[str, Any]
+    processes: list[Process]
+    environment: dict[str, str]
+
+    @property
+    def namespace(self) -> str:
+        return self.settings["namespace"].rstrip("/")
+
+
+def find_executable(package: str, executable: str) -> Path | None:
+    """Where `ros2 run` would find it."""
+    prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
+    paths = (Path(prefix, "lib", package, executable) for prefix in prefixes)
+    return next((path for path in paths if os.access(path, os.X_OK)), None)
+
+
+def resolve(target: str, arguments: Mapping[str, str]) -> dict[str, Any]:
+    """Every setting's value: from its argument, else from the parameter file, else its default."""
+    accepted = launch_arguments(target)
+    given = {
+        name: accepted[known("launch argument", name, accepted)].parse(text)
+        for name, text in arguments.items()
+    }
+    if given.get("params_file"):
+        given = {**read_params_file(given["params_file"], target, given.get("namespace", "")), **given}
+    values = {name: given.get(name, setting.default_for(target)) for name, setting in SETTINGS.items()}
+    # Off loopback the controller could meet a real robot before the simulator notices one.
+    values["on_robot"] = target == "robot" or values["interface"] != "lo"
+    if values["on_robot"] or values["shadow"]:
+        values["autostart"] = given.get("autostart", False)
+    if target == "robot" and values["use_sim_time"]:
+        raise Go2Error("the robot publishes no /clock: leave use_sim_time out")
+    values["publish_clock"] = values["use_sim_time"]
+    check_controller(values)
+    return values
+
+
+def _guard(values: dict[str, Any]) -> Process:
+    options = [f"--interface={values['interface']}", f"--domain={values['dds_domain']}"]
+    options += [f"--limits={os.path.expanduser(values['limits_file'])}"] if values["limits_file"] else []
+    options += ["--lockstep"] if values["lockstep"] else []
+    return Process("go2_policy", "guard", options=tuple(options))
+
+
+def make_plan(target: str, arguments: Mapping[str, str]) -> Plan:
+    """The launch of `target`, sim or robot. Whatever is wrong with `arguments` raises here."""
+    values = resolve(target, arguments)
+    clock = {"use_sim_time": values["use_sim_time"]}
+    processes = []
+    # Foxy's and Galactic's cannot prefix frames.
+    if find_executable("robot_state_publisher", "robot_state_publisher") and not values["frame_prefix"]:
+        values["publish_link_tf"] = False
+        parameters = {**clock, "robot_description": urdf(), "publish_frequency": 100.0}
+        processes.append(
+            Process("robot_state_publisher", "robot_state_publisher", parameters, essential=False)
+        )
+    if values["rviz"]:
+        if not find_executable("rviz2", "rviz2"):
+            raise Go2Error("rviz2 is not installed: install ROS 2's rviz2 package, or leave rviz out")
+        options = ("-d", str(shipped("config", "ros", "go2.rviz")), "-f", f"{values['frame_prefix']}odom")
+        processes.append(Process("rviz2", "rviz2", clock, options, essential=False))
+    if target == "sim":
+        parameters = {name: values[name] for name in node_parameters(SIM_NODE)}
+        processes.append(Process("go2_sim_bridge", SIM_NODE, parameters))
+    if values["guard"] and not values["shadow"]:
+        processes.append(_guard(values))
+    parameters = {name: values[name] for name in node_parameters(POLICY_NODE)}
+    processes.append(Process("go2_policy", POLICY_NODE, parameters))
+    return Plan(values, processes, ros_on_loopback() if values["localhost_only"] else {})

@@ -1,0 +1,138 @@
+"""Every launch argument and node parameter: its type, its defaults and who reads it."""
+
+from __future__ import annotations
+
+import re
+import socket
+from dataclasses import dataclass
+from typing import Any
+
+from go2_policy.errors import Go2Error, known
+from go2_policy.link.host import MAX_DOMAIN, find_interface
+
+POLICY_NODE, SIM_NODE = "policy_node", "sim_bridge_node"
+TARGETS = ("sim", "robot")
+
+_TRUTH = {"true": True, "yes": True, "on": True, "1": True}
+_TRUTH.update({"false": False, "no": False, "off": False, "0": False})
+_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One value, of its default's type.
+
+    Attributes:
+        default: On the robot, and in simulation unless `in_sim` is given.
+        nodes: The nodes that take it as a parameter.
+        span: The lowest and highest value of a number.
+        form: A pattern that text must match, and an example of it.
+        targets: The launches that take it as an argument.
+    """
+
+    name: str
+    default: bool | int | float | str
+    description: str
+    nodes: tuple[str, ...] = (POLICY_NODE,)
+    in_sim: bool | int | str | None = None
+    span: tuple[float, float] = (0, 0)
+    choices: tuple[str, ...] = ()
+    form: tuple[str, str] = (r"[^\x00-\x1f]*", "one line of text")
+    targets: tuple[str, ...] = TARGETS
+
+    def default_for(self, target: str) -> Any:
+        return self.in_sim if target == "sim" and self.in_sim is not None else self.default
+
+    def parse(self, value: Any) -> Any:
+        """The value that a launch argument's text, or a parameter, stands for."""
+        text = str(value)
+        if isinstance(self.default, bool):
+            if text.lower() not in _TRUTH:
+                raise self._refusal(value, "true or false")
+            return _TRUTH[text.lower()]
+        if isinstance(self.default, str):
+            if not isinstance(value, (str, int, float)) or not re.fullmatch(self.form[0], text):
+                raise self._refusal(value, self.form[1])
+            return known(self.name, text, self.choices) if self.choices else text
+        kind, (low, high) = type(self.default), self.span
+        try:
+            if low <= kind(text) <= high:
+                return kind(text)
+        except ValueError:
+            pass
+        raise self._refusal(value, f"a {'whole ' if kind is int else ''}number from {low:g} to {high:g}")
+
+    def _refusal(self, value: Any, expected: str) -> Go2Error:
+        return Go2Error(f"{self.name} is {value!r:.60}: give {expected}")
+
+
+_BOTH, _SIM = (POLICY_NODE, SIM_NODE), (SIM_NODE,)
+
+_TABLE = (
+    Setting("policy", "default", "A bundle's folder, or the name of a shipped one."),
+    Setting("namespace", "", "ROS namespace of every node.", (),
+            form=(rf"/?({_NAME}(/{_NAME})*/?)?", "a ROS name, such as lab/go2_1")),
+    Setting("params_file", "", "ROS parameter file that may hold any of these; an argument outranks it.", ()),
+    Setting("rviz", False, "Open rviz2.", ()),
+    Setting("headless", False, "Open no simulator window, even where there is a display.", _SIM),
+    Setting("autostart", False, "Take over, stand up and run the policy without being asked.", in_sim=True),
+    Setting("interface", "", "Network interface that reaches the robot; required there.", _BOTH, in_sim="lo"),
+    Setting("dds_domain", 0, "The robot's DDS domain, which is apart from ROS_DOMAIN_ID.", _BOTH, in_sim=1,
+            span=(0, MAX_DOMAIN)),
+    Setting("record", "", "Reserved for a log file; must be empty."),
+    Setting("lockstep", False, "Simulation only: the robot waits for the controller at each step.", _BOTH),
+    Setting("shadow", False, "Run the policy on live state, and write nothing to the robot."),
+    Setting("use_sim_time", False, "Simulation only: stamp messages by /clock.", in_sim=True),
+    Setting("localhost_only", False, "Keep ROS's own traffic on this machine.", (), in_sim=True),
+    Setting("guard", True, "Start the guard here. Turn it off where `go2 guard` runs on the Jetson.", ()),
+    Setting("limits_file", "", "YAML whose keys replace those of config/safety.yaml."),
+    Setting("max_speed", 0.0, "Cap on the commanded speed in m/s; 0 leaves it to the limits.", span=(0, 10)),
+    Setting("require_remote", True, "On the robot, walk only while Unitree's remote is heard."),
+    Setting("allow_unchecked", False, "On the robot, accept a bundle that has not passed `go2 check`."),
+    Setting("torque_mode", "motor_pd", "Where joint targets become torques.",
+            choices=("motor_pd", "host_pd", "actuator_net")),
+    Setting("actuator_net", "", "The actuator network's file, for that torque mode."),
+    Setting("allow_host_torque", False, "On the robot, accept a torque mode other than motor_pd."),
+    Setting("frame_prefix", "", "Put before every TF frame, to tell several robots apart.", _BOTH,
+            form=(r"(\w[\w/]*)?", "a prefix such as go2_1/")),
+    Setting("publish_odom_tf", True, "Publish odom to base_link. Turn it off where a filter does."),
+    Setting("scene", "", "flat, stairs, slopes, rough or an MJCF file; replaces the scenario's.", _SIM,
+            targets=("sim",)),
+    Setting("scenario", "", "Scenario file: the simulated firmware, and faults to inject.", _SIM,
+            targets=("sim",)),
+    # The launch works these out.
+    Setting("on_robot", True, "Apply the rules for a real robot. False is accepted on loopback only.",
+            in_sim=False, targets=()),
+    Setting("publish_link_tf", True, "Do robot_state_publisher's work.", targets=()),
+    Setting("publish_clock", True, "Publish /clock, and stamp by it.", _SIM, targets=()),
+)  # fmt: skip
+
+SETTINGS = {setting.name: setting for setting in _TABLE}
+
+
+def launch_arguments(target: str) -> dict[str, Setting]:
+    return {name: setting for name, setting in SETTINGS.items() if target in setting.targets}
+
+
+def node_parameters(node: str) -> dict[str, Setting]:
+    return {name: setting for name, setting in SETTINGS.items() if node in setting.nodes}
+
+
+def as_text(value: Any) -> str:
+    """A value as one types it after `name:=`."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def check_controller(values: dict[str, Any]) -> None:
+    """Refuse what no controller may start with. The launch asks, and so does a node started by hand."""
+    if values["record"]:
+        raise Go2Error("this version has no recorder: leave `record` empty, and use `ros2 bag record`")
+    if values["on_robot"] and values["lockstep"]:
+        raise Go2Error("lockstep is for a simulator on loopback, as a robot does not wait: leave it out")
+    interfaces = [name for _, name in socket.if_nameindex()]
+    if not values["interface"]:
+        raise Go2Error(f"name the robot's network interface: interface:=NAME, one of {', '.join(interfaces)}")
+    if values["interface"] not in interfaces:  # Its other checks need a newer psutil than `ros2 launch` has.
+        find_interface(values["interface"])
+    if not values["on_robot"] and values["interface"] != "lo":
+        raise Go2Error(f"a real robot may be on {values['interface']}: leave on_robot true, or use lo")

@@ -1,0 +1,78 @@
+"""`go2 launch`."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import shutil
+import signal
+import sys
+import time
+
+from go2_policy.bringup.plan import Plan, make_plan
+from go2_policy.bringup.settings import TARGETS, as_text, launch_arguments
+from go2_policy.bringup.supervisor import Job, Supervisor, jobs_of, on_stop_signal
+from go2_policy.errors import Go2Error, known
+from go2_policy.link.host import cyclonedds_version
+
+_USAGE = """usage: go2 launch sim|robot [--prefer-ros2] [name:=value ...]
+
+Starts the nodes of sim.launch.py or robot.launch.py. In a terminal it shows their status, and keys drive.
+Ctrl-C lies the robot down; a second one damps it at once.
+
+  --prefer-ros2       start them through `ros2 launch`, where that is installed
+"""
+
+
+def _help(target: str) -> str:
+    rows = [
+        f"  {name:20}{setting.description} [{as_text(setting.default_for(target))}]".replace(" []", "")
+        for name, setting in launch_arguments(target).items()
+    ]
+    return "\n".join([_USAGE, f"Arguments of `go2 launch {target}`:", *rows])
+
+
+def _pairs(words: list[str]) -> dict[str, str]:
+    for word in words:
+        if ":=" not in word:
+            raise Go2Error(f"{word!r} is not a launch argument: write name:=value (see `go2 launch --help`)")
+    return dict(word.split(":=", 1) for word in words)
+
+
+def _preflight(target: str, plan: Plan) -> None:
+    """Fail before any process starts, so that the reason is the only line printed."""
+    cyclonedds_version()
+    if target == "sim" and importlib.util.find_spec("mujoco") is None:
+        raise ModuleNotFoundError(name="mujoco")
+    from go2_policy.bringup.preflight import load_controller  # Late, so that help is instant.
+
+    load_controller(plan.settings)
+
+
+def main(argv: list[str]) -> int:
+    words = [word for word in argv if word != "--prefer-ros2"]
+    if {"-h", "--help"} & set(words):
+        print(_help("robot" if "robot" in words else "sim"))
+        return 0
+    if not words:
+        raise Go2Error("say what to launch: `go2 launch sim`, or `go2 launch robot interface:=NAME`")
+    target, arguments = known("launch", words[0], TARGETS), _pairs(words[1:])
+    plan = make_plan(target, arguments)
+    _preflight(target, plan)
+    jobs = jobs_of(plan)
+    if "--prefer-ros2" in argv and shutil.which("ros2"):
+        typed = [f"{name}:={text}" for name, text in arguments.items() if text]  # It refuses an empty value.
+        command = ["ros2", "launch", "go2_policy", f"{target}.launch.py", *typed]
+        jobs = [Job("ros2 launch", command, lambda _: True, signal.SIGINT)]
+    os.environ.update(plan.environment)
+
+    supervisor = Supervisor(jobs)
+    on_stop_signal(supervisor.stop)
+    with supervisor:
+        if sys.stdin.isatty() and sys.stdout.isatty():
+            from go2_policy.nodes.console import run_console
+
+            run_console(plan.namespace, supervisor.poll)
+        while supervisor.poll():
+            time.sleep(0.05)
+    return supervisor.status

@@ -1,0 +1,96 @@
+"""The terminal console, driving a `policy_node` through its topics and services."""
+
+from __future__ import annotations
+
+import math
+import time
+from typing import Callable
+
+from geometry_msgs.msg import Twist
+from go2_msgs.msg import Gait, Status
+from nav_msgs.msg import Odometry
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.qos import QoSProfile
+from sensor_msgs.msg import BatteryState
+from std_srvs.srv import Trigger
+
+from go2_policy.cli.console import Console, StatusLine
+from go2_policy.control.status import REQUESTS, Answer
+from go2_policy.nodes import messages
+from go2_policy.nodes.lifetime import executor_for, ros_node
+from go2_policy.pipeline.commands import Command
+
+_PERIOD_S = 0.1
+_ANSWER_TIMEOUT_S = 1.0
+
+
+class RosDriver:
+    def __init__(self, node: Node) -> None:
+        self._node, self._executor = node, executor_for(node)
+        self._services = {name: node.create_client(Trigger, name) for name in REQUESTS}
+        self._gait = node.create_publisher(Gait, "gait", messages.STREAM)
+        self._velocity: Publisher | None = None
+        self._status = Status(state="starting")
+        self._speed_m_s: float | None = None
+        self._battery_percent: int | None = None
+        node.create_subscription(Status, "status", self._on_status, messages.LATCHED)
+        node.create_subscription(BatteryState, "battery", self._on_battery, messages.LATCHED)
+        node.create_subscription(Odometry, "odom", self._on_odometry, QoSProfile(depth=1))
+
+    def request(self, name: str) -> Answer:
+        future = self._services[name].call_async(Trigger.Request())
+        self._executor.spin_until_future_complete(future, timeout_sec=_ANSWER_TIMEOUT_S)
+        if not future.done():
+            return Answer(False, "policy_node does not answer")
+        return Answer(future.result().success, future.result().message)
+
+    def set_velocity(self, vx: float, vy: float, yaw_rate: float) -> None:
+        # Made late: while a Twist publisher exists, the node reads no TwistStamped.
+        publisher = self._velocity or self._node.create_publisher(Twist, "cmd_vel", messages.STREAM)
+        publisher.publish(messages.twist(Command(vx, vy, yaw_rate)))
+        self._velocity = publisher
+
+    def set_gait(self, command: Command) -> Answer:
+        given = {name: value for name, value in vars(command).items() if value is not None}
+        name = given.pop("gait", "")
+        self._gait.publish(Gait(name=name, parameters=list(given), values=list(map(float, given.values()))))
+        return Answer(True, "")
+
+    @property
+    def time_s(self) -> float:
+        """The stamp of the status last read."""
+        return self._status.header.stamp.sec + self._status.header.stamp.nanosec / 1e9
+
+    def read(self) -> StatusLine:
+        for _ in range(3):  # One message of each topic; the rest are overwritten unread.
+            self._executor.spin_once(timeout_sec=0)
+        status = self._status
+        return StatusLine(
+            mode=status.state if self._node.count_publishers("status") else "no policy_node",
+            reason=status.reason,
+            warnings=tuple(status.warnings),
+            velocity=(status.command.linear.x, status.command.linear.y, status.command.angular.z),
+            speed_m_s=self._speed_m_s,
+            gait=status.gait,
+            gaits=tuple(status.gaits),
+            battery_percent=self._battery_percent,
+        )
+
+    def _on_status(self, message: Status) -> None:
+        self._status = message
+
+    def _on_battery(self, message: BatteryState) -> None:
+        self._battery_percent = round(100 * message.percentage)
+
+    def _on_odometry(self, message: Odometry) -> None:
+        self._speed_m_s = math.hypot(message.twist.twist.linear.x, message.twist.twist.linear.y)
+
+
+def run_console(namespace: str, running: Callable[[], bool]) -> None:
+    with ros_node("console", namespace=namespace) as node:
+        driver = RosDriver(node)
+        with Console(driver) as console:
+            while running():
+                console.update(driver.read())
+                time.sleep(_PERIOD_S)

@@ -1,0 +1,26 @@
+"""The package's executables. Each imports late, so that a missing package is one line too."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+
+from go2_policy.bringup.supervisor import end_with_parent
+from go2_policy.cli.main import report_errors
+
+
+def run_node(module: str) -> int:
+    """Call `module.run()`, and give the exit status."""
+    return report_errors(lambda: importlib.import_module(module).run() or 0)
+
+
+def policy_node() -> int:
+    return run_node("go2_policy.nodes.policy_node")
+
+
+def guard() -> int:
+    """`go2 guard`, which has no ROS in it, under a name that a launch can start."""
+    words = [*sys.argv[1:], "--ros-args"]
+    end_with_parent()  # It ignores a closed terminal, and would outlive its launch.
+    options = words[: words.index("--ros-args")]
+    return report_errors(lambda: importlib.import_module("go2_policy.cli.guard").main(options))

@@ -1,0 +1,92 @@
+"""A node's parameters, and the thread that serves ROS beside a loop that must not wait for it."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from typing import Any, Callable, Iterator
+
+import rclpy
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rclpy.exceptions import ParameterException
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+
+from go2_policy.bringup.settings import Setting, node_parameters
+from go2_policy.errors import Go2Error
+
+
+@contextlib.contextmanager
+def ros_node(name: str, **options: Any) -> Iterator[Node]:
+    """A node in a context of its own, which rclpy's Ctrl-C handler leaves running."""
+    context = rclpy.Context()
+    rclpy.init(context=context)
+    try:
+        node = Node(name, context=context, **options)
+        try:
+            yield node
+        finally:
+            node.destroy_node()
+    finally:
+        context.shutdown()
+
+
+def _descriptor(setting: Setting) -> ParameterDescriptor:
+    descriptor = ParameterDescriptor(description=setting.description, read_only=True)
+    low, high = setting.span
+    if type(setting.default) is int:
+        descriptor.integer_range = [IntegerRange(from_value=int(low), to_value=int(high), step=1)]
+    elif type(setting.default) is float:
+        descriptor.floating_point_range = [FloatingPointRange(from_value=float(low), to_value=float(high))]
+    elif setting.choices:
+        descriptor.additional_constraints = f"one of {', '.join(setting.choices)}"
+    return descriptor
+
+
+def declare_settings(node: Node, role: str, target: str) -> dict[str, Any]:
+    """The checked values of `role`'s parameters, which default as in the launch of `target`."""
+    values = {}
+    for name, setting in node_parameters(role).items():
+        if not node.has_parameter(name):  # rclpy declares use_sim_time.
+            try:
+                node.declare_parameter(name, setting.default_for(target), _descriptor(setting))
+            except ParameterException as error:
+                raise Go2Error(f"parameter {name}: {error.args[0]}") from None
+        values[name] = setting.parse(node.get_parameter(name).value)
+    return values
+
+
+def executor_for(node: Node) -> SingleThreadedExecutor:
+    executor = SingleThreadedExecutor(context=node.context)
+    executor.add_node(node)
+    return executor
+
+
+@contextlib.contextmanager
+def serving(
+    node: Node, on_failure: Callable[[], None], turn: Callable[[], float] = lambda: 0.1
+) -> Iterator[None]:
+    """Spin `node` in a thread. `turn` runs between callbacks, and says how long the next wait may be.
+
+    An exception there calls `on_failure`, and is raised when the block ends.
+    """
+    executor, done, failures = executor_for(node), threading.Event(), []
+
+    def spin() -> None:
+        try:
+            while not done.is_set():
+                executor.spin_once(timeout_sec=turn())
+        except Exception as error:
+            failures.append(error)
+            on_failure()
+
+    thread = threading.Thread(target=spin, name="ros", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+        executor.shutdown()
+    if failures:
+        raise failures[0]

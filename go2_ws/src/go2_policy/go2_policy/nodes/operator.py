@@ -1,0 +1,86 @@
+"""Hands topics and service calls to the controller."""
+
+from __future__ import annotations
+
+from dataclasses import fields
+from typing import Any, Callable
+
+from geometry_msgs.msg import Twist, TwistStamped
+from go2_msgs.msg import Gait
+from go2_msgs.srv import LoadPolicy
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, QoSReliabilityPolicy, qos_profile_sensor_data
+from sensor_msgs.msg import Joy
+from std_srvs.srv import Trigger
+
+from go2_policy.control.runner import Runner
+from go2_policy.control.status import REQUESTS, Answer
+from go2_policy.errors import Go2Error, known
+from go2_policy.nodes.gamepad import remote_from_joy
+from go2_policy.pipeline.commands import Command
+
+GAIT_PARAMETERS = [
+    field.name for field in fields(Command) if field.name not in ("vx", "vy", "yaw_rate", "gait")
+]
+
+_NEWEST_ONLY = QoSProfile(depth=1, reliability=QoSReliabilityPolicy.BEST_EFFORT)
+_VELOCITY_TYPES = {"geometry_msgs/msg/Twist": Twist, "geometry_msgs/msg/TwistStamped": TwistStamped}
+_TYPE_CHECK_PERIOD_S = 0.5
+
+
+def _gait_command(message: Gait) -> Command:
+    if len(message.parameters) != len(message.values):
+        raise Go2Error(
+            f"{len(message.parameters)} parameters have {len(message.values)} values: give one each"
+        )
+    names = [known("gait parameter", name, GAIT_PARAMETERS) for name in message.parameters]
+    return Command(gait=message.name or None, **dict(zip(names, message.values)))
+
+
+def _service(ask: Callable[[Any], Answer]) -> Callable[[Any, Any], Any]:
+    def serve(request: Any, response: Any) -> Any:
+        response.success, response.message = ask(request)
+        return response
+
+    return serve
+
+
+class OperatorInputs:
+    def __init__(self, node: Node, runner: Runner) -> None:
+        self._node, self._runner = node, runner
+        self._velocity = node.create_subscription(Twist, "cmd_vel", self._on_velocity, _NEWEST_ONLY)
+        node.create_timer(
+            _TYPE_CHECK_PERIOD_S, self._follow_type, clock=Clock(clock_type=ClockType.STEADY_TIME)
+        )
+        node.create_subscription(Gait, "gait", self._on_gait, QoSProfile(depth=1))
+        node.create_subscription(Joy, "joy", self._on_joy, qos_profile_sensor_data)
+        for name in REQUESTS:
+            node.create_service(Trigger, name, _service(lambda _, name=name: runner.request(name)))  # type: ignore[misc]
+        node.create_service(LoadPolicy, "load_policy", _service(lambda call: runner.load_policy(call.policy)))
+
+    def _on_velocity(self, message: Twist | TwistStamped) -> None:
+        twist = getattr(message, "twist", message)
+        self._runner.set_velocity(twist.linear.x, twist.linear.y, twist.angular.z)
+
+    def _follow_type(self) -> None:
+        """A node can read a topic as one type only, so change when every publisher has the other."""
+        publishers = self._node.get_publishers_info_by_topic("cmd_vel")
+        offered = {_VELOCITY_TYPES.get(publisher.topic_type) for publisher in publishers} - {None}
+        wanted = Twist if len(offered) != 1 else offered.pop()
+        if wanted is not self._velocity.msg_type:
+            self._node.destroy_subscription(self._velocity)
+            self._velocity = self._node.create_subscription(
+                wanted, "cmd_vel", self._on_velocity, _NEWEST_ONLY
+            )
+
+    def _on_gait(self, message: Gait) -> None:
+        try:
+            answer = self._runner.set_gait(_gait_command(message))
+        except Go2Error as error:
+            answer = Answer(False, str(error))
+        if not answer.accepted:
+            self._node.get_logger().warning(f"gait ignored: {answer.message}", throttle_duration_sec=1)
+
+    def _on_joy(self, message: Joy) -> None:
+        self._runner.set_joy(remote_from_joy(message.axes, message.buttons))

@@ -1,0 +1,40 @@
+"""`policy_node`: the control loop in the main thread, and ROS in another."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from go2_policy.bringup.preflight import load_controller
+from go2_policy.bringup.settings import POLICY_NODE
+from go2_policy.bringup.supervisor import on_stop_signal
+from go2_policy.control.core import Core
+from go2_policy.control.realtime import HELPER_PRIORITY, raise_priority
+from go2_policy.control.runner import Runner
+from go2_policy.link.dds import DdsLink
+from go2_policy.nodes.health import HealthPublisher
+from go2_policy.nodes.lifetime import declare_settings, ros_node, serving
+from go2_policy.nodes.operator import OperatorInputs
+from go2_policy.nodes.sensors import SensorPublisher
+
+
+def _make_runner(settings: dict[str, Any]) -> Runner:
+    bundle, limits, options = load_controller(settings)
+    interface, domain = settings["interface"], settings["dds_domain"]
+    link = DdsLink(interface, domain, settings["lockstep"])
+    return Runner(Core(link, bundle, limits, options), where=f"DDS domain {domain} on {interface}")
+
+
+def run() -> None:
+    with ros_node(POLICY_NODE) as node:
+        settings = declare_settings(node, POLICY_NODE, "robot")
+        runner = _make_runner(settings)
+        on_stop_signal(runner.interrupt)
+        OperatorInputs(node, runner)
+        SensorPublisher(node, runner, settings)
+        health = HealthPublisher(node, runner)
+        if not settings["lockstep"]:
+            # The ROS thread inherits it: pre-empted while holding the GIL, that thread would stall the loop.
+            raise_priority(HELPER_PRIORITY)
+        with serving(node, on_failure=runner.interrupt):
+            runner.run()
+        health.publish()

@@ -1,0 +1,96 @@
+"""Publishes what the robot senses and what the policy does."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from go2_msgs.msg import PolicyStep
+from nav_msgs.msg import Odometry
+from rclpy.node import Node
+from rclpy.qos import QoSProfile
+from sensor_msgs.msg import BatteryState, Imu, JointState
+from std_msgs.msg import String
+from visualization_msgs.msg import MarkerArray
+
+from go2_policy.control import status
+from go2_policy.control.runner import Runner
+from go2_policy.link.base import LowState
+from go2_policy.nodes import messages
+from go2_policy.nodes.frames import Frames
+from go2_policy.nodes.markers import markers
+from go2_policy.robot.description import BASE_LINK
+from go2_policy.robot.urdf import urdf
+
+# Nominal, as a filter takes zero for perfect. The pose drifts without bound: fuse the twist.
+_POSE_COVARIANCE = np.diag([0.05, 0.05, 0.05, 0.02, 0.02, 0.05]).ravel() ** 2
+_TWIST_COVARIANCE = np.diag([0.08, 0.08, 0.08, 0.02, 0.02, 0.02]).ravel() ** 2
+_BATTERY_PERIOD_S = 1.0
+_STEPS_KEPT = 50
+
+
+def _policy_step(step: status.PolicyStep) -> PolicyStep:
+    arrays = {"observation": step.observation, "action": step.action}
+    arrays.update(q=step.target.q, kp=step.target.kp, kd=step.target.kd)
+    lists = {name: values.astype(np.float32).tolist() for name, values in arrays.items()}
+    return PolicyStep(number=step.number, command=messages.twist(step.command), **lists)
+
+
+class SensorPublisher:
+    """Only new states are published, and only on topics that somebody reads."""
+
+    def __init__(self, node: Node, runner: Runner, settings: dict[str, Any]) -> None:
+        self._clock, self._runner, self._prefix = node.get_clock(), runner, settings["frame_prefix"]
+        self._frames = Frames(node, self._prefix, settings["publish_odom_tf"], settings["publish_link_tf"])
+        self._joints = node.create_publisher(JointState, "joint_states", messages.STREAM)
+        self._imu = node.create_publisher(Imu, "imu", messages.STREAM)
+        self._odom = node.create_publisher(Odometry, "odom", messages.STREAM)
+        self._battery = node.create_publisher(BatteryState, "battery", messages.LATCHED)
+        self._markers = node.create_publisher(MarkerArray, "markers", messages.STREAM)
+        self._steps = node.create_publisher(PolicyStep, "policy_step", QoSProfile(depth=_STEPS_KEPT))
+        self._step_tap = runner.core.events.tap(_STEPS_KEPT, kinds=("policy_step",))
+        self._last_state: LowState | None = None
+        self._battery_due_s = -np.inf
+        node.create_publisher(String, "robot_description", messages.LATCHED).publish(String(data=urdf()))
+        node.create_timer(messages.PERIOD_S, self._publish)
+
+    def _publish(self) -> None:
+        snapshot, now_ns = self._runner.snapshot, self._clock.now().nanoseconds
+        self._publish_steps(snapshot.time_s, now_ns)
+        state = snapshot.state
+        if state is None or state is self._last_state:
+            return
+        self._last_state, stamp = state, messages.time_message(now_ns)
+        if self._joints.get_subscription_count():
+            self._joints.publish(messages.joint_state(state, stamp))
+        if self._imu.get_subscription_count():
+            self._imu.publish(messages.imu(state, stamp, self._prefix))
+        odometry = self._odometry(snapshot, stamp)
+        if odometry and self._odom.get_subscription_count():
+            self._odom.publish(odometry)
+        self._frames.publish(stamp, state.q, odometry)
+        if snapshot.estimate and self._markers.get_subscription_count():
+            self._markers.publish(markers(snapshot.estimate.foot_contact, snapshot.command, self._prefix))
+        if snapshot.time_s >= self._battery_due_s:
+            self._battery_due_s = snapshot.time_s + _BATTERY_PERIOD_S
+            self._battery.publish(messages.battery(state, stamp, self._prefix))
+
+    def _publish_steps(self, loop_time_s: float, now_ns: int) -> None:
+        for event in self._step_tap.drain():
+            if self._steps.get_subscription_count():
+                stamp = messages.time_message(now_ns - round((loop_time_s - event.time_s) * 1e9))
+                self._steps.publish(
+                    messages.stamped(_policy_step(event.data), stamp, self._prefix + BASE_LINK)
+                )
+
+    def _odometry(self, snapshot: status.Snapshot, stamp: Time) -> Odometry | None:
+        state, estimate = snapshot.state, snapshot.estimate
+        if state is None or estimate is None:
+            return None
+        parts = estimate.position, state.quat_wxyz, estimate.lin_vel, state.gyro
+        if not np.isfinite(np.concatenate(parts)).all():
+            return None
+        message = messages.odometry(*parts, self._prefix)
+        message.pose.covariance, message.twist.covariance = _POSE_COVARIANCE, _TWIST_COVARIANCE
+        return messages.stamped(message, stamp, f"{self._prefix}odom")

@@ -1,0 +1,1 @@
+"""The simulated robot's ROS 2 adapter."""

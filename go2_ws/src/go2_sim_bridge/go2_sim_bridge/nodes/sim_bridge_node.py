@@ -1,0 +1,97 @@
+"""`sim_bridge_node`: the simulated robot on DDS, with its clock, its ground truth and its faults on ROS."""
+
+from __future__ import annotations
+
+import math
+import os
+import time
+from typing import Any
+
+from go2_msgs.srv import InjectFault
+from nav_msgs.msg import Odometry
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
+
+from go2_policy.bringup.settings import SIM_NODE
+from go2_policy.bringup.supervisor import on_stop_signal
+from go2_policy.control.realtime import HELPER_PRIORITY, raise_priority
+from go2_policy.errors import Go2Error
+from go2_policy.files import parse_yaml
+from go2_policy.nodes import messages
+from go2_policy.nodes.lifetime import declare_settings, ros_node, serving
+from go2_sim_bridge.bridge import Bridge
+from go2_sim_bridge.robot import STEP_S, SimulatedRobot
+from go2_sim_bridge.scenario import Scenario
+
+_LINGER_S = 10.0
+
+
+class BridgeAdapter:
+    def __init__(self, node: Node, bridge: Bridge, settings: dict[str, Any]) -> None:
+        self._node, self._bridge, self._prefix = node, bridge, settings["frame_prefix"]
+        self._clock = (
+            node.create_publisher(Clock, "/clock", messages.STREAM) if settings["publish_clock"] else None
+        )
+        self._truth = node.create_publisher(Odometry, "ground_truth/odom", messages.STREAM)
+        node.create_service(InjectFault, "inject_fault", self._inject)
+        self._due_s = 0.0
+        self._leave_by_s: float | None = None
+
+    def leave(self) -> None:
+        """Stop once the controller has, so that it can lie the robot down. A second call stops at once."""
+        if self._leave_by_s is not None:
+            self._bridge.stop()
+        self._leave_by_s = time.monotonic() + _LINGER_S
+
+    def turn(self) -> float:
+        """Publish what is due, and say how long the next may take."""
+        if self._leave_by_s and (
+            time.monotonic() > self._leave_by_s or not self._node.count_publishers("status")
+        ):
+            self._bridge.stop()
+        truth = self._bridge.truth
+        if truth.time_s >= self._due_s:
+            # Just after each multiple of the period, so that a timer on this clock fires once for each.
+            self._due_s = (math.floor(truth.time_s / messages.PERIOD_S + 1e-6) + 1) * messages.PERIOD_S - 1e-9
+            stamp = self._node.get_clock().now().to_msg()
+            if self._clock:
+                stamp = messages.time_message(round(truth.time_s * 1e9))
+                self._clock.publish(Clock(clock=stamp))
+            if self._truth.get_subscription_count():
+                parts = truth.position_m, truth.quat_wxyz, truth.lin_vel, truth.ang_vel
+                self._truth.publish(messages.stamped(messages.odometry(*parts, self._prefix), stamp, "world"))
+        return self._due_s - truth.time_s + STEP_S / 2
+
+    def _inject(self, request: Any, response: Any) -> Any:
+        try:
+            self._bridge.robot.inject(parse_yaml(request.fault, "fault"))
+            response.success = True
+        except Go2Error as error:
+            response.message = str(error)
+        return response
+
+
+def _scenario(settings: dict[str, Any]) -> Scenario:
+    scenario = Scenario.read(os.path.expanduser(settings["scenario"])) if settings["scenario"] else Scenario()
+    scene = os.path.expanduser(settings["scene"])
+    return scenario.model_copy(update={"scene": scene}) if scene else scenario
+
+
+def run() -> None:
+    with ros_node(SIM_NODE) as node:
+        settings = declare_settings(node, SIM_NODE, "sim")
+        robot = SimulatedRobot(_scenario(settings))
+        windowless = settings["headless"] or not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY"))
+        if windowless and not settings["lockstep"]:  # A window's thread would inherit the priority.
+            raise_priority(HELPER_PRIORITY)
+        bridge = Bridge(
+            robot,
+            settings["interface"],
+            settings["dds_domain"],
+            settings["lockstep"],
+            viewer=not windowless,
+        )
+        adapter = BridgeAdapter(node, bridge, settings)
+        on_stop_signal(adapter.leave)
+        with serving(node, on_failure=bridge.stop, turn=adapter.turn):
+            bridge.run()

@@ -1,0 +1,143 @@
+"""Each test starts the real executables, and something is then wrong."""
+
+import shutil
+import signal
+import sys
+
+import pytest
+
+from go2_policy.bringup.plan import find_executable
+from go2_policy.link.dds import DdsLink
+from support.bundles import make_bundle
+from support.ros import Probe, Running, alive, launch, need_ros, new_domain
+
+need_ros()
+
+with_ros2 = pytest.mark.skipif(not shutil.which("ros2"), reason="needs a ROS 2 that has `ros2 launch`")
+
+
+def policy_node(*parameters, ros_domain=None, command=None):
+    words = [word for parameter in parameters for word in ("-p", parameter)]
+    command = command or [find_executable("go2_policy", "policy_node")]
+    return Running([*command, "--ros-args", *words], ROS_DOMAIN_ID=ros_domain or new_domain())
+
+
+def only_line(running):
+    assert running.wait() == 2
+    (line,) = running.output.splitlines()
+    return line
+
+
+def test_a_damaged_bundle_is_one_line(tmp_path):
+    (make_bundle(tmp_path) / "policy.onnx").write_bytes(b"not a network")
+    with launch("sim", new_domain(), policy=tmp_path, dds_domain=new_domain()) as running:
+        assert "policy.onnx" in only_line(running)
+
+
+def test_an_unchecked_bundle_is_refused_on_the_robot(tmp_path):
+    with launch(
+        "robot", new_domain(), interface="lo", dds_domain=new_domain(), policy=make_bundle(tmp_path)
+    ) as running:
+        assert "go2 check" in only_line(running)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "cause"),
+    [
+        ((), "interface:=NAME"),
+        (("interface:=lo", "policy:=absent"), "no bundle at absent"),
+        (("dds_domain:=high",), "dds_domain"),
+        (("dds_domain:=999",), "dds_domain"),
+    ],
+)
+def test_the_node_started_by_hand_checks_its_own_parameters(parameters, cause):
+    with policy_node(*parameters) as running:
+        assert cause in only_line(running)
+
+
+def test_with_no_robot_the_launch_ends_names_where_it_looked_and_sends_nothing(tmp_path):
+    domain = new_domain()
+    spy = DdsLink("lo", domain)
+    arguments = {"policy": make_bundle(tmp_path), "allow_unchecked": True, "autostart": True}
+    with launch("robot", new_domain(), interface="lo", dds_domain=domain, **arguments) as running:
+        assert running.wait() == 2
+        (line,) = [line for line in running.output.splitlines() if line.startswith("go2:")]
+    assert "rt/lowstate" in line and f"domain {domain} on lo" in line
+    assert not spy.foreign_commands()
+    spy.close()
+
+
+def test_a_simulator_that_cannot_start_ends_the_launch():
+    with launch("sim", new_domain(), dds_domain=new_domain(), scene="absent.xml") as running:
+        assert running.wait() == 2
+        (line,) = [line for line in running.output.splitlines() if line.startswith("go2:")]
+    assert "absent.xml" in line
+
+
+def test_ros_may_share_the_robots_domain_and_a_killed_controller_leaves_it_damped():
+    domain = new_domain()
+    with launch("sim", domain, dds_domain=domain, lockstep=True) as running, Probe(
+        domain, "", running
+    ) as probe:
+        probe.reach("walking")
+        assert probe.walk(0.5, for_s=1) > 0.25
+        spy = DdsLink("lo", domain)
+        assert probe.until(spy.foreign_commands)[-1].kp.all()
+        running.child("policy_node").kill()
+        probe.until(lambda: any(not c.kp.any() and c.kd.all() for c in spy.foreign_commands()))
+        spy.close()
+        assert "policy_node ended with signal 9" in running.output
+        family = running.family()
+        running.process.send_signal(signal.SIGKILL)  # Even then, nothing stays behind.
+        running.wait()
+        probe.forget_launch()
+        probe.until(lambda: not alive(family))
+
+
+def test_the_node_works_in_a_process_that_already_holds_the_robots_domain():
+    """As it is when ROS runs on rmw_cyclonedds_cpp, which creates its domain explicitly."""
+    domain = new_domain()
+    code = (
+        "import os, sys; from cyclonedds.domain import Domain\n"
+        f"held = Domain({domain}, os.environ['CYCLONEDDS_URI'])\n"
+        "from go2_policy.nodes.executables import policy_node; sys.exit(policy_node())"
+    )
+    shared = ["interface:=lo", f"dds_domain:={domain}", "lockstep:=true"]
+    words = [word for parameter in [*shared, "headless:=true"] for word in ("-p", parameter)]
+    sim = Running(
+        [find_executable("go2_sim_bridge", "sim_bridge_node"), "--ros-args", *words], ROS_DOMAIN_ID=domain
+    )
+    guard = Running([find_executable("go2_policy", "guard"), f"--domain={domain}", "--lockstep"])
+    node = policy_node(*shared, "on_robot:=false", ros_domain=domain, command=[sys.executable, "-c", code])
+    with sim, guard, node, Probe(domain, "", node) as probe:
+        probe.until(lambda: probe.status.guard_alive and probe.call("stand").success)
+        assert probe.call("walk").success
+        probe.reach("walking")
+        assert probe.walk(0.5, for_s=1) > 0.25
+        assert "already open in this process" in node.output
+
+
+@with_ros2
+def test_ros2_launch_walks_the_robot_and_ctrl_c_leaves_no_process():
+    domain = new_domain()
+    running = launch(
+        "sim", domain, through_ros2=True, dds_domain=new_domain(), lockstep=True, namespace="dog"
+    )
+    with running, Probe(domain, "dog", running) as probe:
+        probe.reach("walking")
+        assert probe.walk(0.5, for_s=3) == pytest.approx(0.5, abs=0.1)
+        family = running.family()
+        running.ctrl_c()
+        assert running.wait() == 0 and not alive(family)
+        assert "lying_down" in running.output and "ERROR" not in running.output
+
+
+@with_ros2
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [({"polcy": "x"}, "did you mean 'policy'"), ({"policy": "absent"}, "no bundle at")],
+)
+def test_ros2_launch_fails_on_bad_input(arguments, cause):
+    with launch("sim", new_domain(), through_ros2=True, dds_domain=new_domain(), **arguments) as running:
+        assert running.wait() == 1
+        assert running.output.count(cause) == 1 and "Traceback" not in running.output

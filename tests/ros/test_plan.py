@@ -1,0 +1,201 @@
+"""What a launch would start. None of this needs ROS."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from go2_policy.bringup.plan import make_plan
+from go2_policy.bringup.settings import SETTINGS, as_text, launch_arguments
+from go2_policy.cli.main import main
+from go2_policy.errors import Go2Error
+from go2_policy.link import host
+from go2_policy.resources import shipped
+
+CONTRACT = "policy namespace params_file rviz headless autostart interface dds_domain record lockstep shadow"
+
+
+@pytest.fixture(autouse=True)
+def installed(tmp_path, monkeypatch):
+    """Installs a stand-in for a ROS package's executable, on a machine that has no other."""
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path))
+
+    def install(name):
+        (tmp_path / "lib" / name).mkdir(parents=True)
+        (tmp_path / "lib" / name / name).touch(0o755)
+
+    return install
+
+
+def processes(target, **arguments):
+    return {process.executable: process for process in make_plan(target, arguments).processes}
+
+
+def policy_node(target, **arguments):
+    return processes(target, **arguments)["policy_node"].parameters
+
+
+@pytest.mark.parametrize("target", ["sim", "robot"])
+def test_both_launches_take_the_agreed_arguments(target):
+    assert set(CONTRACT.split()) <= set(launch_arguments(target))
+
+
+def test_simulation_starts_by_itself_on_loopback_and_domain_1():
+    started = processes("sim")
+    assert list(started) == ["sim_bridge_node", "guard", "policy_node"]
+    for node in ("sim_bridge_node", "policy_node"):
+        assert (started[node].parameters["interface"], started[node].parameters["dds_domain"]) == ("lo", 1)
+    assert started["guard"].options == ("--interface=lo", "--domain=1")
+    assert policy_node("sim")["autostart"]
+    assert make_plan("sim", {}).environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
+    assert not make_plan("sim", {"localhost_only": "false"}).environment
+
+
+def test_the_robot_waits_for_an_operator_under_the_strict_rules():
+    assert list(processes("robot", interface="lo")) == ["guard", "policy_node"]
+    values = policy_node("robot", interface="lo")
+    assert values["on_robot"] and values["require_remote"] and values["dds_domain"] == 0
+    assert not (values["autostart"] or values["allow_unchecked"] or values["use_sim_time"])
+
+
+def test_a_simulation_off_loopback_treats_what_it_meets_as_a_real_robot(monkeypatch):
+    monkeypatch.setattr("socket.if_nameindex", lambda: [(1, "lo"), (2, "cable0")])
+    values = policy_node("sim", interface="cable0", dds_domain="0")
+    assert values["on_robot"] and not values["autostart"]
+
+
+def test_a_shadow_has_no_guard_since_a_guard_can_write():
+    assert list(processes("robot", interface="lo", shadow="true")) == ["policy_node"]
+
+
+def test_robot_state_publisher_takes_the_links_over_where_it_is_installed(installed):
+    assert policy_node("sim")["publish_link_tf"]
+    installed("robot_state_publisher")
+    assert not policy_node("sim")["publish_link_tf"]
+    assert "FR_hip_joint" in processes("sim")["robot_state_publisher"].parameters["robot_description"]
+
+
+def test_rviz_opens_the_shipped_view_and_closing_it_stops_nothing(installed):
+    installed("rviz2")
+    rviz = processes("sim", rviz="True")["rviz2"]
+    assert rviz.options[:2] == ("-d", str(shipped("config", "ros", "go2.rviz")))
+    assert not rviz.ends_launch(0)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("", "say what to launch"),
+        ("simm", "did you mean 'sim'"),
+        ("sim polcy:=x", "unknown launch argument 'polcy'; did you mean 'policy'"),
+        ("sim policy=x", "write name:=value"),
+        ("sim on_robot:=false", "unknown launch argument"),
+        ("sim headless:=maybe", "give true or false"),
+        ("sim dds_domain:=233", "from 0 to 232"),
+        ("sim dds_domain:=1.5", "whole number"),
+        ("sim max_speed:=nan", "max_speed"),
+        ("sim torque_mode:=host", "torque_mode"),
+        ("sim namespace:=2dogs", "a ROS name"),
+        ("sim record:=walk.mcap", "no recorder"),
+        ("sim rviz:=true", "rviz2 is not installed"),
+        ("sim params_file:=absent.yaml", "cannot read absent.yaml"),
+        ("sim limits_file:=absent.yaml", "cannot read absent.yaml"),
+        ("sim policy:=absent", "no bundle at absent"),
+        ("sim", "is not built and sourced"),
+        ("robot", r"interface:=NAME, one of .*\blo\b"),
+        ("robot interface:=absent0", r"no network interface 'absent0'.*\blo\b"),
+        ("robot interface:=lo lockstep:=true", "lockstep is for a simulator"),
+        ("robot interface:=lo use_sim_time:=true", "no /clock"),
+        ("robot interface:=lo scene:=stairs", "unknown launch argument"),
+    ],
+)
+def test_a_bad_launch_is_one_line_and_starts_nothing(words, cause, capsys, monkeypatch):
+    monkeypatch.setattr(subprocess, "Popen", None)
+    assert main(["launch", *words.split()]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert re.search(cause, line)
+
+
+def test_a_launch_without_cyclonedds_gives_the_line_that_installs_it(capsys, monkeypatch):
+    def absent(name):
+        raise host.metadata.PackageNotFoundError(name)
+
+    monkeypatch.setattr(host.metadata, "version", absent)
+    assert main(["launch", "sim"]) == 2
+    assert "pip install '.[robot]'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "/**:\n  ros__parameters: {max_speed: 0.3}",
+        "policy_node:\n  ros__parameters: {max_speed: 3e-1}",
+        "\ufeff/lab/policy_node:\r\n  ros__parameters:\r\n    max_speed: '0.3'\r\n",
+        "lab: {policy_node: {ros__parameters: {max_speed: 0.3}}}",
+        "/**/policy_node: {ros__parameters: {max_speed: 0.3}}\n/**: {ros__parameters: {max_speed: 2}}",
+        "/*/*: {ros__parameters: {max_speed: .3}}\n/b/policy_node: {ros__parameters: {max_speed: 2}}",
+        "policy_node: {ros__parameters: {max_speed: 0.3}}\namcl: {ros__parameters: {alpha1: 2}}",
+    ],
+)
+def test_a_parameter_file_is_read_however_ros_users_write_it(text, tmp_path):
+    (tmp_path / "my params.yaml").write_bytes(text.encode())
+    assert policy_node("sim", namespace="lab", params_file=tmp_path / "my params.yaml")["max_speed"] == 0.3
+
+
+def test_an_argument_outranks_the_file_and_the_file_reaches_every_node(tmp_path):
+    path = tmp_path / "params.yaml"
+    path.write_text("policy_node: {ros__parameters: {autostart: false, dds_domain: 7}}")
+    assert not policy_node("sim", params_file=path)["autostart"]
+    started = processes("sim", params_file=path, autostart="true")
+    assert started["policy_node"].parameters["autostart"]
+    assert started["sim_bridge_node"].parameters["dds_domain"] == 7
+    assert "--domain=7" in started["guard"].options
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("max_speed: 0.3", "max_speed is not under a node"),
+        ("policy_nod: {ros__parameters: {max_speed: 0.3}}", "nothing in it is for these nodes"),
+        ("/**: {ros__parameters: {max_sped: 0.3}}", "did you mean 'max_speed'"),
+        ("/**: {ros__parameters: {policy: [a, b]}}", "one line of text"),
+        ("/**: {ros__parameters: {on_robot: false}}", "unknown parameter 'on_robot'"),
+        ("/**: {ros__parameters: {lockstep: true}}", "lockstep is for a simulator"),
+    ],
+)
+def test_a_bad_parameter_file_is_refused_by_its_cause(text, cause, tmp_path):
+    (tmp_path / "params.yaml").write_text(text)
+    with pytest.raises(Go2Error, match=cause):
+        make_plan("robot", {"interface": "lo", "params_file": tmp_path / "params.yaml"})
+
+
+@pytest.mark.parametrize("target", ["sim", "robot"])
+def test_the_shipped_parameter_file_holds_the_defaults(target):
+    path = shipped("config", "ros", "params.yaml")
+    assert policy_node(target, interface="lo", params_file=path) == policy_node(target, interface="lo")
+
+
+@pytest.mark.parametrize("path", ["001", "true", "a: b", "my 'best' \"run\" #2", "狗"])
+def test_a_path_reaches_the_node_as_the_text_it_was(path):
+    (word,) = [
+        w for w in processes("sim", policy=path)["policy_node"].arguments() if w.startswith("policy:=")
+    ]
+    assert yaml.safe_load(word.split(":=", 1)[1]) == path
+
+
+def test_the_plan_needs_nothing_that_only_pip_provides():
+    code = (
+        "import sys; sys.modules.update(dict.fromkeys(['pydantic', 'tyro', 'onnxruntime', 'rich']))\n"
+        "from go2_policy.bringup.plan import make_plan; make_plan('sim', {})"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_manual_lists_every_argument_with_its_defaults(pytestconfig):
+    page = (pytestconfig.rootpath / "docs" / "ros.md").read_text()
+    for name, setting in SETTINGS.items():
+        if setting.targets:
+            (row,) = re.findall(rf"^\| `{name}` \|([^|]*)\|", page, re.MULTILINE)
+            assert all(as_text(setting.default_for(target)) in row for target in setting.targets)
