@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-pytest.importorskip("mujoco")
+pytest.importorskip("go2_sim_bridge.robot")
 
 from go2_policy.control.status import Mode
 from go2_policy.link.remote import Key

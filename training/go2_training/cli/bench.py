@@ -18,6 +18,8 @@ from go2_policy.errors import Go2Error, known
 BENCHES = {
     "wire": "go2_training.bench.wire",
     "controller": "go2_training.bench.controller",
+    "latency": "go2_training.bench.latency",
+    "guard": "go2_training.bench.guard",
     "stack": "go2_training.bench.stack",
     "training": "go2_training.bench.training",
 }

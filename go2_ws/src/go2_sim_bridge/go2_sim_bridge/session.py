@@ -18,7 +18,7 @@ from go2_policy.control.status import Mode
 from go2_policy.robot.joints import LEGS
 from go2_sim_bridge.robot import STEP_S, SimulatedRobot
 
-_DOWN_M = 0.12  # Trunk above the lowest foot: about 0.3 standing, and under 0.1 lying.
+_UP_M, _DOWN_M = 0.2, 0.13  # Trunk above the lowest foot: about 0.3 standing, and under 0.1 lying.
 
 
 class Session:
@@ -74,7 +74,7 @@ class Session:
 
     def _look_for_a_fall(self) -> None:
         body, mode = self.robot.body, self.runner.snapshot.mode
-        if mode is not Mode.STOPPED:
-            self._up = mode in (Mode.STANDING, Mode.WALKING)
         height_m = body.position_m[2] - np.min(body.data.site_xpos[self._feet, 2])
+        meant_to_be_up = mode in (Mode.STANDING_UP, Mode.STANDING, Mode.WALKING, Mode.STOPPED)
+        self._up = meant_to_be_up and (self._up or height_m > _UP_M)
         self.fell |= bool(checks.tilted(body.quat_wxyz, self._limits) or (self._up and height_m < _DOWN_M))

@@ -44,14 +44,14 @@ class Core:
         self.steering = Steering(bundle.spec.commands, limits, options)
         self.remote, self.joy = Pad("remote", self.steering, limits), Pad("joy", self.steering, limits)
         self.guard = heartbeat.GuardContact(link, limits)
-        self.handover = Handover(link, limits, self.health, lambda: self.now_s - self._rival_s)
+        self.handover = Handover(link, limits, self.health, lambda: self.now_s - self._foreign_s)
         self.errand: Steps[None] | None = None  # The take-over or hand-back under way.
         self.now_s = link.now()
         self._gate, self._law, self._odometry = Gate(link, limits), TorqueLaw(options, limits), Odometry()
         self._law_warnings = self._law.warnings(bundle.spec)
         self._ramp: Ramp | None = None
         self._saturation, self._torque_nm = np.zeros(12), np.zeros(12)
-        self._rival_s = self._sent_s = self._moving_s = self._notice_s = -math.inf
+        self._foreign_s = self._rival_s = self._sent_s = self._moving_s = self._notice_s = -math.inf
         self._activity = self._notice = ""
         self._autostart = options.autostart and not options.shadow
 
@@ -175,17 +175,17 @@ class Core:
         tripped = self.guard.listen(self.now_s)
         foreign = self.link.foreign_commands()
         if foreign:
-            self._rival_s = self.now_s
+            self._foreign_s = self.now_s
+            # A guard's last damping may arrive just after a reset, and does a damped robot no harm.
+            if machine.driving or any(command.kp.any() or command.tau.any() for command in foreign):
+                self._rival_s = self.now_s
         if state is not None and (chord := self.remote.update(self.now_s, remote_in(state))):
             self._press(chord, "the remote")
         if machine.mode in (Mode.WAITING, Mode.STOPPED):
             return
         problem = health.broken(self.now_s)
         if machine.ours:
-            problem = self._overrun(self.now_s - before_s) or tripped or problem
-            # A guard's last damping may arrive just after a reset, and does a damped robot no harm.
-            if foreign and (machine.driving or any(x.kp.any() or x.tau.any() for x in foreign)):
-                problem = problem or self.rival()
+            problem = self._overrun(self.now_s - before_s) or tripped or problem or self.rival()
         if machine.driving:
             problem = problem or health.unfit_to_drive() or health.frozen(self.now_s, machine.entered_s)
         if problem:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, ValidationInfo, field_validator, model_validator
 from typing_extensions import Annotated
 
 from go2_policy.files import read_yaml
@@ -59,6 +59,14 @@ class Limits(Schema):
     stand_up_torque_share: Share
 
     host_motor_kd: Damping
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _no_switches(cls, value: Any, info: ValidationInfo) -> Any:
+        """YAML reads `off` and `yes` as booleans, which would pass for 0 and 1."""
+        if isinstance(value, bool) and info.field_name != "stop_on_command_timeout":
+            raise ValueError("must be a number; it cannot be switched on or off")
+        return value
 
     @model_validator(mode="after")
     def _warnings_come_first(self) -> Limits:

@@ -1,0 +1,31 @@
+import pytest
+
+pytest.importorskip("go2_sim_bridge.robot")
+
+from go2_policy.control import gate
+from go2_policy.control.core import Core
+from go2_policy.control.status import Mode
+from support.campaign import STARTS, Sequence, prepare
+from support.mannequin import Mannequin
+from support.rig import HASTY, Rig, bundle_with
+
+
+@pytest.mark.parametrize("seed", range(len(STARTS)))
+def test_random_faults_and_requests_break_no_promise(seed):
+    tally = Sequence(prepare(STARTS[seed]), seed).play()
+    assert tally["sequences"] == 1
+
+
+def test_the_auditor_notices_a_gate_that_does_not_clip(monkeypatch):
+    rig = Rig(Mannequin(), bundle_with(bias=10), HASTY).stand()
+    monkeypatch.setattr(gate, "limit_target", lambda q_target, *_: q_target + 5)
+    with pytest.raises(AssertionError, match="out of range"):
+        rig.step()
+
+
+def test_the_auditor_notices_a_target_that_outlives_a_latch(monkeypatch):
+    rig = Rig(Mannequin(), limits=HASTY).stand()
+    monkeypatch.setattr(Core, "_rest", lambda core: None)
+    assert rig.ask("estop").mode is Mode.STOPPED
+    with pytest.raises(AssertionError):
+        rig.run(0.01)

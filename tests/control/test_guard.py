@@ -1,0 +1,80 @@
+import subprocess
+import sys
+
+from go2_policy.control.core import Core
+from go2_policy.control.options import Options
+from go2_policy.control.status import Mode
+from go2_policy.link.remote import Key, Remote
+from go2_policy.robot.state import MotorCommand
+from support.mannequin import Mannequin
+from support.rig import HASTY, LIMITS, Rig, is_damping, standing_bundle
+
+
+def walking():
+    return Rig(Mannequin(), limits=HASTY).walk()
+
+
+def another_controller(rig):
+    return Core(rig.robot.connect(), standing_bundle(), HASTY, Options())
+
+
+def test_a_frozen_controller_is_damped_within_100_ms_and_stays_stopped_when_it_wakes():
+    rig = walking()
+    frozen_s, rig.controller_runs = rig.robot.time_s, False
+    rig.run(0.3)
+    assert rig.damped_after_s(frozen_s) <= 0.1
+    rig.controller_runs = rig.auditor.latched = True
+    rig.run(0.1)
+    assert rig.mode is Mode.STOPPED and not rig.guard.damping
+    rig.ask("reset_estop").walk()
+
+
+def test_a_controller_that_the_guard_cannot_hear_is_told_to_stop():
+    rig = walking()
+    rig.link.announce = lambda text: None
+    rig.run(0.1)
+    assert "the guard stopped the robot" in rig.now.reason
+
+
+def test_the_guard_honours_the_remotes_stop_by_itself():
+    rig = walking()
+    pressed_s, rig.controller_runs = rig.robot.time_s, False
+    rig.press(Key.L2 | Key.B)
+    assert rig.damped_after_s(pressed_s) <= 0.004
+    rig.controller_runs = True  # It missed the press, and was not away for long enough to notice.
+    rig.step()
+    assert "L2+B" in rig.now.reason
+
+
+def test_the_remotes_stop_damps_an_abandoned_robot_but_not_one_that_another_program_drives():
+    rig = Rig(Mannequin())
+    rig.robot.remote, other = Remote(Key.L2 | Key.B), rig.robot.connect()
+    rig.run(0.2, lambda: other.send(MotorCommand.position(0, 0, 3)))
+    assert rig.wire == []
+    rig.run(0.04)
+    assert is_damping(rig.wire[-1].command)
+
+
+def test_walking_is_refused_without_a_guard_and_ends_when_it_dies():
+    rig = walking()
+    rig.guard_runs = False
+    assert "guard" in rig.until(Mode.LYING_DOWN, 1.5).now.reason
+    assert "go2 guard" in rig.ask("stand").refusal("walk")
+
+
+def test_an_idle_second_controller_does_not_hide_the_death_of_the_first():
+    rig = walking()
+    second = another_controller(rig)
+    rig.run(0.1, second.tick)
+    dead_s, rig.controller_runs = rig.robot.time_s, False
+    rig.run(0.2, second.tick)
+    assert rig.damped_after_s(dead_s) <= 0.1
+
+    assert second.request("stand").accepted  # It takes over once the guard has finished.
+    rig.run(LIMITS.guard_damping_s + 1, second.tick)
+    assert second.machine.mode is Mode.STANDING_UP and second.guard.alive and rig.guard.armed
+
+
+def test_the_guard_imports_no_ros_and_no_network_runtime():
+    code = "import sys, go2_policy.cli.guard; print({'rclpy', 'onnxruntime', 'mujoco'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

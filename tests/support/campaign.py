@@ -1,0 +1,187 @@
+"""Seeded sequences of random faults and operator actions, against the simulator in lockstep.
+
+The tests run a few. For the long campaign, in the `tests` folder: `python -m support.campaign 1000`.
+"""
+
+import collections
+import json
+import math
+import multiprocessing
+import re
+import sys
+
+import numpy as np
+
+from go2_policy.bundle.bundle import Bundle
+from go2_policy.control.status import REQUESTS, Mode
+from go2_policy.control.walker import Walker
+from go2_policy.link.remote import Key, Remote
+from go2_policy.robot.joints import JOINT_NAMES
+from go2_sim_bridge.faults import FAULTS, LastingFault
+from go2_sim_bridge.robot import SimulatedRobot
+from go2_sim_bridge.scenario import Scenario
+from support.rig import LIMITS, Rig, bundle_with, standing_bundle
+
+# The mode to start in, the policy, and the torque mode.
+STARTS = (
+    (Mode.WALKING, "default", "motor_pd"),
+    (Mode.STANDING, "default", "motor_pd"),
+    (Mode.WALKING, "flailing", "motor_pd"),
+    (Mode.WAITING, "default", "motor_pd"),
+    (Mode.WALKING, "default", "host_pd"),
+    (Mode.PASSIVE, "default", "motor_pd"),
+    (Mode.WALKING, "default", "motor_pd"),
+    (Mode.STANDING, "flailing", "host_pd"),
+)
+_CHORDS = ("L2+B", "L2+A", "L2+X", "L2+Y", "L2+R2", "L2+R1", "START", "SELECT", "RIGHT", "L2")
+_SPEEDS = (0.0, 0.3, -0.5, 2.0, 1e30, math.inf, math.nan)
+
+
+def prepare(start):
+    mode, policy, torque_mode = start
+    bundle = bundle_with(gain=0.3) if policy == "flailing" else Bundle.load(policy)
+    robot = SimulatedRobot(Scenario(released=mode is not Mode.WAITING))
+    rig = Rig(robot, bundle, torque_mode=torque_mode, allow_host_torque=True)
+    if mode is Mode.PASSIVE:
+        rig.ask("take_over").until(mode)
+    elif mode is not Mode.WAITING:
+        rig.stand().ask("allow_cmd_vel")
+    if mode is Mode.WALKING:
+        rig.ask("walk").until(mode)
+    return rig
+
+
+def _fault(rng):
+    kind, joint = rng.choice(list(FAULTS)), rng.choice(JOINT_NAMES)
+    direction = rng.choice(["state", "command", "both"])
+    fields = {
+        "delay": {"ms": rng.uniform(0, 120), "direction": direction},
+        "jitter": {"ms": rng.uniform(0, 80), "direction": direction},
+        "loss": {"fraction": rng.choice([0.3, 0.9, 1.0]), "direction": direction},
+        "frozen_state": {"ticking": bool(rng.integers(2))},
+        "corrupt_state": {"fraction": rng.choice([0.3, 1.0])},
+        "nan": {"field": rng.choice(["q", "dq", "tau_est", "gyro", "accel", "quat"])},
+        "imu_bias": {"rpy_rad": rng.normal(0, 0.4, 3).tolist(), "gyro_rad_s": rng.normal(0, 1, 3).tolist()},
+        "weak_motor": {"joint": joint, "strength": rng.random()},
+        "hot_motor": {"joint": joint, "temperature_c": rng.uniform(70, 100)},
+        "motor_error": {"joint": joint},
+        "motor_off": {"joint": joint},
+        "low_battery": {"percent": rng.uniform(0, 30)},
+        "remote": {"keys": rng.choice(_CHORDS), "ly": rng.uniform(-1, 1), "rx": rng.uniform(-1, 1)},
+        "push": {"velocity_m_s": rng.normal(0, 1, 3).tolist()},
+        "flip": {"roll_rad": rng.uniform(-2, 2)},
+    }.get(kind, {})
+    if issubclass(FAULTS[kind], LastingFault):
+        fields["for_s"] = rng.choice([0.01, 0.05, 0.2, 0.8])
+    return json.loads(json.dumps({"kind": kind, **fields}))
+
+
+class Sequence:
+    """The rig's auditor checks each command. This adds what needs to know what the operator did."""
+
+    def __init__(self, rig, seed):
+        self.rig, self.rng = rig, np.random.default_rng(seed)
+        silence = str(self.rng.choice(["hold", "damp", "limp"]))
+        rig.robot.scenario = rig.robot.scenario.model_copy(update={"silence": silence})
+        self.changes = rig.core.events.tap(kinds=["transition"])
+        self.velocity = (0.0, 0.0, 0.0)
+
+    def play(self):
+        rng, auditor = self.rng, self.rig.auditor
+        drives, resumptions = auditor.drives, auditor.resumptions
+        actions = {
+            self.fault: 6, self.request: 4, self.press: 2, self.steer: 2, self.recover: 2,
+            self.freeze_controller: 1, self.freeze_guard: 0.5, self.pull_cable: 0.5, self.swap: 0.5,
+        }  # fmt: skip
+        weights = np.array(list(actions.values()))
+        for action in rng.choice(list(actions), rng.integers(4, 10), p=weights / weights.sum()):
+            action()
+            self.run(rng.choice([0.002, 0.03, 0.15, 0.6]))
+        self.recover()
+        tally = collections.Counter(
+            sequences=1, drive_commands=auditor.drives - drives, resumptions=auditor.resumptions - resumptions
+        )
+        for _, _, change in self.changes.drain():
+            tally[f"entered {change.after.value}"] += 1
+            if change.after is Mode.STOPPED:
+                tally[f"stopped for: {re.split(':| 0x| in the| on ', change.reason)[0]}"] += 1
+        return tally
+
+    def run(self, seconds):
+        rig = self.rig
+        for _ in range(round(seconds / 0.002)):
+            latched, written = rig.mode is Mode.STOPPED, len(rig.wire)
+            rig.runner.set_velocity(*self.velocity)
+            rig.step()
+            if latched and rig.mode is not Mode.STOPPED:
+                remote = Remote.decode(rig.now.state.remote)
+                assert remote and remote.keys == Key.L2 | Key.Y, "a latch came undone by itself"
+            assert not rig.robot.firmware.mode or len(rig.wire) == written, (
+                "we fought the built-in controller"
+            )
+            assert math.hypot(rig.now.command.vx, rig.now.command.vy) <= LIMITS.robot_speed_m_s + 1e-9
+
+    def fault(self):
+        self.rig.robot.inject(_fault(self.rng))
+
+    def request(self):
+        name = str(self.rng.choice(REQUESTS))
+        self.rig.runner.request(name)
+        assert name != "estop" or self.rig.mode is Mode.STOPPED
+        self.rig.auditor.latched = self.rig.mode is Mode.STOPPED
+
+    def press(self):
+        self.rig.robot.inject({"kind": "remote", "keys": str(self.rng.choice(_CHORDS)), "for_s": 0.05})
+
+    def steer(self):
+        self.velocity = tuple(self.rng.choice(_SPEEDS, 3))
+
+    def recover(self):
+        self.rig.robot.inject({"kind": "clear"})
+        self.run(0.15)
+        self.rig.runner.request("reset_estop")
+        self.rig.runner.request("stand")
+        self.run(0.45)
+
+    def freeze_controller(self):
+        rig, duration_s = self.rig, self.rng.choice([0.02, 0.05, 0.07, 0.2])
+        fatal = duration_s > LIMITS.overrun_s and rig.core.machine.ours
+        rig.controller_runs = False
+        self.run(duration_s)
+        rig.controller_runs = True
+        if fatal and rig.core.machine.driving:
+            rig.auditor.latched = True
+            self.run(0.002)
+            assert rig.mode is Mode.STOPPED
+
+    def freeze_guard(self):
+        self.rig.guard_runs = not self.rig.guard_runs
+
+    def pull_cable(self):
+        self.rig.link.cut = True
+        self.run(self.rng.choice([0.02, 0.2]))
+        self.rig.link.cut = False
+
+    def swap(self):
+        self.rig.core.swap(Walker(standing_bundle(), LIMITS))
+
+
+_prepared = {}
+
+
+def _play_in_fork(seed):
+    """Each fork has its own copy of the prepared rig, which saves standing up a thousand times."""
+    try:
+        return Sequence(_prepared[STARTS[seed % len(STARTS)]], seed).play()
+    except Exception as error:
+        return collections.Counter({f"FAILED seed {seed}: {error!r}": 1, "failures": 1})
+
+
+if __name__ == "__main__":
+    _prepared.update({start: prepare(start) for start in set(STARTS)})
+    with multiprocessing.get_context("fork").Pool(
+        int(sys.argv[2]) if sys.argv[2:] else 1, maxtasksperchild=1
+    ) as pool:
+        total = sum(pool.imap_unordered(_play_in_fork, range(int(sys.argv[1]))), collections.Counter())
+    print(json.dumps({"failures": 0, **dict(sorted(total.items()))}, indent=1))
+    sys.exit(bool(total["failures"]))
