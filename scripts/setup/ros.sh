@@ -41,7 +41,7 @@ install_ros_wheels() {
 build() {
     local source
     for source in "$@"; do rm -rf "$WORKSPACE"/{build,install}/"$(basename "$source")"; done
-    python -m colcon --log-base "$WORKSPACE/log" build --symlink-install \
+    python -m colcon --log-base "$WORKSPACE/log" build \
         --build-base "$WORKSPACE/build" --install-base "$WORKSPACE/install" --base-paths "$@" \
         --cmake-args -DBUILD_TESTING=OFF "-DPython3_EXECUTABLE=$VENV/bin/python"
 }
@@ -63,12 +63,15 @@ prepare_ros() {
         step tf2_msgs "building tf2_msgs, which has no wheel" "$wheels"
     fi
     step messages "building go2_msgs" "$wheels" "$(contents go2_ws/src/go2_msgs)"
-    # Python sources and shared files are linked, so only their names count.
-    step nodes "installing the nodes" "$(cat "$ROOT"/go2_ws/src/*/{package.xml,setup.*})" \
-        "$(cd "$ROOT" && find config launch models -type f ! -name '*.pyc' 2>/dev/null | sort)"
+    step nodes "installing the nodes" "$(cat "$ROOT"/go2_ws/src/*/{package.xml,setup.*} "$ROOT"/launch/*.py)"
 }
 
-enter_workspace() { source_quietly "$WORKSPACE/install/local_setup.bash"; }
+enter_workspace() {
+    source_quietly "$WORKSPACE/install/local_setup.bash"
+    # The checkout comes before colcon's copy of it, so an edit needs no build. Whether colcon can link
+    # in place of copying depends on the version of setuptools.
+    export PYTHONPATH=$ROOT/go2_ws/src/go2_policy:$ROOT/go2_ws/src/go2_sim_bridge${PYTHONPATH:+:$PYTHONPATH}
+}
 
 hint_for() {
     if [[ $1 == ros2 && $ROS_SOURCE == wheels ]]; then
