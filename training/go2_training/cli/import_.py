@@ -65,8 +65,8 @@ def _summary(bundle: Bundle, out: Path) -> str:
     ranges = ", ".join(f"{name} {low:g} to {high:g}" for name, (low, high) in spec.commands.ranges.items())
     lines += [f"  {inputs}", "", f"commands: {ranges}", *(f"note: {note}" for note in origin["notes"])]
     lines.append(
-        f"proof: on {convert.PROOF_SEQUENCES} random sequences of {convert.PROOF_STEPS} steps, actions differ "
-        f"from the original's by at most {origin['largest_action_difference']:g}"
+        f"proof: on {convert.PROOF_SEQUENCES} random sequences of {convert.PROOF_STEPS} steps, "
+        f"actions differ from the original's by at most {origin['largest_action_difference']:g}"
     )
     return "\n".join([*lines, f"wrote {out}; next: go2 check {shlex.quote(str(out))}"])
 

@@ -61,7 +61,7 @@ def _open(source: Source, spec: PolicySpec) -> Original:
     if opened.input_size != size:
         terms = ", ".join(f"{term.name} {len(spec.parts(term))}" for term in spec.observation.terms)
         raise Go2Error(
-            f"{source.network} takes {opened.input_size} values, but the terms of {source.format} give {size} "
+            f"{source.network} takes {opened.input_size} values, but {source.format}'s terms give {size} "
             f"({terms}{', with history' * any(slot.age for slot in spec.slots())}): "
             "list the right ones with --description FILE"
         )

@@ -62,7 +62,8 @@ class OnnxPolicy:
             graph.initializer.append(numpy_helper.from_array(np.array(shape, np.int64), f"{target}/shape"))
             return helper.make_node("Reshape", [source, f"{target}/shape"], [target])
 
-        inputs, outputs = [], []
+        inputs: list[onnx.ValueInfoProto] = []
+        outputs: list[onnx.ValueInfoProto] = []
         for given, returned in zip(self._inputs, self._outputs):
             shape = _shape(given)
             size = math.prod(shape)

@@ -29,7 +29,7 @@ def _open(path: Path) -> Any:
         return torch.jit.load(io.BytesIO(data), map_location="cpu").eval()
     except (zipfile.BadZipFile, RuntimeError):
         raise Go2Error(
-            f"{path} is not TorchScript; if it is a training checkpoint, export it with its project's play script"
+            f"{path} is not TorchScript; if it is a checkpoint, export it with its project's play script"
         ) from None
 
 

@@ -26,6 +26,7 @@ class BatchController:
         self._network = bundle.network(count)
         self.observation = np.zeros((count, self.pipeline.observation_size), np.float32)
         self.action = np.zeros((count, 12), np.float32)
+        self.kp = self.action + self.pipeline.kp
 
     def reset(self, rows: Any = slice(None)) -> None:
         self.pipeline.reset(rows)

@@ -15,6 +15,7 @@ COMMANDS = {
     "launch": ("go2_policy.cli.launch", "start the ROS 2 nodes, in simulation or for the robot"),
     "train": ("go2_training.cli.train", "train a policy"),
     "import": ("go2_training.cli.import_", "turn another project's policy into a bundle"),
+    "check": ("go2_training.cli.check", "test a bundle in simulation before it touches a robot"),
     "bridge": ("go2_sim_bridge.cli.bridge", "the simulated robot alone, on DDS, for any SDK program"),
     "guard": ("go2_policy.cli.guard", "damp the robot when its controller dies or freezes"),
     "doctor": ("go2_policy.cli.doctor", "check the computer, the network and the robot, moving nothing"),

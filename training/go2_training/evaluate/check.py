@@ -1,0 +1,50 @@
+"""One bundle's check, from trials to verdict."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from go2_policy.bundle.bundle import Bundle
+from go2_policy.bundle.verdict import Outcome, bundle_sha256
+from go2_policy.control.limits import Limits
+from go2_policy.robot.dynamics import Dynamics
+from go2_training.evaluate import judge
+from go2_training.evaluate.measures import Measures, measure
+from go2_training.evaluate.rollout import Run, simulate
+from go2_training.evaluate.trials import plan
+
+
+@dataclass
+class Check:
+    """A failed bundle's `reasons` leave out its thin margins, which would only bury the cause."""
+
+    bundle: Bundle
+    verdict: Outcome
+    reasons: list[str]
+    measures: Measures
+    runs: list[Run]
+
+    def as_json(self) -> dict[str, Any]:
+        stops = [
+            {"suite": run.trial.suite, "level": run.trial.level, "reason": run.stop, "after_s": run.stop_s}
+            for run in self.runs
+            if run.stop
+        ]
+        return {
+            "bundle": str(self.bundle.path),
+            "sha256": bundle_sha256(self.bundle),
+            "verdict": self.verdict,
+            "reasons": self.reasons,
+            **asdict(self.measures),
+            "stops": stops,
+        }
+
+
+def check(bundle: Bundle, limits: Limits, dynamics: Dynamics) -> Check:
+    runs = simulate(bundle, plan(bundle.spec.commands, dynamics), limits, dynamics)
+    measures = measure(runs, bundle.spec)
+    if reasons := list(judge.failures(runs, measures)):
+        return Check(bundle, "fail", [*reasons, *judge.strains(measures)], measures, runs)
+    reasons = list(judge.cautions(bundle, measures))
+    return Check(bundle, "warn" if reasons else "pass", reasons, measures, runs)

@@ -1,0 +1,92 @@
+"""The simulator's robot, once for each trial, each on ground of its own."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+import mjbatch
+import mujoco
+import numpy as np
+
+from go2_policy.robot import description, joints
+from go2_policy.robot.dynamics import Dynamics
+from go2_policy.robot.kinematics import foot_kinematics
+from go2_policy.robot.rotations import body_to_world, quat_from_rpy
+from go2_sim_bridge.model import add_robot, new_world
+from go2_training.evaluate.trials import Trial
+
+STEP_S = 0.002
+STAIR_STEPS = 3
+_FIRST_STEP_M, _TREAD_M, _BLOCK_HALF_M = 0.6, 0.3, (10.0, 10.0, 0.25)
+_PUSH_S = 0.04
+_CONTACT_N = 1.0
+
+
+def _model(dynamics: Dynamics) -> mujoco.MjModel:
+    spec = new_world(STEP_S, floor=False)
+    add_robot(spec)
+    site = mujoco.mjtObj.mjOBJ_SITE
+    spec.add_sensor(type=mujoco.mjtSensor.mjSENS_ACCELEROMETER, objtype=site, objname="imu_link")
+    for leg in joints.LEGS:
+        spec.site(f"{leg}_foot").size = [1.1 * description.FOOT_RADIUS_M] * 3
+        spec.add_sensor(type=mujoco.mjtSensor.mjSENS_TOUCH, objtype=site, objname=f"{leg}_foot")
+    # Mocap bodies, because each simulation of a batch can place those where it likes.
+    spec.worldbody.add_body(mocap=True).add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1])
+    for _ in range(STAIR_STEPS):
+        spec.worldbody.add_body(mocap=True).add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, size=_BLOCK_HALF_M)
+    model = spec.compile()
+    if dynamics.joint_friction_nm is not None:
+        model.dof_frictionloss[6:] = dynamics.joint_friction_nm
+    if dynamics.joint_damping is not None:
+        model.dof_damping[6:] = dynamics.joint_damping
+    model.body(description.BASE_LINK).ipos += dynamics.com_offset_m or 0.0
+    return model
+
+
+class World:
+    """Robots that start standing in `pose_rad`. The arrays are live, with a row for each trial."""
+
+    def __init__(self, trials: Sequence[Trial], dynamics: Dynamics, pose_rad: np.ndarray) -> None:
+        def column(name: str) -> np.ndarray:
+            return np.array([getattr(trial, name) for trial in trials])
+
+        model = _model(dynamics)
+        self._batch = batch = mjbatch.Batch(model, len(trials))
+        batch.expand("geom_friction")[:, :, 0] = column("friction")[:, None]
+        batch.expand("body_mass")[:, model.body(description.BASE_LINK).id] += column("payload_kg")
+        batch.set_const()
+
+        qpos, qvel, sensors = batch.bind("qpos"), batch.bind("qvel"), batch.bind("sensordata")
+        self.position_m, self.quat_wxyz, self.q = qpos[:, :3], qpos[:, 3:7], qpos[:, 7:]
+        self.world_vel, self.gyro, self.dq = qvel[:, :3], qvel[:, 3:6], qvel[:, 6:]
+        self.accel, self._foot_force_n = sensors[:, :3], sensors[:, 3:]
+        self._torque_nm, self._shove_n = batch.bind("ctrl"), batch.bind("qfrc_applied")[:, :2]
+        self._push_n = column("push_m_s") * (description.MASS_KG + column("payload_kg"))[:, None] / _PUSH_S
+        self._push_step = np.round(column("push_at_s") / STEP_S)[:, None]
+
+        ground = quat_from_rpy(np.outer(np.radians(column("slope_deg")), [0, -1, 0]))
+        batch.bind("mocap_quat")[:, 0] = self.quat_wxyz[:] = ground
+        height_m = description.FOOT_RADIUS_M - foot_kinematics(pose_rad)[0][:, 2].min()
+        self.position_m[:], self.q[:] = body_to_world(ground, np.array([0, 0, height_m])), pose_rad
+        blocks, rise_m = batch.bind("mocap_pos")[:, 1:], column("stair_m")[:, None]
+        blocks[..., 0] = _FIRST_STEP_M + _TREAD_M * np.arange(STAIR_STEPS) + _BLOCK_HALF_M[0]
+        blocks[..., 2] = np.where(rise_m > 0, rise_m * np.arange(1, STAIR_STEPS + 1) - _BLOCK_HALF_M[2], -100)
+        batch.forward()
+        self._steps = 0
+
+    @property
+    def foot_contact(self) -> np.ndarray:
+        return self._foot_force_n > _CONTACT_N
+
+    def soles_m(self) -> np.ndarray:
+        """The height of each foot's sole in the world."""
+        feet = body_to_world(self.quat_wxyz[:, None], foot_kinematics(self.q)[0])
+        return self.position_m[:, 2:] + feet[..., 2] - description.FOOT_RADIUS_M
+
+    def step(self, torque_nm: np.ndarray, running: np.ndarray) -> None:
+        """Robots that are not `running` stay as they are."""
+        since = self._steps - self._push_step
+        self._shove_n[:] = self._push_n * ((since >= 0) & (since < round(_PUSH_S / STEP_S)))
+        self._torque_nm[:] = torque_nm
+        self._batch.step(running)
+        self._steps += 1
