@@ -9,6 +9,7 @@ from go2_policy.control import runner as runner_module
 from go2_policy.control.status import Mode
 from go2_policy.errors import Go2Error
 from go2_policy.pipeline.commands import Command
+from support.captures import real_command
 from support.mannequin import Mannequin
 from support.rig import HASTY, Rig, is_damping
 
@@ -99,7 +100,7 @@ def test_without_a_robot_the_loop_ends_with_one_line_and_has_sent_nothing(monkey
 
 def test_an_automatic_start_that_fails_is_an_error():
     rig = Rig(Mannequin(), autostart=True)
-    rig.link.foreign_commands = lambda: ["a command"]
+    rig.link.foreign_commands = lambda: [real_command()]
     with pytest.raises(Go2Error, match=r"cannot start.*second writer"):
         looping(rig).run()
 

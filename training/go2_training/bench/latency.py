@@ -16,7 +16,7 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.core import Core
 from go2_policy.control.gate import Gate
 from go2_policy.control.guard import run_guard
-from go2_policy.control.limits import load_limits
+from go2_policy.control.limits import Limits, load_limits
 from go2_policy.control.options import Options
 from go2_policy.control.realtime import CONTROL_PRIORITY, GUARD_PRIORITY, real_time
 from go2_policy.control.runner import Runner
@@ -32,6 +32,12 @@ _START_S, _MEASURED_S = 40.0, 20.0
 _GIVE_UP_S = 0.05
 
 
+def _patient_limits() -> Limits:
+    """On a busy machine a stall should show in the figures, and not end the run."""
+    deadlines = ("stale_state_s", "overrun_s", "controller_lost_s", "guard_lost_s")
+    return load_limits().model_copy(update=dict.fromkeys(deadlines, 2.0))
+
+
 def _echo() -> None:
     link = DdsLink("lo", _DOMAIN)
     gate = Gate(link, load_limits())
@@ -44,11 +50,11 @@ def _echo() -> None:
 
 def _control(policy: str) -> None:
     options = Options(on_robot=False, autostart=True)
-    Runner(Core(DdsLink("lo", _DOMAIN), Bundle.load(policy), load_limits(), options)).run()
+    Runner(Core(DdsLink("lo", _DOMAIN), Bundle.load(policy), _patient_limits(), options)).run()
 
 
 def _guard() -> None:
-    run_guard(DdsLink("lo", _DOMAIN), load_limits(), report=lambda _: None)
+    run_guard(DdsLink("lo", _DOMAIN), _patient_limits(), report=lambda _: None)
 
 
 @contextlib.contextmanager
@@ -69,7 +75,7 @@ class _Robot:
         from go2_policy.link.participant import Participant
         from go2_sim_bridge.dds.endpoint import Endpoint
 
-        self.robot = SimulatedRobot(Scenario(released=True))
+        self.robot = SimulatedRobot(Scenario(released=True, silence_after_s=2.0))
         self.robot.remote = Remote(ly=0.4, rx=0.3)
         self._participant = Participant("lo", _DOMAIN)
         self._endpoint = Endpoint(self._participant, self.robot, f"DDS domain {_DOMAIN} on lo", 0.5)

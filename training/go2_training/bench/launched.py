@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Iterator
 import psutil
 
 from go2_policy.bringup.network import ros_on_loopback
-from go2_policy.bringup.plan import STOP_TIMEOUT_S, make_plan
+from go2_policy.bringup.plan import make_plan
 from go2_policy.bringup.supervisor import jobs_of
 from go2_policy.errors import Go2Error
 
@@ -51,4 +51,4 @@ def walking_stack(policy: str) -> Iterator[tuple[RosDriver, dict[str, psutil.Pro
     finally:
         with contextlib.suppress(psutil.NoSuchProcess):
             launch.terminate()
-        launch.wait(2 * STOP_TIMEOUT_S)
+        launch.wait()

@@ -177,7 +177,7 @@ class Core:
         if foreign:
             self._foreign_s = self.now_s
             # A guard's last damping may arrive just after a reset, and does a damped robot no harm.
-            if machine.driving or any(command.kp.any() or command.tau.any() for command in foreign):
+            if any(command.kp.any() or command.tau.any() for command in foreign):
                 self._rival_s = self.now_s
         if state is not None and (chord := self.remote.update(self.now_s, remote_in(state))):
             self._press(chord, "the remote")
@@ -187,6 +187,7 @@ class Core:
         if machine.ours:
             problem = self._overrun(self.now_s - before_s) or tripped or problem or self.rival()
         if machine.driving:
+            problem = problem or ("a second writer is damping the robot" if foreign else "")
             problem = problem or health.unfit_to_drive() or health.frozen(self.now_s, machine.entered_s)
         if problem:
             raise Fault(problem)

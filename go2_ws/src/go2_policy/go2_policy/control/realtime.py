@@ -6,6 +6,7 @@ import contextlib
 import gc
 import os
 import sys
+from pathlib import Path
 from typing import Iterator
 
 # All below the kernel's interrupt threads (50), which deliver the robot's packets.
@@ -36,14 +37,27 @@ def real_time(priority: int | None) -> Iterator[bool]:
         gc.collect()
         gc.freeze()  # Later collections skip all that start-up made, and so take microseconds.
         undo.callback(gc.unfreeze)
-        if priority is None or not hasattr(os, "sched_getscheduler"):
-            yield False
-            return
-        before = os.sched_getscheduler(0), os.sched_getparam(0)
-        raised = raise_priority(priority)
-        if raised:
-            undo.callback(os.sched_setscheduler, 0, *before)
+        raised = False
+        for thread in (0, *_receiving_threads()) if priority else ():
+            with contextlib.suppress(AttributeError, OSError):
+                before = os.sched_getscheduler(thread), os.sched_getparam(thread)
+                os.sched_setscheduler(thread, os.SCHED_FIFO, os.sched_param(priority or 0))
+                undo.callback(_restore, thread, *before)
+                raised = True
         yield raised
+
+
+def _receiving_threads() -> Iterator[int]:
+    """Cyclone DDS's threads that every state passes through. A loop is no more punctual than they are."""
+    for name in Path("/proc/self/task").glob("*/comm"):
+        with contextlib.suppress(OSError):
+            if name.read_bytes().startswith((b"recv", b"dq.user")):
+                yield int(name.parent.name)
+
+
+def _restore(thread: int, policy: int, parameters: os.sched_param) -> None:
+    with contextlib.suppress(OSError):  # It may have ended.
+        os.sched_setscheduler(thread, policy, parameters)
 
 
 def collect_garbage() -> None:

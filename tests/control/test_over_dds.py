@@ -1,0 +1,78 @@
+"""The controller and a real `go2 guard` process on loopback DDS, by the simulator's clock."""
+
+import contextlib
+import subprocess
+import sys
+
+import pytest
+
+pytest.importorskip("cyclonedds")
+pytest.importorskip("go2_sim_bridge.robot")
+
+from go2_policy.control import runner as runner_module
+from go2_policy.control.core import Core
+from go2_policy.control.options import Options
+from go2_policy.control.runner import Runner
+from go2_policy.control.status import Mode
+from go2_policy.errors import Go2Error
+from go2_policy.link.dds import DdsLink
+from go2_sim_bridge.bridge import Bridge
+from go2_sim_bridge.robot import SimulatedRobot
+from support.dds import PATIENCE_S, eventually, private_domain, running
+from support.rig import HASTY, is_damping, standing_bundle
+
+
+@contextlib.contextmanager
+def guard_process(domain):
+    command = [sys.executable, "-m", "go2_policy.cli.main", "guard", "--domain", str(domain), "--lockstep"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def step_until(runner, done):
+    def attempt():
+        for _ in range(20):
+            runner.core.link.wait(0.01)
+            runner.step()
+            assert runner.snapshot.mode is not Mode.STOPPED, runner.snapshot.reason
+        return done(runner.snapshot)
+
+    eventually(attempt)
+
+
+def test_a_guard_process_damps_within_100_ms_of_the_controller_vanishing():
+    robot, obeyed = SimulatedRobot(), []
+    step = robot.step
+
+    def watched_step():
+        obeyed.append((robot.time_s, is_damping(robot.motor_command)))
+        return step()
+
+    robot.step = watched_step
+    with private_domain() as domain, running(Bridge(robot, domain=domain, lockstep=True)), guard_process(
+        domain
+    ) as guard:
+        with contextlib.closing(DdsLink("lo", domain, lockstep=True)) as link:
+            runner = Runner(Core(link, standing_bundle(), HASTY, Options()))
+            step_until(runner, lambda now: now.guard_alive and now.state)
+            assert runner.request("stand").accepted and runner.request("walk").accepted
+            step_until(runner, lambda now: now.mode is Mode.WALKING)
+            vanished_s = link.now()
+        damped_s = eventually(lambda: next((t for t, damped in obeyed if damped and t > vanished_s), None))
+        assert 0.05 < damped_s - vanished_s <= 0.1
+        guard.terminate()
+        assert guard.wait(PATIENCE_S) == 0 and "damping: the controller was silent" in guard.stdout.read()
+
+
+def test_on_the_wrong_domain_the_error_names_where_it_looked(monkeypatch):
+    monkeypatch.setattr(runner_module, "CONNECT_TIMEOUT_S", 0.3)
+    with private_domain() as domain:
+        link = DdsLink("lo", domain)
+        core = Core(link, standing_bundle(), HASTY, Options(autostart=True))
+        commands = core.events.tap(kinds=["command"])
+        with pytest.raises(Go2Error, match=f"rt/lowstate.*domain {domain} on lo"):
+            Runner(core, f"DDS domain {domain} on lo").run()
+    assert commands.drain() == []
