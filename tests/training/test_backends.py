@@ -12,7 +12,7 @@ from go2_policy.robot.joints import JOINT_NAMES, Q_MAX_RAD, STAND_POSE_RAD
 from go2_policy.robot.rotations import rotation_matrix
 from go2_training.backends import BACKENDS
 from go2_training.backends.base import CONTACT_PARTS, FEET, TRUNK
-from support.simulators import DT_S, hold, robots, running
+from support.simulators import DT_S, backend_class, hold, robots, running
 
 G = 9.81
 MASS_KG = 6.921 + 4 * (0.678 + 1.152 + 0.2404 + 0.001)
@@ -211,3 +211,19 @@ def test_the_camera_follows_the_robot_that_was_asked_for(start):
 def test_rendering_without_a_camera_says_how_to_get_one(start):
     with pytest.raises(Go2Error, match="camera=True"):
         start(robots(1)).render(0)
+
+
+def test_a_gl_platform_that_does_not_work_is_named(monkeypatch):
+    backend_class("mujoco")
+    monkeypatch.setenv("MUJOCO_GL", "glfw")  # It needs a display.
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    with pytest.raises(Go2Error, match="MUJOCO_GL=glfw: unset it"):
+        running("mujoco", 1, camera=True)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+@pytest.mark.parametrize("name", BACKENDS)
+def test_a_gpu_that_is_not_there_is_refused(name):
+    with pytest.raises(Go2Error, match="cuda:0"):
+        running(name, 1, device="cuda:0")

@@ -46,7 +46,8 @@ def robot(path, collapse_fixed_joints):
 
 def _fill(body, link):
     for inertial in link.findall("inertial"):
-        inertia = " ".join(inertial.find("inertia").get(f"i{axes}") for axes in ["xx", "yy", "zz", "xy", "xz", "yz"])
+        moments = inertial.find("inertia")
+        inertia = " ".join(moments.get(name) for name in ("ixx", "iyy", "izz", "ixy", "ixz", "iyz"))
         position, mass = inertial.find("origin").get("xyz"), inertial.find("mass").get("value")
         ET.SubElement(body, "inertial", pos=position, mass=mass, fullinertia=inertia)
     for collision in link.findall("collision"):

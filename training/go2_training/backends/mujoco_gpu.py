@@ -36,6 +36,8 @@ class WarpBackend(MujocoBase):
         super().__init__(world)
         self._warp_device = wp.device_from_torch(self.device)
         self.model.opt.disableflags &= np.bitwise_or.reduce(mjw.DisableBit)
+        # Warp finds one contact between a height field and a shape either way, but warns unless told so.
+        self.model.opt.disableflags |= mjw.DisableBit.MULTICCD
         batched = dict.fromkeys(("geom_friction", "geom_solref", *_MASS_FIELDS), world.count)
         with wp.ScopedDevice(self._warp_device):
             self._model = mjw.put_model(self.model, batched)

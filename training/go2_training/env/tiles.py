@@ -1,4 +1,4 @@
-"""The kinds of square tile that a terrain is made of. Each has a level centre, and a level margin at z = 0."""
+"""The square tiles that a terrain is made of. Each has a level centre, and a level margin at z = 0."""
 
 from __future__ import annotations
 

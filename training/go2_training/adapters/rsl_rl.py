@@ -1,0 +1,54 @@
+"""The environment as rsl_rl's `VecEnv`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from go2_policy.errors import Go2Error
+from go2_training.env.env import Go2Env, Observation
+
+try:
+    from tensordict import TensorDict
+except ModuleNotFoundError:
+    raise Go2Error("rsl_rl is not installed: run `pip install rsl-rl-lib`") from None
+
+
+class RslRlEnv:
+    """Its observation groups are "policy" and "privileged"."""
+
+    num_actions = 12
+
+    def __init__(self, env: Go2Env) -> None:
+        self.env, self.num_envs, self.device = env, env.count, env.device
+        self.cfg = env.config.model_dump(mode="json")
+        self.max_episode_length, self.step_dt = env.episode_steps, env.config.policy.dt
+
+    @property
+    def unwrapped(self) -> RslRlEnv:
+        return self
+
+    @property
+    def episode_length_buf(self) -> Tensor:
+        return self.env.age
+
+    @episode_length_buf.setter
+    def episode_length_buf(self, lengths: Tensor) -> None:
+        """rsl_rl sets random lengths so that episodes end apart. The environment draws its own."""
+        self.env.reset(stagger=True)
+
+    def get_observations(self) -> TensorDict:
+        return self._groups(self.env.observation)
+
+    def step(self, actions: Tensor) -> tuple[TensorDict, Tensor, Tensor, dict[str, Any]]:
+        # Tensors made in rsl_rl's inference mode could not be changed afterwards, by a reset for one.
+        with torch.inference_mode(False):
+            result = self.env.step(actions.clone())
+            log = {f"/{name}": value for name, value in self.env.statistics.take().items()}
+        extras = {"time_outs": result.truncated, "final_obs": self._groups(result.final), "log": log}
+        return self._groups(result.observation), result.reward, result.terminated | result.truncated, extras
+
+    def _groups(self, observation: Observation) -> TensorDict:
+        return TensorDict(observation._asdict(), batch_size=[self.num_envs], device=self.device)
