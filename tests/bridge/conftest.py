@@ -1,3 +1,3 @@
-import importlib.util
+import sys
 
-collect_ignore_glob = [] if importlib.util.find_spec("mujoco") else ["*"]
+collect_ignore_glob = ["*"] if sys.version_info < (3, 10) else []

@@ -120,6 +120,22 @@ def test_the_lockstep_clock_runs_on_while_states_are_lost(domain):
         assert link.now() == pytest.approx(0.1)
 
 
+def test_a_late_follower_misses_no_step_once_it_has_read_a_state(domain):
+    with bridge(domain, True), connected(domain) as guard:
+        next_step(guard)
+        with connected(domain) as controller:
+            next_step(guard)
+            controller.wait(0.01)  # It has heard the clock, but has not answered yet.
+            ticks = []
+            for _ in range(30):
+                state = controller.read()
+                ticks += [state.tick_ms] if state else []
+                for _ in range(3):
+                    guard.wait(0.01)
+                controller.wait(0.01)
+    assert {after - before for before, after in zip(ticks, ticks[1:])} == {2}
+
+
 def test_lockstep_waits_for_every_follower_until_it_leaves_or_dies(domain, monkeypatch):
     with bridge(domain, True), connected(domain) as guard:
         for dies in (False, True):

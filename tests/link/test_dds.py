@@ -63,6 +63,13 @@ def test_a_damaged_state_is_dropped_and_counted(opened):
     assert (link.read(), link.damaged_states) == (None, 1)
 
 
+def test_a_lockstep_link_reads_nothing_from_a_robot_that_gives_it_no_clock(opened):
+    robot, link = fake_robot(opened(Participant)), opened(lambda *where: DdsLink(*where, lockstep=True))
+    robot.states.write(real_state_payload())
+    link.wait(0)
+    assert link.read() is None
+
+
 def test_a_link_is_no_command_writer_until_it_means_to_send(opened):
     robot, link = fake_robot(opened(Participant)), opened(DdsLink)
     link.wait(0), link.read(), link.foreign_commands(), link.announce("hello"), link.request("sport", 1)

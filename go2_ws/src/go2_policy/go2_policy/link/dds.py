@@ -43,6 +43,8 @@ class DdsLink:
 
     def read(self) -> LowState | None:
         payloads = self._states.take()
+        if self._follower and not self._follower.joined:
+            return None  # Until a simulator waits for us, our clock stands still or jumps.
         state = decode_state(payloads[-1]) if payloads else None
         self.damaged_states += bool(payloads) and state is None
         return state

@@ -1,8 +1,9 @@
 """Lockstep over DDS, for simulation: time moves on only when every controller has finished with a step.
 
-The simulator leads. After each step's state it sends `STEP TIME STATES` on the clock topic, and repeats that
-until every follower has answered `NAME STEP MESSAGES`. The counts say how much was sent on other topics,
-which DDS may deliver later. Neither side relies on states or commands, since either may be absent.
+The simulator leads. After each step's state it sends `STEP TIME STATES NAME...` on the clock topic, and
+repeats that until each follower named has answered `NAME STEP MESSAGES`. A follower joins by answering. The
+counts say how much was sent on other topics, which DDS may deliver later. Neither side relies on states or
+commands, since either may be absent.
 """
 
 from __future__ import annotations
@@ -27,7 +28,7 @@ class Follower:
         self._name = secrets.token_hex(4)
         self._step: int | None = None
         self._answer, self._counted = b"", 0
-        self.time_s = 0.0
+        self.time_s, self.joined = 0.0, False
 
     def advance(self, messages_sent: int, timeout_s: float) -> None:
         """Finish this step, and wait for the next. `messages_sent` counts all commands and calls so far."""
@@ -37,12 +38,13 @@ class Follower:
             self._done.write(self._answer)
         self._next_tick.wait(timeout_s)
         for payload in self._clock.take():
-            step, time_s, states = topics.decode_text(payload).split()
+            step, time_s, states, *followers = topics.decode_text(payload).split()
             if int(step) == self._step:
                 self._done.write(self._answer)
                 continue
             self._step, self.time_s, self._answer = int(step), float(time_s), b""
-            if int(states):
+            self.joined = self._name in followers
+            if self.joined and int(states):
                 self._next_state.wait(_STRAGGLER_S)
 
     def leave(self) -> None:
@@ -61,7 +63,7 @@ class Leader:
 
     def lead(self, step: int, time_s: float, states_sent: int, stopped: Callable[[], bool]) -> None:
         """Return when all have finished this step. The first step waits for a first follower."""
-        tick = topics.encode_text(f"{step} {time_s!r} {states_sent}")
+        tick = topics.encode_text(" ".join([f"{step} {time_s!r} {states_sent}", *self._followers]))
         self._clock.write(tick)
         answers: dict[str, int] = {}
         silences = 0
