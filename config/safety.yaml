@@ -5,6 +5,7 @@ format_version: 1
 # Any of these damps the robot, until a reset.
 stale_state_s: 0.06         # No new state for this long.
 overrun_s: 0.06             # The control loop did not run for this long.
+policy_rate_share: 0.8      # The policy keeps up less than this share of its rate, over half a second.
 tilt_rad: 0.8               # Between the trunk's up and the world's.
 joint_overtravel_rad: 0.3   # A measured angle this far outside its range. Folded knees read 0.12 past theirs.
 action_rad: 4.0             # The policy asks for a target this far from its default pose.

@@ -103,6 +103,14 @@ def test_an_inference_that_stalls_is_thrown_away(monkeypatch):
     assert all(is_damping(command) or np.allclose(command.q, held) for _, command in rig.wire[-12:])
 
 
+def test_a_loop_that_is_always_a_little_too_slow_damps():
+    rig = new_rig().walk()
+    for step in range(400):
+        rig.controller_runs = step % 15 == 0  # 33 Hz, with no gap long enough to be a stall.
+        rig.step()
+    assert "cannot keep up its 50 steps" in rig.now.reason
+
+
 def test_a_joint_that_stays_saturated_damps_within_40_ms_of_the_threshold():
     rig = new_rig(bundle_with(bias=np.eye(12)[1] * 5)).stand()
     rig.robot.stuck[1] = True

@@ -100,7 +100,7 @@ class Health:
         limits, slot = self._limits, int(state.motor_temperature_c.argmax())
         heat_c, percent = state.motor_temperature_c[slot], state.battery_percent
         hot = f"hot motor: {JOINT_NAMES[slot]} is at {heat_c:.0f} °C" if heat_c >= limits.motor_warn_c else ""
-        low = f"low battery: {percent} %" if percent <= limits.battery_warn_percent else ""
+        low = f"low battery: {percent} %" if percent < limits.battery_warn_percent else ""
         self.warnings = tuple(filter(None, (hot, low)))
-        too_hot, too_low = heat_c >= limits.motor_lie_down_c, percent <= limits.battery_lie_down_percent
+        too_hot, too_low = heat_c >= limits.motor_lie_down_c, percent < limits.battery_lie_down_percent
         self.must_rest = hot if too_hot else low if too_low else ""

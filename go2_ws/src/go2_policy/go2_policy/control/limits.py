@@ -26,6 +26,7 @@ class Limits(Schema):
 
     stale_state_s: Deadline
     overrun_s: Deadline
+    policy_rate_share: Share
     tilt_rad: Annotated[float, Field(gt=0, le=1.6)]
     joint_overtravel_rad: Annotated[float, Field(gt=0, le=1)]
     action_rad: PositiveFloat

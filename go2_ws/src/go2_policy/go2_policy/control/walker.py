@@ -19,6 +19,7 @@ from go2_policy.robot.state import RobotState
 
 _EARLY_S = 0.001  # Half a state period: a step takes the state nearest its time.
 _LONGEST_GAP_S = 0.1
+_RATE_WINDOW_S = 0.5
 
 
 class Odometry:
@@ -55,16 +56,14 @@ class Walker:
 
     def reset(self) -> None:
         self._controller.reset()
-        self._due_s = -math.inf
+        self._due_s, self._mean_period_s = -math.inf, self.spec.dt
         self.last: PolicyStep | None = None
 
     def due(self, now_s: float) -> bool:
         return now_s >= self._due_s - _EARLY_S
 
     def step(self, now_s: float, state: LowState, command: Command, odometry: Odometry) -> PolicyStep:
-        # A late step does not move the schedule, but one that was missed altogether is not made up for.
-        late = now_s - self._due_s > self.spec.dt
-        self._due_s = (now_s if late else self._due_s) + self.spec.dt
+        self._keep_time(now_s)
         readings = RobotState(state.quat_wxyz, state.gyro, state.q, state.dq)
         if self._needs_estimate:
             odometry.update(now_s, state, period_s=0.0)
@@ -87,3 +86,13 @@ class Walker:
         self._steps += 1
         self.last = PolicyStep(self._steps, now_s, command, self._controller.observation, action, target)
         return self.last
+
+    def _keep_time(self, now_s: float) -> None:
+        """A late step does not move the schedule, but one that was missed altogether is not made up for."""
+        dt_s = self.spec.dt
+        self._due_s = (now_s if now_s - self._due_s > dt_s else self._due_s) + dt_s
+        if self.last is not None:
+            period_s = min(now_s - self.last.time_s, 2 * dt_s)  # One long gap is `overrun_s`'s to judge.
+            self._mean_period_s += (period_s - self._mean_period_s) * dt_s / _RATE_WINDOW_S
+        if self._mean_period_s * self._limits.policy_rate_share > dt_s:
+            raise Fault(f"overrun: the policy cannot keep up its {1 / dt_s:g} steps a second")
