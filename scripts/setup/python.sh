@@ -93,4 +93,6 @@ install_development() {
     pip_install --no-deps unitree-sdk2py-dimos==1.0.3
 }
 
+install_ip() { PATH=$PATH:/usr/sbin command -v ip || apt_install iproute2; }
+
 install_rendering() { python -c 'import ctypes; ctypes.CDLL("libOSMesa.so.8")' || apt_install libosmesa6; }

@@ -30,7 +30,8 @@ def installed(tmp_path, monkeypatch):
 
 
 def processes(target, **arguments):
-    return {process.executable: process for process in make_plan(target, arguments).processes}
+    typed = {name: str(value) for name, value in arguments.items()}
+    return {process.executable: process for process in make_plan(target, typed).processes}
 
 
 def policy_node(target, **arguments):
@@ -168,7 +169,7 @@ def test_an_argument_outranks_the_file_and_the_file_reaches_every_node(tmp_path)
 def test_a_bad_parameter_file_is_refused_by_its_cause(text, cause, tmp_path):
     (tmp_path / "params.yaml").write_text(text)
     with pytest.raises(Go2Error, match=cause):
-        make_plan("robot", {"interface": "lo", "params_file": tmp_path / "params.yaml"})
+        processes("robot", interface="lo", params_file=tmp_path / "params.yaml")
 
 
 @pytest.mark.parametrize("target", ["sim", "robot"])

@@ -14,8 +14,10 @@ from pathlib import Path
 import psutil
 import pytest
 
+from support.dds import eventually
+
 GO2 = [sys.executable, "-m", "go2_policy.cli.main"]
-PATIENCE_S = 120  # Only so that a broken run ends.
+PATIENCE_S = 300  # Only so that a broken run ends.
 
 _domains = itertools.count(os.getpid() * 7)
 
@@ -25,8 +27,8 @@ def need_ros():
 
 
 def new_domain():
-    """Not 0 or 1, where a robot or the user's simulator may be, nor one whose ports the kernel hands out."""
-    return 20 + next(_domains) % 70
+    """Not 0 or 1, where a robot or the user's simulator may be, nor one that `private_domain` gives."""
+    return 10 + next(_domains) % 50
 
 
 def seconds(message):
@@ -71,6 +73,10 @@ class Running:
     def child(self, executable):
         (found,) = [p for p in self.family() if any(word.endswith(f"/{executable}") for word in p.cmdline())]
         return found
+
+    def expect(self, text):
+        eventually(lambda: text in self.output or self.process.poll() is not None)
+        assert text in self.output
 
     def ctrl_c(self):
         os.killpg(self.process.pid, signal.SIGINT)

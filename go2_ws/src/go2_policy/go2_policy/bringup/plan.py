@@ -22,9 +22,6 @@ from go2_policy.errors import Go2Error, known
 from go2_policy.resources import shipped
 from go2_policy.robot.urdf import urdf
 
-STOP_TIMEOUT_S = 15
-"""How long a process gets to end. Lying down takes some seconds, and the guard outlasts it."""
-
 
 @dataclass(frozen=True)
 class Process:
@@ -58,6 +55,11 @@ class Plan:
     @property
     def namespace(self) -> str:
         return self.settings["namespace"].rstrip("/")
+
+    @property
+    def stop_timeout_s(self) -> int:
+        """How long a process gets to end. Lying down takes some seconds, which lockstep may stretch."""
+        return 120 if self.settings["lockstep"] else 15
 
 
 def find_executable(package: str, executable: str) -> Path | None:

@@ -11,7 +11,7 @@ import launch.actions
 import launch.launch_description
 import launch_ros.actions
 
-from go2_policy.bringup.plan import STOP_TIMEOUT_S, Plan, Process, make_plan
+from go2_policy.bringup.plan import Plan, Process, make_plan
 from go2_policy.bringup.settings import as_text, launch_arguments
 from go2_policy.errors import Go2Error, known
 
@@ -41,7 +41,7 @@ def _node(plan: Plan, process: Process) -> Any:
         arguments=process.arguments(),
         additional_env=plan.environment,
         output="screen",
-        sigterm_timeout=str(STOP_TIMEOUT_S),
+        sigterm_timeout=str(plan.stop_timeout_s),
         on_exit=on_exit,
     )
 

@@ -12,7 +12,7 @@ import time
 from dataclasses import dataclass
 from typing import Callable, Sequence
 
-from go2_policy.bringup.plan import STOP_TIMEOUT_S, Plan, find_executable
+from go2_policy.bringup.plan import Plan, find_executable
 from go2_policy.errors import Go2Error
 
 _LIBC = ctypes.CDLL(None)
@@ -77,9 +77,9 @@ def _start(job: Job) -> subprocess.Popen:
 class Supervisor:
     """A context in which the jobs run. `status` is that of the first to fail."""
 
-    def __init__(self, jobs: Sequence[Job]) -> None:
+    def __init__(self, jobs: Sequence[Job], stop_timeout_s: float) -> None:
         self.status = 0
-        self._jobs = jobs
+        self._jobs, self._timeout_s = jobs, stop_timeout_s
         self._running: list[tuple[Job, subprocess.Popen]] = []
         self._deadline_s: float | None = None
 
@@ -95,7 +95,7 @@ class Supervisor:
 
     def stop(self) -> None:
         """The first call lies the robot down, and a second damps it at once."""
-        self._deadline_s = self._deadline_s or time.monotonic() + STOP_TIMEOUT_S
+        self._deadline_s = self._deadline_s or time.monotonic() + self._timeout_s
         for job, child in self._running:
             # A frozen process must wake to end.
             self._signal(child, job.stop_signal, signal.SIGCONT)
@@ -107,7 +107,7 @@ class Supervisor:
                 self._running.remove((job, child))
                 self._ended(job, child.returncode)
             elif self._deadline_s is not None and time.monotonic() > self._deadline_s:
-                print(f"go2: {job.name} did not end in {STOP_TIMEOUT_S} s, so it is killed", file=sys.stderr)
+                print(f"go2: {job.name} did not end in {self._timeout_s} s, so it is killed", file=sys.stderr)
                 self._signal(child, signal.SIGKILL)
                 child.wait()
                 self.status = self.status or 1

@@ -66,7 +66,7 @@ def main(argv: list[str]) -> int:
         jobs = [Job("ros2 launch", command, lambda _: True, signal.SIGINT)]
     os.environ.update(plan.environment)
 
-    supervisor = Supervisor(jobs)
+    supervisor = Supervisor(jobs, plan.stop_timeout_s)
     on_stop_signal(supervisor.stop)
     with supervisor:
         if sys.stdin.isatty() and sys.stdout.isatty():

@@ -32,9 +32,8 @@ def run() -> None:
         OperatorInputs(node, runner)
         SensorPublisher(node, runner, settings)
         health = HealthPublisher(node, runner)
-        if not settings["lockstep"]:
-            # The ROS thread inherits it: pre-empted while holding the GIL, that thread would stall the loop.
-            raise_priority(HELPER_PRIORITY)
+        # The ROS thread inherits it: pre-empted while holding the GIL, that thread would stall the loop.
+        raise_priority(HELPER_PRIORITY)
         with serving(node, on_failure=runner.interrupt):
             runner.run()
         health.publish()

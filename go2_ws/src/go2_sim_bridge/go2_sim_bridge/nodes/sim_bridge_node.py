@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import os
-import time
 from typing import Any
 
 from go2_msgs.srv import InjectFault
@@ -14,7 +13,7 @@ from rosgraph_msgs.msg import Clock
 
 from go2_policy.bringup.settings import SIM_NODE
 from go2_policy.bringup.supervisor import on_stop_signal
-from go2_policy.control.realtime import HELPER_PRIORITY, raise_priority
+from go2_policy.control.realtime import HELPER_PRIORITY, collect_garbage, raise_priority, real_time
 from go2_policy.errors import Go2Error
 from go2_policy.files import parse_yaml
 from go2_policy.nodes import messages
@@ -23,7 +22,7 @@ from go2_sim_bridge.bridge import Bridge
 from go2_sim_bridge.robot import STEP_S, SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
 
-_LINGER_S = 10.0
+_LINGER_S = 8.0  # Of simulated time.
 
 
 class BridgeAdapter:
@@ -41,15 +40,14 @@ class BridgeAdapter:
         """Stop once the controller has, so that it can lie the robot down. A second call stops at once."""
         if self._leave_by_s is not None:
             self._bridge.stop()
-        self._leave_by_s = time.monotonic() + _LINGER_S
+        self._leave_by_s = self._bridge.truth.time_s + _LINGER_S
 
     def turn(self) -> float:
         """Publish what is due, and say how long the next may take."""
-        if self._leave_by_s and (
-            time.monotonic() > self._leave_by_s or not self._node.count_publishers("status")
-        ):
+        collect_garbage()
+        truth, leave_by_s = self._bridge.truth, self._leave_by_s
+        if leave_by_s and (truth.time_s > leave_by_s or not self._node.count_publishers("status")):
             self._bridge.stop()
-        truth = self._bridge.truth
         if truth.time_s >= self._due_s:
             # Just after each multiple of the period, so that a timer on this clock fires once for each.
             self._due_s = (math.floor(truth.time_s / messages.PERIOD_S + 1e-6) + 1) * messages.PERIOD_S - 1e-9
@@ -82,7 +80,7 @@ def run() -> None:
         settings = declare_settings(node, SIM_NODE, "sim")
         robot = SimulatedRobot(_scenario(settings))
         windowless = settings["headless"] or not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY"))
-        if windowless and not settings["lockstep"]:  # A window's thread would inherit the priority.
+        if windowless:  # A window's thread would inherit the priority.
             raise_priority(HELPER_PRIORITY)
         bridge = Bridge(
             robot,
@@ -93,5 +91,5 @@ def run() -> None:
         )
         adapter = BridgeAdapter(node, bridge, settings)
         on_stop_signal(adapter.leave)
-        with serving(node, on_failure=bridge.stop, turn=adapter.turn):
+        with real_time(None), serving(node, on_failure=bridge.stop, turn=adapter.turn):
             bridge.run()

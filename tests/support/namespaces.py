@@ -1,0 +1,51 @@
+"""Two computers and a cable: network namespaces joined by a veth pair. They vanish with the test."""
+
+import contextlib
+import ctypes
+import os
+import subprocess
+
+import pytest
+
+_CLONE_NEWNET = 0x40000000
+_LIBC = ctypes.CDLL(None)
+_HERE = "/proc/thread-self/ns/net"
+
+
+class Computer:
+    """Inside a `with`, whatever this thread opens or starts is on that computer."""
+
+    def __init__(self):
+        self._home = os.open(_HERE, os.O_RDONLY)
+        if _LIBC.unshare(_CLONE_NEWNET):
+            pytest.skip("making a network namespace needs root")
+        self.handle = os.open(_HERE, os.O_RDONLY)
+        self.__exit__()
+        self.ip("link set lo up")
+
+    def __enter__(self):
+        assert _LIBC.setns(self.handle, _CLONE_NEWNET) == 0
+
+    def __exit__(self, *_):
+        assert _LIBC.setns(self._home, _CLONE_NEWNET) == 0
+
+    def ip(self, words):
+        with self:
+            return subprocess.run(["ip", *words.split()], check=True, capture_output=True, text=True).stdout
+
+    def close(self):
+        os.close(self.handle)
+        os.close(self._home)
+
+
+@contextlib.contextmanager
+def cabled_pair():
+    """Each has one interface, `cable`, which leads only to the other."""
+    with contextlib.closing(Computer()) as first, contextlib.closing(Computer()) as second:
+        first.ip(f"link add cable type veth peer name cable netns /proc/{os.getpid()}/fd/{second.handle}")
+        for host, computer in enumerate((first, second), start=1):
+            computer.ip("link set cable addrgenmode none")  # Or IPv6 announces itself.
+            computer.ip(f"address add 192.0.2.{host}/24 dev cable")
+            computer.ip("link set cable up")
+            computer.ip("route add default dev cable")
+        yield first, second
