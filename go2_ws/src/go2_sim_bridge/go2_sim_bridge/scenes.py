@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from pathlib import Path
 from typing import Callable, Sequence
 
@@ -71,6 +70,7 @@ def _attach(spec: mujoco.MjSpec, path: Path) -> None:
     scene = mujoco.MjSpec.from_file(str(path))
     if scene.actuators:
         raise Go2Error(f"{path} has actuators: give the surroundings alone, and the Go2 is added to them")
+    scene.option = spec.option  # Ours win anyway; this way MuJoCo leaves no log file about it.
     spec.attach(scene, prefix="scene/", frame=spec.worldbody.add_frame())
 
 
@@ -83,10 +83,8 @@ def build_model(scene: str, timestep_s: float, equip: Callable[[mujoco.MjSpec], 
         SCENES[scene](spec)
         return spec.compile()
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Attach conflict")  # Our physics options are meant to win.
-            _attach(spec, Path(scene).expanduser())
-            return spec.compile()
+        _attach(spec, Path(scene).expanduser())
+        return spec.compile()
     except Go2Error:
         raise
     except ValueError as error:
