@@ -1,9 +1,10 @@
 """Seeded sequences of random faults and operator actions, against the simulator in lockstep.
 
-The tests run a few. For the long campaign, in the `tests` folder: `python -m support.campaign 1000`.
+The tests run a few. For the long campaign, in the `tests` folder: `python -m support.campaign 1000 [PROCESSES]`.
 """
 
 import collections
+import gc
 import json
 import math
 import multiprocessing
@@ -174,14 +175,22 @@ def _play_in_fork(seed):
     try:
         return Sequence(_prepared[STARTS[seed % len(STARTS)]], seed).play()
     except Exception as error:
+        print(f"seed {seed}: {error!r}", file=sys.stderr, flush=True)
         return collections.Counter({f"FAILED seed {seed}: {error!r}": 1, "failures": 1})
 
 
-if __name__ == "__main__":
+def main(count, processes=1):
     _prepared.update({start: prepare(start) for start in set(STARTS)})
-    with multiprocessing.get_context("fork").Pool(
-        int(sys.argv[2]) if sys.argv[2:] else 1, maxtasksperchild=1
-    ) as pool:
-        total = sum(pool.imap_unordered(_play_in_fork, range(int(sys.argv[1]))), collections.Counter())
-    print(json.dumps({"failures": 0, **dict(sorted(total.items()))}, indent=1))
-    sys.exit(bool(total["failures"]))
+    gc.freeze()  # A collection in each fork would copy all of this process's memory.
+    total = collections.Counter(failures=0)
+    with multiprocessing.get_context("fork").Pool(processes, maxtasksperchild=1) as pool:
+        for done, tally in enumerate(pool.imap_unordered(_play_in_fork, range(count)), 1):
+            total.update(tally)
+            if done % 50 == 0 or tally["failures"]:
+                print(f"{done} played, {total['failures']} failed", file=sys.stderr)
+    print(json.dumps(total, indent=1, sort_keys=True))
+    return bool(total["failures"])
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))
