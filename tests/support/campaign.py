@@ -1,6 +1,6 @@
 """Seeded sequences of random faults and operator actions, against the simulator in lockstep.
 
-The tests run a few. For the long campaign, in the `tests` folder: `python -m support.campaign 1000 [PROCESSES]`.
+The tests run a few. For many, from `tests`: `python -m support.campaign 1000 [PROCESSES]`.
 """
 
 import collections
