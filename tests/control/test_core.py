@@ -153,6 +153,17 @@ def test_losing_the_remote_halts_the_robot_and_then_lies_it_down():
     assert "remote" in rig.ask("stand").refusal("walk")
 
 
+def test_cmd_vel_must_be_allowed_again_after_a_stop_or_a_stand_that_never_came():
+    rig = new_rig().ask("stand").ask("allow_cmd_vel")
+    rig.robot.changes = {"battery_percent": 5}
+    rig.until(Mode.PASSIVE).run(0.4)
+    assert not rig.now.cmd_vel_allowed
+    rig.robot.changes = {}
+    rig.step()
+    rig.ask("stand").ask("allow_cmd_vel").ask("estop").ask("reset_estop").ask("stand").step()
+    assert not rig.now.cmd_vel_allowed
+
+
 def test_a_shadow_runs_the_policy_and_writes_nothing_whatever_happens():
     rig = new_rig(shadow=True, autostart=True)
     rig.guard_runs = False

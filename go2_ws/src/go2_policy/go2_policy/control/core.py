@@ -82,6 +82,7 @@ class Core:
         if self.machine.ours:
             self._record(self._gate.damp())
         self.errand = None
+        self.steering.ros_allowed &= not self.options.on_robot
         self.machine.latch(self.now_s, reason)
         self._rest()
 
@@ -107,12 +108,12 @@ class Core:
         except Fault as fault:
             self.stop(str(fault))
         machine = self.machine
+        if self.options.on_robot and not self.options.shadow and machine.goal is Mode.PASSIVE:
+            self.steering.ros_allowed = False
         if machine.ours and not machine.driving and self.now_s - self._sent_s > STATE_PERIOD_S / 2:
             self._record(self._gate.damp())
-        latched = machine.mode is Mode.STOPPED
-        self._tell_guard(
-            (heartbeat.STOPPED if latched else heartbeat.ACTIVE) if machine.ours else heartbeat.IDLE
-        )
+        status = heartbeat.STOPPED if machine.mode is Mode.STOPPED else heartbeat.ACTIVE
+        self._tell_guard(status if machine.ours else heartbeat.IDLE)
         if state is not None and not self.health.corrupt:
             self._odometry.update(self.now_s, state)
 
@@ -330,8 +331,6 @@ class Core:
         self._ramp, self._saturation = None, np.zeros(12)
         self.walker.reset()
         self.steering.reset()
-        if self.options.on_robot:
-            self.steering.ros_allowed = False
 
     def _record(self, sent: MotorCommand) -> None:
         self._sent_s = self.now_s
