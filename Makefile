@@ -4,8 +4,9 @@
 help: ## List the targets.
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
 
+# In lockstep, a busy laptop slows the robot down. Without it, a stall would stop it, as on the real one.
 sim: ## Stand the simulated robot up under ROS 2, and drive it. ARGS="name:=value ..." are launch arguments.
-	@exec scripts/with-env --light go2 launch sim --prefer-ros2 $(ARGS)
+	@exec scripts/with-env --light go2 launch sim --prefer-ros2 lockstep:=true $(ARGS)
 
 test: lint ## Run every check. ARGS go to pytest.
 	scripts/with-env pytest $(ARGS)

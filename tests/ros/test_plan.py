@@ -62,7 +62,7 @@ def test_the_robot_waits_for_an_operator_under_the_strict_rules():
 
 
 def test_a_simulation_off_loopback_treats_what_it_meets_as_a_real_robot(monkeypatch):
-    monkeypatch.setattr("socket.if_nameindex", lambda: [(1, "lo"), (2, "cable0")])
+    monkeypatch.setattr("go2_policy.bringup.settings.find_interface", lambda name: None)
     values = policy_node("sim", interface="cable0", dds_domain="0")
     assert values["on_robot"] and not values["autostart"]
 

@@ -9,7 +9,6 @@ from go2_policy.bringup.settings import check_controller
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.limits import Limits, load_limits
 from go2_policy.control.options import Options
-from go2_policy.link.host import find_interface
 
 _SAME_NAME = (
     "on_robot",
@@ -24,7 +23,6 @@ _SAME_NAME = (
 
 def load_controller(settings: dict[str, Any]) -> tuple[Bundle, Limits, Options]:
     check_controller(settings)
-    find_interface(settings["interface"])
     limits = load_limits(os.path.expanduser(settings["limits_file"]) or None)
     options = Options(
         actuator_net=os.path.expanduser(settings["actuator_net"]) or None,

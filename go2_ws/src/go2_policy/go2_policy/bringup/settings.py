@@ -129,10 +129,9 @@ def check_controller(values: dict[str, Any]) -> None:
         raise Go2Error("this version has no recorder: leave `record` empty, and use `ros2 bag record`")
     if values["on_robot"] and values["lockstep"]:
         raise Go2Error("lockstep is for a simulator on loopback, as a robot does not wait: leave it out")
-    interfaces = [name for _, name in socket.if_nameindex()]
     if not values["interface"]:
-        raise Go2Error(f"name the robot's network interface: interface:=NAME, one of {', '.join(interfaces)}")
-    if values["interface"] not in interfaces:  # Its other checks need a newer psutil than `ros2 launch` has.
-        find_interface(values["interface"])
+        interfaces = ", ".join(name for _, name in socket.if_nameindex())
+        raise Go2Error(f"name the robot's network interface: interface:=NAME, one of {interfaces}")
+    find_interface(values["interface"])
     if not values["on_robot"] and values["interface"] != "lo":
         raise Go2Error(f"a real robot may be on {values['interface']}: leave on_robot true, or use lo")

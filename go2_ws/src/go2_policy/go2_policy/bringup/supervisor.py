@@ -53,7 +53,7 @@ def jobs_of(plan: Plan) -> list[Job]:
         if path is None:
             raise Go2Error(
                 f"ROS package {process.package} is not built and sourced: "
-                "put `scripts/with-env` before this command, or source go2_ws/install/setup.bash"
+                "put `scripts/with-env --light` before this command, or source go2_ws/install/setup.bash"
             )
         jobs.append(Job(process.executable, [str(path), *process.arguments(), *remap], process.ends_launch))
     return jobs

@@ -25,6 +25,8 @@ def _make_runner(settings: dict[str, Any]) -> Runner:
 
 
 def run() -> None:
+    # First, so that ROS's and DDS's threads inherit it: the loop waits on their packets, locks and GIL.
+    raise_priority(HELPER_PRIORITY)
     with ros_node(POLICY_NODE) as node:
         settings = declare_settings(node, POLICY_NODE, "robot")
         runner = _make_runner(settings)
@@ -32,8 +34,6 @@ def run() -> None:
         OperatorInputs(node, runner)
         SensorPublisher(node, runner, settings)
         health = HealthPublisher(node, runner)
-        # The ROS thread inherits it: pre-empted while holding the GIL, that thread would stall the loop.
-        raise_priority(HELPER_PRIORITY)
         with serving(node, on_failure=runner.interrupt):
             runner.run()
         health.publish()

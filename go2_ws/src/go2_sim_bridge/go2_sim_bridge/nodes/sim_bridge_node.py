@@ -76,12 +76,13 @@ def _scenario(settings: dict[str, Any]) -> Scenario:
 
 
 def run() -> None:
+    raise_priority(HELPER_PRIORITY)  # First, so that ROS's and DDS's threads inherit it.
     with ros_node(SIM_NODE) as node:
         settings = declare_settings(node, SIM_NODE, "sim")
         robot = SimulatedRobot(_scenario(settings))
         windowless = settings["headless"] or not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY"))
-        if windowless:  # A window's thread would inherit the priority.
-            raise_priority(HELPER_PRIORITY)
+        if not windowless:  # Drawing must not outrank the desktop.
+            os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
         bridge = Bridge(
             robot,
             settings["interface"],
