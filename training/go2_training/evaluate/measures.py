@@ -16,6 +16,7 @@ from go2_training.evaluate.trials import DELAYS_MS
 from go2_training.evaluate.world import STAIR_STEPS
 
 CHATTER_ABOVE_HZ = 10.0
+_SAGGING_M = 0.2  # Lower than this, the knees drag.
 LADDERS = {
     "delay": "delay_ms",
     "push": "push_m_s",
@@ -122,6 +123,8 @@ def _copes(run: Run) -> bool:
         return not run.stop
     if trial.suite == "stairs":
         return run.footing_m > (STAIR_STEPS - 0.5) * trial.stair_m - 0.01  # Feet sink a little.
+    if trial.suite in ("payload", "strength") and run.position_m[:, 2].mean() < _SAGGING_M:
+        return False
     vx = trial.twist[0]
     allowed = max((0.2 if trial.suite == "speed" else 0.4) * abs(vx), 0.15)
     return bool(abs(run.velocity[:, 0].mean() - vx) <= allowed)

@@ -153,7 +153,7 @@ def simulate(
         sent[:, 0], sent[:, 1], gated = robot.command(now_s, world)
         target, kp = in_flight[(step - lag) % len(in_flight), rows].swapaxes(0, 1)
         demand = pd_torque(target, world.q, world.dq, kp, pipeline.kd)
-        torque = np.where(ideal, ideal_motor(demand), real_motor(demand, world.dq))
+        torque[:] = np.where(ideal, ideal_motor(demand), real_motor(demand, world.dq))
         if step >= first:
             np.maximum(peak, abs(torque), out=peak)
             square += torque**2

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from go2_policy import __version__
-from go2_policy.bundle.bundle import MAX_FILE_BYTES, Bundle
+from go2_policy.bundle.bundle import MAX_FILE_BYTES, Bundle, BundleSpec
 from go2_policy.bundle.network import Network, open_session
 from go2_policy.bundle.vectors import record_vectors
 from go2_policy.errors import Go2Error
@@ -18,6 +18,7 @@ from go2_policy.pipeline.terms import ESTIMATED
 from go2_training.importers import onnx_file
 from go2_training.importers.source import Source
 
+KP_BOOST = 1.5
 PROOF_SEQUENCES, PROOF_STEPS = 4, 50
 PROOF_TOLERANCE = 1e-4  # Of the largest action, or of 1 if that is more.
 
@@ -34,9 +35,9 @@ class Original(Protocol):
     def convert(self) -> bytes: ...
 
 
-def _validate(source: Source) -> PolicySpec:
+def _validate(source: Source) -> BundleSpec:
     """All that can be refused without opening the network."""
-    spec = PolicySpec.parse(source.spec, source.format)
+    spec = BundleSpec.parse({"kp_boost": KP_BOOST, **source.spec}, source.format)
     for sensor, term in spec.needs().items():
         if sensor not in ESTIMATED:
             raise Go2Error(f"the robot cannot supply observation term {term}: import a policy without it")
@@ -119,6 +120,11 @@ def make_bundle(source: Source) -> Bundle:
     if "commands" not in source.spec:
         ranges = ", ".join(f"{name} ±{high:g}" for name, (_, high) in spec.commands.ranges.items())
         notes.append(f"the trained speeds are not recorded; commands are limited to {ranges}")
+    if spec.kp_boost > 1:
+        notes.append(
+            f"where the gate cuts a target to its joint's range, kp rises up to {spec.kp_boost:g} times "
+            "to keep the torque (kp_boost; 1 turns this off)"
+        )
     notes += [f"term {term} is fed by leg odometry" for term in spec.needs().values()]
     files = [file for file in (source.network, source.adaptation) if file]
     if files[0].suffix != ".onnx":

@@ -9,7 +9,8 @@ from go2_policy.errors import Go2Error, known
 from go2_policy.files import read_yaml
 from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.robot.joints import sdk_indices
-from go2_training.importers.source import GYM_JOINTS, ISAAC_LAB_JOINTS, Foreign, Source
+from go2_policy.schema import Schema
+from go2_training.importers.source import GYM_JOINTS, ISAAC_LAB_JOINTS, Source
 
 _TERMS = ("lin_vel", "ang_vel", "gravity", "commands", "joint_pos", "joint_vel", "last_action")
 _POSE = dict(zip(GYM_JOINTS, (0.1, 0.8, -1.5, -0.1, 0.8, -1.5, 0.1, 1.0, -1.5, -0.1, 1.0, -1.5)))
@@ -33,7 +34,7 @@ PRESETS = {
 }
 
 
-class Description(Foreign):
+class Description(Schema):
     """The keys that a description has beside those of policy.yaml. `network` is relative to the file."""
 
     format_version: Literal[1] = 1
@@ -63,11 +64,11 @@ def _reorder(spec: dict[str, Any], names: Any) -> None:
 def describe(path: Path, source: Source | None) -> Source:
     """What the description at `path` says, laid over `source` or over the preset that it names."""
     data = read_yaml(path)
-    own = Description.parse(data, str(path))
     changes = {key: value for key, value in data.items() if key not in Description.model_fields}
+    own = Description.parse({key: value for key, value in data.items() if key not in changes}, str(path))
     try:
         for key in changes:
-            known("key", key, [*Description.model_fields, *PolicySpec.model_fields])
+            known("key", key, [*Description.model_fields, *PolicySpec.model_fields, "kp_boost"])
         if source and own.preset:
             raise Go2Error(f"it names a preset, but {source.format} already describes this policy")
         source = source or (from_preset(own.preset, None) if own.preset else Source("description", {}, None))

@@ -5,6 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, Dict, Literal
 
+from pydantic import Field
+from typing_extensions import Annotated
+
 from go2_policy.bundle.network import Network, open_session
 from go2_policy.bundle.vectors import Vectors, pack_vectors, unpack_vectors, verify_vectors
 from go2_policy.errors import BundleError, Go2Error
@@ -17,9 +20,16 @@ MAX_FILE_BYTES = 256 << 20
 
 
 class BundleSpec(PolicySpec):
-    """The contents of policy.yaml. `origin` says how the policy was made; nothing computes with it."""
+    """The contents of policy.yaml.
+
+    Attributes:
+        kp_boost: For a policy that was not trained through the gate. Where its target is cut to the joint's
+            range, kp rises to keep the torque that it asked for, by at most this factor.
+        origin: How the policy was made; nothing computes with it.
+    """
 
     format_version: Literal[1] = 1
+    kp_boost: Annotated[float, Field(ge=1, le=2)] = 1.0
     origin: Dict[str, Any] = {}
 
 

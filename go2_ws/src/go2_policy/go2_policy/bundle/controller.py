@@ -7,19 +7,22 @@ from typing import Any
 
 import numpy as np
 
+from go2_policy.arrays import clip, like
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import BundleError, Go2Error
 from go2_policy.pipeline.commands import Command
 from go2_policy.pipeline.pipeline import Pipeline
 from go2_policy.pipeline.terms import ESTIMATED, Sensors
+from go2_policy.pipeline.torque import limit_target
 from go2_policy.robot.estimator import Estimator
+from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD, sdk_indices
 from go2_policy.robot.state import MotorCommand, RobotState
 
 _SIZES = {"quat_wxyz": 4, "gyro": 3, "q": 12, "dq": 12, "lin_vel": 3, "foot_contact": 4}
 
 
 class BatchController:
-    """Runs a bundle for `count` robots. `observation` and `action` (unclipped) are the last step's."""
+    """Runs a bundle for `count` robots. `observation`, `action` (unclipped) and `kp` are the last step's."""
 
     def __init__(self, bundle: Bundle, count: int) -> None:
         self.pipeline = Pipeline(bundle.spec, np.zeros(count, np.float32))
@@ -27,6 +30,9 @@ class BatchController:
         self.observation = np.zeros((count, self.pipeline.observation_size), np.float32)
         self.action = np.zeros((count, 12), np.float32)
         self.kp = self.action + self.pipeline.kp
+        self._kp_boost = bundle.spec.kp_boost
+        self._to_sdk = np.argsort(sdk_indices(bundle.spec.joint_names))
+        self._action_scale = np.array(bundle.spec.action_scale, np.float32)
 
     def reset(self, rows: Any = slice(None)) -> None:
         self.pipeline.reset(rows)
@@ -36,7 +42,17 @@ class BatchController:
         """Joint targets (N, 12) for sensors and command vectors (N, 15)."""
         self.observation = self.pipeline.observe(sensors, commands)
         self.action = self._network(self.observation)
-        return self.pipeline.act(self.action, sensors, commands)
+        target = self.pipeline.act(self.action, sensors, commands)
+        return target if self._kp_boost == 1 else self._boosted_target(sensors)
+
+    def _boosted_target(self, sensors: Sensors) -> np.ndarray:
+        """Most trainers clip no target, so their policies aim past a joint's stop to push harder."""
+        pipeline, q = self.pipeline, sensors.q
+        wish = pipeline.default_pose + (self._action_scale * pipeline.last_action)[:, self._to_sdk]
+        allowed = clip(wish, like(Q_MIN_RAD, q), like(Q_MAX_RAD, q))
+        lost = np.divide(wish - allowed, allowed - q, out=np.zeros_like(wish), where=allowed != q)
+        self.kp = pipeline.kp * (1 + lost).clip(1.0, self._kp_boost)
+        return limit_target(wish, q, sensors.dq, self.kp, pipeline.kd)
 
 
 class Controller:
@@ -78,7 +94,7 @@ class Controller:
         """The motors' set points. A bad state or command raises `Go2Error` and changes nothing."""
         commands = self.bundle.spec.commands.vector(command or Command()).astype(np.float32)
         target = self._batch.step(self._sensors(state), commands[None])
-        return MotorCommand.position(target[0], self._batch.pipeline.kp, self._batch.pipeline.kd)
+        return MotorCommand.position(target[0], self._batch.kp[0], self._batch.pipeline.kd)
 
     def _sensors(self, state: RobotState) -> Sensors:
         rows = {}

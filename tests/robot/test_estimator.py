@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+
+from go2_policy.robot.description import MASS_KG
+from go2_policy.robot.estimator import Estimator
+from go2_policy.robot.kinematics import foot_kinematics
+
+LEVEL, STILL, AT_REST = np.array([1.0, 0, 0, 0]), np.zeros(3), np.array([0, 0, 9.81])
+POSE = np.array([0.0, 0.75, -1.5] * 4)  # Each foot straight under its hip.
+
+
+def bearing(shares, q=POSE):
+    """The torques with which the legs hold these shares of the robot's weight."""
+    return (-foot_kinematics(q)[1][:, 2] * MASS_KG * 9.81 * np.array(shares)[:, None]).ravel()
+
+
+def settle(steps, *readings):
+    estimator = Estimator()
+    return [estimator.update(0.01, *readings) for _ in range(steps)][-1]
+
+
+def test_a_leg_swinging_back_moves_the_trunk_by_its_length_and_the_roll_of_the_foot():
+    estimate = settle(50, LEVEL, STILL, POSE, np.array([0.0, 1.0, 0.0] * 4))
+    height_m = 2 * 0.213 * np.cos(0.75) + 0.022
+    np.testing.assert_allclose(estimate.lin_vel, [height_m, 0, 0], atol=1e-3)
+    np.testing.assert_allclose(estimate.position, [height_m / 2, 0, height_m], atol=5e-3)
+
+
+def test_position_follows_the_heading_and_velocity_the_body():
+    facing_y = np.array([1.0, 0, 0, 1.0]) / np.sqrt(2)
+    estimate = settle(100, facing_y, STILL, POSE, np.array([0.0, 1.0, 0.0] * 4))
+    np.testing.assert_allclose([estimate.lin_vel[:2], estimate.position[:2]], np.eye(2) / 3, atol=0.01)
+
+
+@pytest.mark.parametrize("weight", [0.4, 1.0, 3.0])
+def test_contact_is_a_share_of_the_load_whatever_the_robot_weighs_and_however_high_the_foot(weight):
+    q = np.array([0.0, 1.1, -2.2] + [0.0, 0.75, -1.5] * 3)  # FR stands on a stair.
+    tau = bearing(weight * np.array([0.5, 0.02, 0.0, 0.5]), q)
+    assert settle(5, LEVEL, STILL, q, np.zeros(12), AT_REST, tau).foot_contact.tolist() == [1, 0, 0, 1]
+
+
+def test_one_slipping_foot_hardly_moves_the_estimate():
+    dq = np.array([0.0, 3.0, 0.0] + [0.0] * 9)  # 1 m/s; an average would give 0.25.
+    assert abs(settle(100, LEVEL, STILL, POSE, dq, AT_REST, bearing([0.25] * 4)).lin_vel[0]) < 0.01
+
+
+def test_a_standing_robot_stays_put_with_a_real_accelerometers_bias():
+    estimate = settle(
+        2000, LEVEL, STILL, POSE, np.zeros(12), np.array([-0.18, -0.37, 9.55]), bearing([0.25] * 4)
+    )
+    assert np.linalg.norm(estimate.lin_vel) < 1e-3
+    np.testing.assert_allclose(estimate.position, [0, 0, 0.334], atol=0.01)
+
+
+def test_in_flight_the_accelerometer_carries_the_estimate():
+    estimator = Estimator()
+    for accel, tau in [(AT_REST, bearing([0.25] * 4))] * 50 + [(STILL, np.zeros(12))] * 20:
+        estimate = estimator.update(0.01, LEVEL, STILL, POSE, np.zeros(12), accel, tau)
+    assert estimate.lin_vel[2] == pytest.approx(-9.81 * 0.2, abs=0.06)
+    assert not estimate.foot_contact.any()
+
+
+def test_a_batch_is_its_robots_one_by_one_and_a_reset_row_starts_afresh():
+    rng, batch, single = np.random.default_rng(0), Estimator(2), [Estimator(), Estimator()]
+    for step in range(20):
+        readings = [
+            x + rng.normal(0, 0.1, (2, len(x)))
+            for x in (LEVEL, STILL, POSE, POSE, AT_REST, bearing([0.25] * 4))
+        ]
+        if step == 10:
+            batch.reset([1])
+            single[1] = Estimator()
+        together = batch.update(0.01, *readings)
+        for row, estimator in enumerate(single):
+            alone = estimator.update(0.01, *(x[row] for x in readings))
+            np.testing.assert_allclose(together.lin_vel[row], alone.lin_vel, atol=1e-9)
+            np.testing.assert_allclose(together.position[row], alone.position, atol=1e-9)
+
+
+def test_straight_legs_give_finite_figures():
+    estimate = settle(5, LEVEL, STILL, np.zeros(12), np.ones(12), AT_REST, np.ones(12))
+    assert np.isfinite([estimate.lin_vel, estimate.position]).all()

@@ -1,0 +1,212 @@
+"""Other projects' policy files, with small random nets of the real ones' shapes."""
+
+import pickle
+import warnings
+from typing import Tuple
+
+import numpy as np
+import onnx
+import torch
+import yaml
+from onnx import TensorProto, helper, numpy_helper
+from torch import Tensor, nn
+
+GYM_TO_SDK = [3, 4, 5, 0, 1, 2, 9, 10, 11, 6, 7, 8]
+LAB_TO_SDK = [3, 0, 9, 6, 4, 1, 10, 7, 5, 2, 11, 8]
+GYM_NAMES = [f"{leg}_{part}_joint" for leg in ("FL", "FR", "RL", "RR") for part in ("hip", "thigh", "calf")]
+GYM_POSE = [0.1, 0.8, -1.5, -0.1, 0.8, -1.5, 0.1, 1.0, -1.5, -0.1, 1.0, -1.5]
+LAB_POSE = [0.1, -0.1, 0.1, -0.1, 0.8, 0.8, 1.0, 1.0, -1.5, -1.5, -1.5, -1.5]
+
+
+def mlp(inputs, outputs=12):
+    torch.manual_seed(inputs)
+    return nn.Sequential(nn.Linear(inputs, 16), nn.ELU(), nn.Linear(16, outputs))
+
+
+class KeepsHistory(nn.Module):
+    """In a plain attribute, and returns more than the actions."""
+
+    def __init__(self):
+        super().__init__()
+        self.history, self.actor = torch.zeros(1, 5, 45), mlp(225)
+
+    def forward(self, x: Tensor) -> Tuple[Tensor, Tuple[Tensor, Tensor]]:
+        self.history = torch.cat([self.history[:, 1:], x.unsqueeze(1)], 1)
+        return self.actor(self.history.flatten(1)), (x, x)
+
+
+class Lstm(nn.Module):
+    def __init__(self, inputs, first=0.0):
+        super().__init__()
+        self.actor, self.rnn = mlp(8), nn.LSTM(inputs, 8, 2)
+        self.register_buffer("hidden", torch.full((2, 1, 8), first))
+        self.register_buffer("cell", torch.zeros(2, 1, 8))
+
+    def forward(self, x: Tensor) -> Tensor:
+        x, (hidden, cell) = self.rnn(x.unsqueeze(0), (self.hidden, self.cell))
+        self.hidden[:] = hidden
+        self.cell[:] = cell
+        return self.actor(x.squeeze(0))
+
+
+def save_script(path, module):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        torch.jit.script(module).save(str(path))
+    return path
+
+
+def save_onnx(path, inputs, outputs=12, metadata=None, opset=11, external=False):
+    """A linear net for one row."""
+    weight = (0.02 * np.random.default_rng(0).normal(size=(inputs, outputs))).astype(np.float32)
+    graph = helper.make_graph(
+        [helper.make_node("MatMul", ["obs", "weight"], ["actions"])],
+        "policy",
+        [helper.make_tensor_value_info("obs", TensorProto.FLOAT, [1, inputs])],
+        [helper.make_tensor_value_info("actions", TensorProto.FLOAT, [1, outputs])],
+        [numpy_helper.from_array(weight, "weight")],
+    )
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=9)
+    helper.set_model_props(model, metadata or {})
+    path.parent.mkdir(parents=True, exist_ok=True)
+    onnx.save(model, str(path), save_as_external_data=external, location=f"{path.name}.data")
+    return path
+
+
+def save_yaml(path, data):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(yaml.safe_dump(data, sort_keys=False, default_flow_style=None, width=200))
+    return path
+
+
+_RL_SAR = {
+    "model_name": "policy.onnx",
+    "num_observations": 45,
+    "observations": ["commands", "ang_vel", "gravity_vec", "dof_pos", "dof_vel", "actions"],
+    "clip_obs": 100.0,
+    "clip_actions_lower": [-100] * 12,
+    "clip_actions_upper": [100] * 12,
+    "rl_kp": [40] * 12,
+    "rl_kd": [1] * 12,
+    "num_of_dofs": 12,
+    "lin_vel_scale": 2.0,
+    "ang_vel_scale": 0.25,
+    "dof_pos_scale": 1.0,
+    "dof_vel_scale": 0.05,
+}
+
+
+def rl_sar(root, inputs=45, robot="go2", **changes):
+    own = {
+        "action_scale": [0.125, 0.25, 0.25] * 4,
+        "commands_scale": [2.0, 1.5, 0.25],
+        "default_dof_pos": GYM_POSE,
+        "joint_mapping": GYM_TO_SDK,
+    }
+    save_yaml(root / robot / "base.yaml", {robot: {"dt": 0.005, "decimation": 4}})
+    save_yaml(root / robot / "mine" / "config.yaml", {f"{robot}/mine": {**_RL_SAR, **own, **changes}})
+    return save_onnx(root / robot / "mine" / "policy.onnx", inputs).parent
+
+
+def ros2_control(root, inputs=45, robot="go2", **changes):
+    own = {"decimation": 4, "action_scale": 0.25, "commands_scale": [1, 1, 1], "hip_scale_reduction": 0.5}
+    own["hip_scale_reduction_indices"] = [0, 3, 6, 9]
+    for file, folder, joints in (("robot_control", "other", GYM_NAMES[::-1]), ("gazebo", "mine", GYM_NAMES)):
+        parameters = {"update_rate": 200, "robot_pkg": f"{robot}_description", "model_folder": folder}
+        parameters.update(joints=joints, stand_pos=GYM_POSE)
+        save_yaml(root / f"{file}.yaml", {"rl_quadruped_controller": {"ros__parameters": parameters}})
+    save_yaml(root / "mine" / "config.yaml", {**_RL_SAR, **own, **changes})
+    return save_onnx(root / "mine" / "policy.onnx", inputs).parent
+
+
+def unitree(root, inputs=45, terms=(), action=(), frames=1, **changes):
+    def term(scale, size):
+        return {"params": {}, "clip": [-100, 100], "scale": [scale] * size, "history_length": frames}
+
+    ranges = {"lin_vel_x": [-0.5, 1.5], "lin_vel_y": [-0.4, 0.4], "ang_vel_z": [-1, 1], "heading": None}
+    position = {"clip": [[-100, 100]] * 12, "scale": [0.25] * 12, "offset": LAB_POSE, "joint_ids": None}
+    config = {
+        "joint_ids_map": LAB_TO_SDK,
+        "step_dt": 0.02,
+        "stiffness": list(range(20, 32)),
+        "damping": [0.5] * 12,
+        "default_joint_pos": list(LAB_POSE),
+        "commands": {"base_velocity": {"ranges": ranges}},
+        "actions": {"JointPositionAction": {**position, **dict(action)}},
+        "observations": {
+            "base_ang_vel": {**term(0.2, 3), "clip": [-0.3, 0.3]},
+            "projected_gravity": term(1.0, 3),
+            "velocity_commands": term(1.0, 3),
+            "joint_pos_rel": term(1.0, 12),
+            "joint_vel_rel": term(0.05, 12),
+            "last_action": term(1.0, 12),
+            **dict(terms),
+        },
+    }
+    save_yaml(root / "params" / "deploy.yaml", {**config, **changes})
+    save_onnx(root / "exported" / "policy.onnx", inputs, opset=18, external=True)
+    return root
+
+
+def go2_rl_gym(root):
+    shared = {"policy_path": "{LEGGED_GYM_ROOT_DIR}/deploy/pre_train/go2/cts.pt", "kps": [20.0] * 12}
+    shared.update(kds=[0.5] * 12, default_angles=GYM_POSE, action_scale=0.25, num_actions=12, num_obs=45)
+    mujoco = {"simulation_dt": 0.002, "control_decimation": 10, "cmd_scale": [2, 2, 0.25]}
+    mujoco.update(ang_vel_scale=0.25, dof_pos_scale=1, dof_vel_scale=0.05, max_cmd=[1.5, 1, 2])
+    robot = {"control_dt": 0.02, "joint2motor_idx": GYM_TO_SDK, "command_scale": [3, 2, 0.5]}
+    robot.update(obs_scales_ang_vel=0.25, obs_scales_dof_pos=1, obs_scales_dof_vel=0.05)
+    save_yaml(root / "deploy/deploy_mujoco/configs/go2.yaml", {**shared, **mujoco})
+    save_yaml(root / "deploy/deploy_real/configs/go2.yaml", {**shared, **robot})
+    return save_script(root / "deploy/pre_train/go2/cts.pt", KeepsHistory())
+
+
+def mjlab(root, inputs=48, **changes):
+    joint_terms = "joint_pos,joint_vel,actions"
+    metadata = {
+        "joint_names": ",".join(GYM_NAMES),
+        "joint_stiffness": ",".join(["20.000", "20.000", "40.000"] * 4),
+        "joint_damping": ",".join(["1.000", "1.000", "2.000"] * 4),
+        "default_joint_pos": ",".join(map(str, GYM_POSE)),
+        "observation_names": f"base_lin_vel,base_ang_vel,projected_gravity,{joint_terms},command",
+        "action_scale": "0.5",
+    }
+    return save_onnx(root / "run.onnx", inputs, metadata={**metadata, **changes})
+
+
+def walk_these_ways(root, robot="go2", extra=None):
+    scales = {"lin_vel": 2.0, "ang_vel": 0.25, "dof_pos": 1.0, "dof_vel": 0.05, "body_height_cmd": 2.0}
+    scales.update(footswing_height_cmd=0.15, body_pitch_cmd=0.3, body_roll_cmd=0.3)
+    ones = ("gait_freq", "gait_phase", "stance_width", "stance_length", "aux_reward")
+    scales.update({f"{name}_cmd": 1.0 for name in ones})
+    commands = {
+        "num_commands": 15,
+        "gaitwise_curricula": True,
+        "lin_vel_x": [-1, 1],
+        "lin_vel_y": [-0.6, 0.6],
+    }
+    commands.update(ang_vel_yaw=[-1, 1], body_height_cmd=[-0.25, 0.15], gait_frequency_cmd_range=[2, 4])
+    commands.update({f"gait_{name}_cmd_range": [0, 1] for name in ("phase", "offset", "bound")})
+    commands.update(gait_duration_cmd_range=[0.5, 0.5], footswing_height_range=[0.03, 0.35])
+    commands.update(body_pitch_range=[-0.4, 0.4], body_roll_range=[0, 0], stance_width_range=[0.1, 0.45])
+    commands.update(stance_length_range=[0.35, 0.45], aux_reward_coef_range=[0, 0.01])
+    control = {"control_type": "P", "stiffness": {"joint": 20.0}, "damping": {"joint": 0.5}}
+    cfg = {
+        "asset": {"file": f"{{ROOT}}/resources/robots/{robot}/urdf/{robot}.urdf"},
+        "env": {
+            "num_observation_history": 30,
+            "observe_two_prev_actions": True,
+            "observe_clock_inputs": True,
+        },
+        "control": {**control, "action_scale": 0.25, "hip_scale_reduction": 0.5, "decimation": 4},
+        "commands": commands,
+        "obs_scales": scales,
+        "normalization": {"clip_observations": 100.0, "clip_actions": 10.0},
+        "init_state": {"default_joint_angles": dict(sorted(zip(GYM_NAMES, GYM_POSE)))},
+        "sim": {"dt": 0.005},
+        "terrain": {"origins": torch.zeros(3), "heights": np.ones(3), "extra": extra},
+    }
+    save_script(root / "checkpoints" / "adaptation_module_latest.jit", mlp(2100, 2))
+    save_script(root / "checkpoints" / "body_latest.jit", mlp(2102))
+    (root / "parameters.pkl").write_bytes(pickle.dumps({"Cfg": cfg}) + pickle.dumps({"later": "records"}))
+    return root
