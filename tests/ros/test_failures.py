@@ -3,6 +3,7 @@
 import shutil
 import signal
 import sys
+import time
 
 import pytest
 
@@ -94,7 +95,7 @@ def test_ros_may_share_the_robots_domain_and_a_killed_controller_leaves_it_dampe
         probe.until(lambda: not alive(family))
 
 
-def test_the_node_works_in_a_process_that_already_holds_the_robots_domain():
+def test_the_node_works_in_a_process_that_already_holds_the_robots_domain_and_two_ctrl_cs_damp():
     """As it is when ROS runs on rmw_cyclonedds_cpp, which creates its domain explicitly."""
     domain = new_domain()
     code = (
@@ -115,6 +116,29 @@ def test_the_node_works_in_a_process_that_already_holds_the_robots_domain():
         probe.reach("walking")
         assert probe.walk(0.5, for_s=1) > 0.25
         assert "already open in this process" in node.output
+
+        while node.process.poll() is None:
+            node.ctrl_c()
+            time.sleep(0.3)
+        assert node.wait() == 0 and "stopped: interrupted twice" in node.output
+
+
+def test_a_shadow_publishes_what_it_would_do_and_leaves_the_robot_to_its_own_controller():
+    from go2_msgs.msg import PolicyStep
+    from tf2_msgs.msg import TFMessage
+
+    domain = new_domain()
+    arguments = {"shadow": True, "lockstep": True, "frame_prefix": "b/", "publish_odom_tf": False}
+    with launch("sim", domain, dds_domain=new_domain(), **arguments) as running, Probe(
+        domain, "", running
+    ) as probe:
+        assert len(probe.collect("policy_step", PolicyStep, 5)[-1].action) == 12
+        assert not probe.call("stand").success
+        assert probe.status.shadow and probe.status.state == "waiting"
+        moving = probe.collect("/tf", TFMessage, 5)[-1].transforms
+        assert len(moving) == 12 and all(
+            t.header.frame_id[:2] == t.child_frame_id[:2] == "b/" for t in moving
+        )
 
 
 @with_ros2

@@ -51,9 +51,8 @@ def probe(sim):
     """The robot on its feet, with the policy running and no command."""
     _, probe = sim
     if probe.status.state != "walking":
-        assert (
-            probe.call("reset_estop").success and probe.call("stand").success and probe.call("walk").success
-        )
+        for request in ("reset_estop", "stand", "walk"):
+            probe.until(lambda request=request: probe.call(request).success)
         probe.reach("walking")
     probe.until(lambda: probe.status.source == "none" and probe.status.command == Twist())
     return probe
@@ -242,6 +241,15 @@ def test_an_injected_fault_stops_the_robot_and_is_named_until_a_reset(probe):
     assert probe.call("hand_back").success and probe.status.state == "waiting"
     probe.until(lambda: probe.call("take_over").success)
     probe.reach("passive")
+
+
+def test_a_frozen_controller_is_damped_by_the_guard_and_stays_stopped_on_waking(sim, probe):
+    running, _ = sim
+    running.child("policy_node").suspend()
+    running.expect("damping: the controller was silent")
+    running.child("policy_node").resume()
+    probe.reach("stopped")
+    assert not probe.call("stand").success
 
 
 def test_ctrl_c_lies_the_robot_down_and_leaves_no_process(sim, probe):

@@ -21,6 +21,7 @@ from go2_policy.nodes import messages
 from go2_policy.nodes.lifetime import executor_for, ros_node
 from go2_policy.pipeline.commands import Command
 
+_STARTING = "starting"
 _PERIOD_S = 0.1
 _ANSWER_TIMEOUT_S = 1.0
 
@@ -31,7 +32,7 @@ class RosDriver:
         self._services = {name: node.create_client(Trigger, name) for name in REQUESTS}
         self._gait = node.create_publisher(Gait, "gait", messages.STREAM)
         self._velocity: Publisher | None = None
-        self._status = Status(state="starting")
+        self._status = Status(state=_STARTING)
         self._speed_m_s: float | None = None
         self._battery_percent: int | None = None
         node.create_subscription(Status, "status", self._on_status, messages.LATCHED)
@@ -66,8 +67,9 @@ class RosDriver:
         for _ in range(3):  # One message of each topic; the rest are overwritten unread.
             self._executor.spin_once(timeout_sec=0)
         status = self._status
+        gone = status.state != _STARTING and not self._node.count_publishers("status")
         return StatusLine(
-            mode=status.state if self._node.count_publishers("status") else "no policy_node",
+            mode="ended" if gone else status.state,
             reason=status.reason,
             warnings=tuple(status.warnings),
             velocity=(status.command.linear.x, status.command.linear.y, status.command.angular.z),

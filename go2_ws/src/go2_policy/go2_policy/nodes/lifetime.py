@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, Iterator, Sequence
 
 import rclpy
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
@@ -17,12 +17,12 @@ from go2_policy.errors import Go2Error
 
 
 @contextlib.contextmanager
-def ros_node(name: str, **options: Any) -> Iterator[Node]:
+def ros_node(name: str, namespace: str = "", argv: Sequence[str] = ()) -> Iterator[Node]:
     """A node in a context of its own, which rclpy's Ctrl-C handler leaves running."""
     context = rclpy.Context()
-    rclpy.init(context=context)
+    rclpy.init(args=list(argv), context=context)
     try:
-        node = Node(name, context=context, **options)
+        node = Node(name, context=context, namespace=namespace)
         try:
             yield node
         finally:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 from go2_policy.bringup.preflight import load_controller
@@ -27,7 +28,7 @@ def _make_runner(settings: dict[str, Any]) -> Runner:
 def run() -> None:
     # First, so that ROS's and DDS's threads inherit it: the loop waits on their packets, locks and GIL.
     raise_priority(HELPER_PRIORITY)
-    with ros_node(POLICY_NODE) as node:
+    with ros_node(POLICY_NODE, argv=sys.argv) as node:
         settings = declare_settings(node, POLICY_NODE, "robot")
         runner = _make_runner(settings)
         on_stop_signal(runner.interrupt)

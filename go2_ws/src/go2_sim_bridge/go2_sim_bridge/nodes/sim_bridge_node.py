@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import sys
 from typing import Any
 
 from go2_msgs.srv import InjectFault
@@ -58,7 +59,7 @@ class BridgeAdapter:
             if self._truth.get_subscription_count():
                 parts = truth.position_m, truth.quat_wxyz, truth.lin_vel, truth.ang_vel
                 self._truth.publish(messages.stamped(messages.odometry(*parts, self._prefix), stamp, "world"))
-        return self._due_s - truth.time_s + STEP_S / 2
+        return max(self._due_s - self._bridge.robot.time_s, 0.0) + STEP_S / 2
 
     def _inject(self, request: Any, response: Any) -> Any:
         try:
@@ -77,7 +78,7 @@ def _scenario(settings: dict[str, Any]) -> Scenario:
 
 def run() -> None:
     raise_priority(HELPER_PRIORITY)  # First, so that ROS's and DDS's threads inherit it.
-    with ros_node(SIM_NODE) as node:
+    with ros_node(SIM_NODE, argv=sys.argv) as node:
         settings = declare_settings(node, SIM_NODE, "sim")
         robot = SimulatedRobot(_scenario(settings))
         windowless = settings["headless"] or not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY"))
