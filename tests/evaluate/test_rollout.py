@@ -44,9 +44,9 @@ def standing(stander):
 
 
 def test_knees_hold_the_weight_that_statics_predicts(standing):
-    lever_m = 0.213 * np.sin(0.7)
-    added_nm = (standing["loaded"].rms_nm - standing["plain"].rms_nm)[2::3].sum()
-    assert added_nm == pytest.approx(10 * 9.81 * lever_m, rel=0.2)
+    for name, kg in (("plain", 15), ("loaded", 25)):
+        lever_m = np.sqrt(0.213**2 - ((standing[name].position_m[-1, 2] - 0.022) / 2) ** 2)
+        assert standing[name].rms_nm[2::3].sum() == pytest.approx(kg * 9.81 * lever_m, rel=0.2)
     assert standing["weak"].rms_nm[2::3].sum() > 1.8 * standing["plain"].rms_nm[2::3].sum()
 
 
@@ -96,26 +96,25 @@ def test_no_trial_leaves_the_trained_ranges():
 
 
 @pytest.fixture(scope="module")
-def trotting():
-    trot = Trial(command=Command(gait="trot"), delay_ms=0)
-    return run(make_trotter(), {"prompt": trot, "late": replace(trot, delay_ms=60)}, 6.0)
+def trot():
+    return run(make_trotter(), {"": Trial(command=Command(gait="trot"), delay_ms=0)}, 6.0)[""]
 
 
-def test_delay_makes_the_legs_that_much_later(trotting):
-    prompt, late = (trotting[name].dq[:, 2] for name in ("prompt", "late"))
-    assert np.argmin([np.abs(prompt[:300] - late[lag : lag + 300]).sum() for lag in range(15)]) == 6
+def test_delay_makes_the_legs_that_much_later():
+    runs = run(make_trotter(stride_rad=0, lift_rad=0.05), {ms: Trial(delay_ms=ms) for ms in (0, 60)}, 3.2)
+    prompt, late = runs[0].dq[:, 2], runs[60].dq[:, 2]
+    assert np.argmin([np.abs(prompt[:100] - late[lag : lag + 100]).sum() for lag in range(15)]) == 6
 
 
-def test_a_trot_matches_a_trot_and_not_a_pace(trotting):
-    spec, trot = make_trotter().spec, trotting["prompt"]
+def test_a_trot_matches_a_trot_and_not_a_pace(trot):
+    spec = make_trotter().spec
     assert gait_match(trot, spec) > 0.75
     assert gait_match(replace(trot, trial=Trial(command=Command(gait="pace"))), spec) < 0.6
 
 
-def test_odometry_follows_a_trotting_robot(trotting):
-    trot = trotting["prompt"]
+def test_odometry_follows_a_trotting_robot(trot):
     walked, believed = (x[-1] - x[0] for x in (trot.position_m, trot.estimated_position_m))
-    assert np.linalg.norm(walked) > 1.5
+    assert not trot.stop and np.linalg.norm(walked) > 1.5
     assert np.linalg.norm(believed - walked) < 0.05 * np.linalg.norm(walked)
     assert np.sqrt(((trot.estimated_velocity - trot.velocity) ** 2).sum(1).mean()) < 0.08
 

@@ -86,6 +86,15 @@ def test_deploy_yaml_measures_angles_from_the_default_pose_and_targets_from_the_
         same(s.moved, controller.action / 4 + 0.05)
 
 
+def test_an_mjlab_policys_gait_phase_is_zero_at_a_standstill(tmp_path, imported):
+    run = foreign.unitree(tmp_path, 47, {"gait_phase": {"params": {"period": 0.6}}})
+    foreign.mjlab(tmp_path, 47).replace(run / "exported" / "policy.onnx")
+    controller = imported(run)
+    for vx, phase in ((0.5, [0, 1]), (0.05, [0, 0])):
+        controller.step(RobotState([1, 0, 0, 0], [0, 0, 0], [0, 0.8, -1.5] * 4, [0] * 12), Command(vx))
+        same(controller.observation[45:], phase)
+
+
 @pytest.mark.parametrize("source", ["", "deploy/pre_train/go2/cts.pt", "deploy/deploy_real/configs/go2.yaml"])
 def test_go2_rl_gym_net_keeps_its_own_history_and_forgets_it_on_reset(tmp_path, imported, source):
     foreign.go2_rl_gym(tmp_path / "gym")

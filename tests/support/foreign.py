@@ -144,7 +144,9 @@ def unitree(root, inputs=45, terms=(), action=(), frames=1, **changes):
             **dict(terms),
         },
     }
-    save_yaml(root / "params" / "deploy.yaml", {**config, **changes})
+    file = save_yaml(root / "params" / "deploy.yaml", {**config, **changes})
+    every_joint = "joint_ids: !!python/object/apply:builtins.slice [null, null, null]"
+    file.write_text(file.read_text().replace("joint_ids: null", every_joint))
     save_onnx(root / "exported" / "policy.onnx", inputs, opset=18, external=True)
     return root
 

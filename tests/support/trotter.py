@@ -8,7 +8,7 @@ from go2_policy.robot.joints import LEGS
 from support.bundles import linear_model, make_spec
 
 
-def make_trotter(frequency=3.0, stride_rad=0.15, lift_rad=0.3, kp=60, kd=1.5, reads=()):
+def make_trotter(frequency=3.0, stride_rad=0.1, lift_rad=0.2, kp=60, kd=1.5, reads=()):
     """`reads` are further terms, which it observes and ignores."""
     terms = [{"name": name} for name in (*reads, "clock", "clock_cos")]
     commands = {"defaults": {"frequency": frequency}, "gaits": ["trot"]}

@@ -56,6 +56,10 @@ def read(path: Path, metadata: dict[str, str]) -> Source:
     }
     require_twelve(lists.get("joint_names"), path)
     meta = _Metadata.parse(lists, f"{path}: metadata")
+    if "phase" in meta.observation_names:
+        raise Go2Error(
+            f"{path}: the metadata lacks the period of term 'phase': import its deploy.yaml instead"
+        )
     terms: list[dict[str, Any]] = [{"name": look_up_term(x, _TERMS, path)} for x in meta.observation_names]
     for key in ("scale", "clip", "history_length"):
         values = getattr(meta, f"observation_terms_{key}") or ()

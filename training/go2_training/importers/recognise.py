@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from go2_policy.errors import Go2Error
-from go2_policy.files import read_yaml
+from go2_policy.files import MAX_YAML_BYTES, parse_yaml, read_bytes, read_yaml
 from go2_training.importers import description, go2_rl_gym, mjlab, onnx_file, rl_sar, unitree, walk_these_ways
 from go2_training.importers.source import Source
 
@@ -56,7 +56,9 @@ def _config_in(folder: Path) -> Path:
 def _read_config(path: Path, network: Path | None) -> Source | None:
     if path.suffix == ".pkl":
         return walk_these_ways.read(path)
-    data = read_yaml(path)
+    data = parse_yaml(unitree.untagged(read_bytes(path, MAX_YAML_BYTES)), str(path))
+    if not isinstance(data, dict):
+        return None
     values = list(data.values())
     if len(values) == 1 and isinstance(values[0], dict) and "model_name" in values[0]:
         return rl_sar.read_current(path, data)

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any, Dict, Optional, Tuple
 
 import numpy as np
-from pydantic import Field, PositiveFloat
+from pydantic import Field, PositiveFloat, field_validator
 from typing_extensions import Annotated
 
 from go2_policy.errors import Go2Error
 from go2_policy.pipeline.spec import MAX_AGE_STEPS
 from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD
 from go2_policy.schema import Floats, PerJoint, Range
+from go2_training.importers import onnx_file
 from go2_training.importers.source import (
     UNNAMED_ROBOT,
     Foreign,
@@ -39,8 +40,22 @@ _TERMS = {
 }
 
 
+# The exporter writes "all joints" as a Python slice, which no safe loader builds. Untagged, it is a list.
+_PYTHON_TAG = re.compile(rb"!!python/(?:object/apply:builtins\.slice|tuple)\b")
+_ROBOT_FOLDER = re.compile(r"/(?:deploy/robots/|rsl_rl/unitree_)((?:go|[abghr])\dw?)[_/]")
+
+
+def untagged(text: bytes) -> bytes:
+    return _PYTHON_TAG.sub(b"", text)
+
+
 class _Joints(Foreign):
     joint_ids: Optional[Tuple[Annotated[int, Field(ge=0, lt=12)], ...]] = None
+
+    @field_validator("joint_ids", mode="before")
+    @classmethod
+    def _whole_slice_is_all(cls, ids: Any) -> Any:
+        return None if ids == [None] * 3 else ids
 
 
 class _Action(_Joints):
@@ -148,7 +163,7 @@ def _add_terms(spec: dict[str, Any], config: _Deploy, path: Path) -> None:
 def read(path: Path, data: dict[str, Any]) -> Source:
     require_twelve(data.get("joint_ids_map"), path)
     # Only the folder tells the robot: that of the deployment code, or of the training run.
-    robot = re.search(r"/(?:deploy/robots/|rsl_rl/unitree_)([a-z0-9]+)", path.resolve().as_posix())
+    robot = _ROBOT_FOLDER.search(path.resolve().as_posix())
     if robot:
         require_go2(robot[1], path)
     config = _Deploy.parse(data, str(path))
@@ -168,8 +183,13 @@ def read(path: Path, data: dict[str, Any]) -> Source:
     }
     _add_terms(spec, config, path)
     notes = [] if robot else [UNNAMED_ROBOT]
-    if "defaults" in spec["commands"]:
-        notes.append("gait_phase keeps running at a standstill; if training zeroed it, set gait.stand_below")
     beside = path.with_name("policy.onnx")
     network = beside if beside.is_file() else path.resolve().parent.parent / "exported" / "policy.onnx"
+    if "defaults" in spec["commands"]:
+        # The file is the same whether or not the phase is zeroed; only mjlab's network has metadata.
+        if network.is_file() and "observation_names" in onnx_file.load(network).metadata:
+            spec["gait"] = {"stand_below": 0.1}
+            notes.append("gait_phase is zero under commands of 0.1, as in unitree_rl_mjlab")
+        else:
+            notes.append("gait_phase runs on at a standstill; if training zeroed it, set gait.stand_below")
     return Source("unitree deploy.yaml", spec, network, notes=notes)
