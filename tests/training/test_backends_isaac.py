@@ -44,7 +44,9 @@ def test_the_stand_ins_calls_have_the_real_signatures(stubs):
 
 def test_the_stand_ins_records_and_constants_are_the_real_ones(stubs):
     gymapi = isaac_stand_in()
-    records = {name: kind for name, kind in vars(gymapi).items() if hasattr(kind, "fields")}
+    records = {
+        name: kind for name, kind in vars(gymapi).items() if hasattr(kind, "fields") and name[0] != "_"
+    }
     constants = {name for name in vars(gymapi) if name.isupper() and name[0] != "_"} - {"EFFORT_MODE"}
     assert records and constants and constants <= set(stubs)
     for name, record in records.items():

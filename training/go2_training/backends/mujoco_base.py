@@ -18,7 +18,6 @@ class MujocoBase(Backend):
 
     _qpos: Tensor
     _qvel: Tensor
-    _warm_start: Tensor
     _sensors: Tensor
 
     def __init__(self, world: World) -> None:
@@ -40,7 +39,6 @@ class MujocoBase(Backend):
     def write(self, ids: Tensor, robots: Robots) -> None:
         self._qpos[ids] = torch.cat([robots.position_m, robots.quat_wxyz, robots.q], 1).to(self._qpos)
         self._qvel[ids] = torch.cat([robots.lin_vel_world, robots.gyro, robots.dq], 1).to(self._qvel)
-        self._warm_start[ids] = 0.0
 
     def render(self, robot: int) -> np.ndarray:
         if self._camera is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import mjbatch
+import mujoco
 import torch
 from torch import Tensor
 
@@ -20,16 +21,16 @@ class MujocoBackend(MujocoBase):
         if torch.device(world.device).type != "cpu":
             raise Go2Error(f"the mujoco backend runs on the CPU, not on {world.device}: use --backend warp")
         super().__init__(world)
-        self._batch = mjbatch.Batch(self.model, world.count, world.threads)
-        self._time, self._qpos, self._qvel, self._ctrl, self._sensors, self._warm_start = (
-            torch.from_numpy(self._batch.bind(name))
-            for name in ("time", "qpos", "qvel", "ctrl", "sensordata", "qacc_warmstart")
+        self.model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_WARMSTART  # It costs more than it saves.
+        self.batch = mjbatch.Batch(self.model, world.count, world.threads)
+        self._time, self._qpos, self._qvel, self._ctrl, self._sensors = (
+            torch.from_numpy(self.batch.bind(name)) for name in ("time", "qpos", "qvel", "ctrl", "sensordata")
         )
         self._time[:] = _START_TIME_S
 
     def step(self, torque_nm: Tensor) -> None:
         self._ctrl.copy_(torque_nm)
-        self._batch.step()
+        self.batch.step()
 
     def read(self) -> Robots:
         return self._read(self._time.view(-1) < _START_TIME_S)
@@ -41,12 +42,12 @@ class MujocoBackend(MujocoBase):
     def set_bodies(
         self, ids: Tensor, friction: Tensor, restitution: Tensor, payload_kg: Tensor, com_offset_m: Tensor
     ) -> None:
-        rows, trunk, field = ids.numpy(), self._trunk, self._batch.expand
+        rows, trunk, field = ids.numpy(), self._trunk, self.batch.expand
         field("geom_friction")[rows, :, 0] = friction.numpy()
         field("geom_solref")[rows, :, 1] = damping_ratio(restitution).numpy()
         field("body_mass")[rows, trunk] = self.model.body_mass[trunk] + payload_kg.numpy()[:, 0]
         field("body_ipos")[rows, trunk] = self.model.body_ipos[trunk] + com_offset_m.numpy()
-        self._batch.set_const(rows)
+        self.batch.set_const(rows)
 
     def set_gravity(self, gravity_m_s2: Tensor) -> None:
-        self._batch.expand("gravity")[:] = gravity_m_s2.numpy()
+        self.batch.expand("gravity")[:] = gravity_m_s2.numpy()

@@ -81,7 +81,7 @@ class WarpBackend(MujocoBase):
 
     def write(self, ids: Tensor, robots: Robots) -> None:
         super().write(ids, robots)
-        self._diverged[ids] = False
+        self._diverged[ids], self._warm_start[ids] = False, 0.0
 
     def set_bodies(
         self, ids: Tensor, friction: Tensor, restitution: Tensor, payload_kg: Tensor, com_offset_m: Tensor

@@ -49,7 +49,8 @@ def _add_terrain(spec: mujoco.MjSpec, terrain: Terrain) -> None:
         name="terrain", nrow=heights_m.shape[1], ncol=heights_m.shape[0], userdata=heights_m.T.ravel(),
         size=[*half_m, max(np.ptp(heights_m), 1e-6), 1.0],
     )  # fmt: skip
-    spec.worldbody.add_geom(
+    # On a body of its own, its huge bounds do not slow the search among the boxes.
+    spec.worldbody.add_body().add_geom(
         type=mujoco.mjtGeom.mjGEOM_HFIELD, hfieldname="terrain", material="ground",
         pos=[*(terrain.corner_m + half_m), heights_m.min()],
     )  # fmt: skip
