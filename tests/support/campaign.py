@@ -127,7 +127,7 @@ class Sequence:
 
     def request(self):
         name = str(self.rng.choice(REQUESTS))
-        self.rig.runner.request(name)
+        self.rig.core.request(name)
         assert name != "estop" or self.rig.mode is Mode.STOPPED
         self.rig.auditor.latched = self.rig.mode is Mode.STOPPED
 
@@ -140,8 +140,8 @@ class Sequence:
     def recover(self):
         self.rig.robot.inject({"kind": "clear"})
         self.run(0.15)
-        self.rig.runner.request("reset_estop")
-        self.rig.runner.request("stand")
+        self.rig.core.request("reset_estop")
+        self.rig.core.request("stand")
         self.run(0.45)
 
     def freeze_controller(self):
