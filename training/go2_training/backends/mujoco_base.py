@@ -8,8 +8,16 @@ from torch import Tensor
 
 from go2_policy.errors import Go2Error
 from go2_policy.robot.description import BASE_LINK
-from go2_training.backends.base import NO_CAMERA, Backend, Robots, World
-from go2_training.backends.mujoco_camera import Camera
+from go2_sim_bridge.camera import Camera
+from go2_training.backends.base import (
+    CAMERA_OFFSET_M,
+    NO_CAMERA,
+    PICTURE_HEIGHT,
+    PICTURE_WIDTH,
+    Backend,
+    Robots,
+    World,
+)
 from go2_training.backends.mujoco_model import build_model
 
 
@@ -24,7 +32,9 @@ class MujocoBase(Backend):
         super().__init__(world)
         self.model = build_model(world)
         self._trunk = self.model.body(BASE_LINK).id
-        self._camera = Camera(self.model) if world.camera else None
+        self._camera = (
+            Camera(self.model, PICTURE_WIDTH, PICTURE_HEIGHT, CAMERA_OFFSET_M) if world.camera else None
+        )
 
     def joints(self) -> tuple[Tensor, Tensor]:
         return _copy(self._qpos[:, 7:]), _copy(self._qvel[:, 6:])

@@ -8,13 +8,12 @@ import math
 import os
 import subprocess
 import sys
-from typing import Any
+from typing import Any, Sequence
 
 import mujoco
 import numpy as np
 
 from go2_policy.errors import Go2Error
-from go2_training.backends.base import CAMERA_OFFSET_M, PICTURE_HEIGHT, PICTURE_WIDTH
 
 _TRIAL = """
 import mujoco
@@ -43,33 +42,40 @@ def _context_class(chosen: str) -> Any:
 
 
 class Camera:
-    def __init__(self, model: mujoco.MjModel) -> None:
-        self._gl = _context_class(os.environ.get("MUJOCO_GL", "").strip().lower())(
-            PICTURE_WIDTH, PICTURE_HEIGHT
-        )
+    """Looks at a point from `offset_m` away, in the world frame."""
+
+    def __init__(
+        self, model: mujoco.MjModel, width: int, height: int, offset_m: Sequence[float], shadows: bool = False
+    ) -> None:
+        self._frame = mujoco.MjrRect(0, 0, width, height)
+        self._gl = _context_class(os.environ.get("MUJOCO_GL", "").strip().lower())(width, height)
         self._gl.make_current()
         self._model, self._data = model, mujoco.MjData(model)
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_100)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         self._scene = mujoco.MjvScene(model, maxgeom=model.ngeom + 100)
-        self._scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = False  # Slow without a GPU.
+        self._scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = shadows  # Slow without a GPU.
         self._view = mujoco.MjvCamera()
-        x, y, z = CAMERA_OFFSET_M
+        x, y, z = offset_m
         self._view.distance = math.hypot(x, y, z)
         self._view.azimuth = math.degrees(math.atan2(-y, -x))
         self._view.elevation = math.degrees(math.atan2(-z, math.hypot(x, y)))
 
     def picture(self, qpos: np.ndarray) -> np.ndarray:
-        model, data = self._model, self._data
-        data.qpos[:], self._view.lookat[:] = qpos, qpos[:3]
-        mujoco.mj_kinematics(model, data)
+        self._data.qpos[:] = qpos
+        mujoco.mj_kinematics(self._model, self._data)
+        return self.draw(self._data, qpos[:3])
+
+    def draw(self, data: mujoco.MjData, target_m: np.ndarray) -> np.ndarray:
+        """A world whose kinematics are up to date."""
+        model, frame = self._model, self._frame
+        self._view.lookat[:] = target_m
         mujoco.mj_comPos(model, data)
         mujoco.mj_camlight(model, data)
         everything = mujoco.mjtCatBit.mjCAT_ALL
         mujoco.mjv_updateScene(model, data, mujoco.MjvOption(), None, self._view, everything, self._scene)
         self._gl.make_current()
-        frame = mujoco.MjrRect(0, 0, PICTURE_WIDTH, PICTURE_HEIGHT)
-        pixels = np.empty((PICTURE_HEIGHT, PICTURE_WIDTH, 3), np.uint8)
+        pixels = np.empty((frame.height, frame.width, 3), np.uint8)
         mujoco.mjr_render(frame, self._scene, self._context)
         mujoco.mjr_readPixels(pixels, None, frame, self._context)
         return pixels[::-1].copy()
