@@ -1,0 +1,151 @@
+"""The two ends of the pipe between a session and its view. This module is quick to import."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from collections import deque
+from typing import IO, TYPE_CHECKING, Any, Iterator
+
+from go2_policy.cli.console import StatusLine
+from go2_policy.control.dials import dials
+from go2_policy.control.status import Answer
+from go2_policy.errors import Go2Error
+from go2_policy.pipeline.commands import Command
+from go2_sim_bridge.view.source import Report, Sample
+
+if TYPE_CHECKING:
+    from go2_sim_bridge.session import Session
+
+_BACKLOG = 100
+_ANSWER_S = 1.0
+_PARTING_S = 3.0
+
+
+def _send(pipe: IO[bytes], message: object) -> None:
+    with contextlib.suppress(OSError, ValueError):  # The other end has gone, and the reader will notice.
+        pickle.dump(message, pipe)
+        pipe.flush()
+
+
+def _received(pipe: IO[bytes]) -> Iterator[Any]:
+    with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
+        while True:
+            yield pickle.load(pipe)
+
+
+class Feed:
+    """Starts a session's view. Nothing here waits for it: one that is slow or dead only misses samples.
+
+    Attributes:
+        steered: The view has steered or commanded the robot.
+    """
+
+    def __init__(self, session: Session, port: int) -> None:
+        self._session, self.steered = session, False
+        command = [sys.executable, "-m", "go2_sim_bridge.view", session.robot.scenario.scene, str(port)]
+        # In its own session it hears no Ctrl-C, and so shows the robot lying down. It ends with its pipe.
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+        )
+        self._outbox: queue.SimpleQueue[object] = queue.SimpleQueue()
+        self._calls: deque[tuple[str, tuple]] = deque()
+        self._threads = [threading.Thread(target=job, daemon=True) for job in (self._write, self._read)]
+        for thread in self._threads:
+            thread.start()
+
+    def _write(self) -> None:
+        assert self.process.stdin
+        with contextlib.suppress(OSError), self.process.stdin as pipe:
+            while (message := self._outbox.get()) is not None:
+                _send(pipe, message)
+
+    def _read(self) -> None:
+        assert self.process.stdout
+        with self.process.stdout as pipe:
+            for call in _received(pipe):
+                self._calls.append(call)
+
+    def update(self) -> None:
+        """Call after each `advance`, on its thread."""
+        for _ in range(len(self._calls)):
+            if answer := self._obey(*self._calls.popleft()):
+                self._outbox.put(answer)
+        if self._outbox.qsize() < _BACKLOG:
+            self._outbox.put(self._report())
+
+    def _obey(self, name: str, arguments: tuple) -> Answer | None:
+        if name != "inject":
+            self.steered |= name != "set_gait"
+            return getattr(self._session.runner, name)(*arguments)
+        try:
+            self._session.robot.inject(*arguments)
+        except Go2Error as error:
+            return Answer(False, str(error))
+        return Answer(True, "")
+
+    def _report(self) -> Report:
+        robot, runner = self._session.robot, self._session.runner
+        truth, line = robot.truth(), StatusLine.of(runner.snapshot)
+        velocity = (truth.lin_vel[0], truth.lin_vel[1], truth.ang_vel[2])
+        qpos = robot.body.data.qpos.copy()
+        sample = Sample(truth.time_s, qpos, velocity, line.velocity, truth.torque_nm, truth.foot_contact)
+        return Report(line, runner.snapshot.policy, dials(runner), [sample])
+
+    def close(self) -> None:
+        self._outbox.put(None)
+        self.process.kill()  # It holds nothing to save.
+        self.process.wait()
+        for thread in self._threads:
+            thread.join(_PARTING_S)
+
+
+class PipeSource:
+    """The view's end, on its standard input and output."""
+
+    def __init__(self) -> None:
+        self._in, self._out = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
+        # Neither a stray print nor a browser that we start may touch the pipes.
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        self._reports: deque[Report] = deque(maxlen=_BACKLOG)
+        self._answers: queue.SimpleQueue[Answer] = queue.SimpleQueue()
+        self._last = Report(StatusLine("starting"), "", {}, [])
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    def _read(self) -> None:
+        for message in _received(self._in):
+            (self._answers.put if isinstance(message, Answer) else self._reports.append)(message)
+
+    def report(self) -> Report | None:
+        reports = [self._reports.popleft() for _ in range(len(self._reports))]
+        self._last = reports[-1] if reports else self._last
+        samples = [sample for report in reports for sample in report.samples]
+        return self._last._replace(samples=samples) if self._reader.is_alive() else None
+
+    def _call(self, name: str, argument: object) -> Answer:
+        while not self._answers.empty():
+            self._answers.get()
+        _send(self._out, (name, (argument,)))
+        try:
+            return self._answers.get(timeout=_ANSWER_S)
+        except queue.Empty:
+            return Answer(False, "the simulator does not answer")
+
+    def request(self, name: str) -> Answer:
+        return self._call("request", name)
+
+    def set_gait(self, command: Command) -> Answer:
+        return self._call("set_gait", command)
+
+    def inject(self, fault: dict[str, Any]) -> Answer:
+        return self._call("inject", fault)
+
+    def set_velocity(self, vx: float, vy: float, yaw_rate: float) -> None:
+        _send(self._out, ("set_velocity", (vx, vy, yaw_rate)))

@@ -1,0 +1,115 @@
+"""Draws a stage in the browser."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import Sequence
+
+import mujoco
+import numpy as np
+import trimesh
+import viser
+from viser.transforms import SO3
+
+from go2_sim_bridge.view.meshes import HIDDEN_GROUP
+from go2_sim_bridge.view.stage import Stage
+
+_Geom = mujoco.mjtGeom
+_FOLLOW_S = (0.15, 0.15, 1.0)  # Slow in height, so that the world does not bob with each step.
+_GRID_M = 40.0
+
+
+def _height_field(model: mujoco.MjModel, index: int) -> trimesh.Trimesh:
+    rows, columns = model.hfield_nrow[index], model.hfield_ncol[index]
+    x, y = np.meshgrid(np.linspace(-1, 1, columns), np.linspace(-1, 1, rows))
+    z = model.hfield_data[model.hfield_adr[index] :][: rows * columns]
+    a = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1].ravel()
+    faces = np.stack([a, a + 1, a + columns + 1, a, a + columns + 1, a + columns], 1).reshape(-1, 3)
+    vertices = np.stack([x.ravel(), y.ravel(), z], 1) * model.hfield_size[index, :3]
+    return trimesh.Trimesh(vertices, faces, process=False)
+
+
+def geom_mesh(model: mujoco.MjModel, geom: int) -> trimesh.Trimesh:
+    """In the geom's own frame."""
+    kind, size, index = _Geom(model.geom_type[geom]), model.geom_size[geom], model.geom_dataid[geom]
+    if kind == _Geom.mjGEOM_BOX:
+        return trimesh.creation.box(2 * size)
+    if kind == _Geom.mjGEOM_CYLINDER:
+        return trimesh.creation.cylinder(size[0], 2 * size[1])
+    if kind == _Geom.mjGEOM_CAPSULE:
+        return trimesh.creation.capsule(2 * size[1], size[0], count=(16, 16))
+    if kind in (_Geom.mjGEOM_SPHERE, _Geom.mjGEOM_ELLIPSOID):
+        return trimesh.creation.icosphere(2).apply_scale(size if size[1] else size[0])
+    if kind == _Geom.mjGEOM_HFIELD:
+        return _height_field(model, index)
+    vertices = model.mesh_vert[model.mesh_vertadr[index] :][: model.mesh_vertnum[index]]
+    faces = model.mesh_face[model.mesh_faceadr[index] :][: model.mesh_facenum[index]]
+    return trimesh.Trimesh(vertices, faces, process=False)
+
+
+def _alike(model: mujoco.MjModel) -> dict[tuple, list[int]]:
+    """The visible geoms, by colour and then whatever else makes them look the same."""
+    groups = defaultdict(list)
+    for geom in range(model.ngeom):
+        material = model.geom_matid[geom]
+        rgba = model.mat_rgba[material] if material >= 0 else model.geom_rgba[geom]
+        if model.geom_group[geom] < HIDDEN_GROUP and rgba[3] > 0:
+            colour = tuple(int(255 * part) for part in rgba[:3].clip(0, 1))
+            shape = model.geom_type[geom], model.geom_dataid[geom], *model.geom_size[geom]
+            groups[(colour, *shape)].append(geom)
+    return groups
+
+
+class Scene:
+    """To follow the robot the world moves, not the camera, so the mouse stays free to orbit."""
+
+    def __init__(self, server: viser.ViserServer, stage: Stage, distance: float = 1.0) -> None:
+        self._server, self._stage, scene = server, stage, server.scene
+        self._focus_m: np.ndarray | None = None
+        self._world = scene.add_frame("/world", show_axes=False)
+        self._follow = server.gui.add_checkbox("Follow", True, order=1e6, hint="Keep the robot in the middle")
+        self._batches, self._grids = [], []
+        server.initial_camera.position = tuple(distance * np.array([0.75, -1.15, 0.45]))
+        server.initial_camera.look_at, server.initial_camera.fov = (0.0, 0.0, 0.0), 0.9
+        positions_m, quats = self._poses()
+        for (colour, kind, *_), geoms in _alike(stage.model).items():
+            if kind == int(_Geom.mjGEOM_PLANE):
+                self._grids += [self._add_grid(geom, positions_m[geom], quats[geom]) for geom in geoms]
+                continue
+            mesh = geom_mesh(stage.model, geoms[0])
+            batch = scene.add_batched_meshes_simple(
+                f"/world/{geoms[0]}", mesh.vertices, mesh.faces, quats[geoms], positions_m[geoms], lod="off",
+                batched_colors=colour, flat_shading=kind in (int(_Geom.mjGEOM_BOX), int(_Geom.mjGEOM_HFIELD)),
+            )  # fmt: skip
+            self._batches.append((batch, geoms))
+
+    def _add_grid(self, geom: int, position_m: np.ndarray, quat: np.ndarray) -> viser.GridHandle:
+        return self._server.scene.add_grid(
+            f"/world/{geom}", _GRID_M, _GRID_M, cell_size=0.25, fade_distance=_GRID_M / 2,
+            shadow_opacity=0.25, position=position_m, wxyz=quat,
+        )  # fmt: skip
+
+    def _poses(self) -> tuple[np.ndarray, np.ndarray]:
+        data = self._stage.data
+        quats = SO3.from_matrix(data.geom_xmat.reshape(-1, 3, 3)).wxyz
+        return data.geom_xpos.astype(np.float32), quats.astype(np.float32)
+
+    def add_labels(self, texts: Sequence[str]) -> list[viser.LabelHandle]:
+        add = self._server.scene.add_label
+        return [add(f"/world/label{i}", text, anchor="bottom-center") for i, text in enumerate(texts)]
+
+    def draw(self, focus_m: np.ndarray, dt_s: float) -> None:
+        """Show the stage as it is posed now."""
+        if self._focus_m is None:
+            self._focus_m = focus_m.copy()
+        elif self._follow.value:
+            self._focus_m += (focus_m - self._focus_m) * np.minimum(dt_s / np.array(_FOLLOW_S), 1.0)
+        positions_m, quats = self._poses()
+        with self._server.atomic():
+            self._world.position = -self._focus_m.round(4)
+            for batch, geoms in self._batches:
+                batch.batched_positions, batch.batched_wxyzs = positions_m[geoms], quats[geoms]
+            for grid in self._grids:  # By whole squares, so that it seems endless and still.
+                turn = SO3(grid.wxyz)
+                shift_m = (turn.inverse() @ (self._focus_m - grid.position)).round() * (1, 1, 0)
+                grid.position = grid.position + turn @ shift_m

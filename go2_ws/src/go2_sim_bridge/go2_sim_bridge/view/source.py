@@ -1,0 +1,44 @@
+"""What the live view needs of a running robot."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from go2_policy.cli.console import Driver, StatusLine
+from go2_policy.control.dials import Dial
+from go2_policy.control.status import Answer
+
+
+class Sample(NamedTuple):
+    """The robot at one instant.
+
+    Attributes:
+        qpos: The trunk's position and quaternion, the joints, and perhaps what else moves in the scene.
+        velocity: vx, vy and yaw rate, in the trunk's frame.
+        commanded: The same, as the policy gets it.
+    """
+
+    time_s: float
+    qpos: np.ndarray
+    velocity: tuple[float, float, float]
+    commanded: tuple[float, float, float]
+    torque_nm: np.ndarray
+    foot_contact: np.ndarray
+
+
+class Report(NamedTuple):
+    """The controller now, and the samples since the last report."""
+
+    line: StatusLine
+    policy: str
+    dials: dict[str, Dial]
+    samples: list[Sample]
+
+
+class Source(Driver, Protocol):
+    def report(self) -> Report | None:
+        """None once the robot's program has ended."""
+
+    def inject(self, fault: dict[str, Any]) -> Answer: ...

@@ -1,0 +1,45 @@
+"""Robots in a scene, posed and never stepped. The browser and the video both draw this."""
+
+from __future__ import annotations
+
+import mujoco
+import numpy as np
+
+from go2_policy.robot.description import CALF_LENGTH_M, FOOT_RADIUS_M
+from go2_policy.robot.joints import LEGS
+from go2_sim_bridge.body import STEP_S
+from go2_sim_bridge.model import add_robot
+from go2_sim_bridge.scenes import build_model
+from go2_sim_bridge.view.meshes import dress
+
+_GREEN = (0.1, 0.75, 0.35, 1.0)
+_OUT_OF_SIGHT_M = -1e4
+
+
+class Stage:
+    def __init__(self, scene: str = "flat", robots: int = 1) -> None:
+        self._prefixes = ["", *(f"{number}/" for number in range(1, robots))]
+        self.model = build_model(scene, STEP_S, self._equip)
+        self.data = mujoco.MjData(self.model)
+        self._markers = np.array(
+            [self.model.geom(f"{prefix}{leg}_contact").id for prefix in self._prefixes for leg in LEGS]
+        )
+        self.pose(self.model.qpos0, np.zeros(4 * robots, bool))
+
+    def _equip(self, spec: mujoco.MjSpec) -> None:
+        spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONSTRAINT  # Or compiling finds contacts.
+        for prefix in self._prefixes[1:]:
+            add_robot(spec, prefix)
+        dress(spec, self._prefixes)
+        for prefix in self._prefixes:
+            for leg in LEGS:
+                spec.body(f"{prefix}{leg}_calf").add_geom(
+                    name=f"{prefix}{leg}_contact", size=(1.4 * FOOT_RADIUS_M, 0, 0), rgba=_GREEN, mass=0,
+                    pos=(0, 0, -CALF_LENGTH_M),
+                )  # fmt: skip
+
+    def pose(self, qpos: np.ndarray, foot_contact: np.ndarray) -> None:
+        """Each robot's 19 values, and then, if they are known, those of whatever moves in the scene."""
+        self.data.qpos[: qpos.size] = qpos.ravel()
+        mujoco.mj_kinematics(self.model, self.data)
+        self.data.geom_xpos[self._markers[~foot_contact.ravel()], 2] = _OUT_OF_SIGHT_M
