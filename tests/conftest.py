@@ -1,6 +1,8 @@
 """What every test, and every process that a test starts, runs under."""
 
+import atexit
 import os
+import tempfile
 
 from hypothesis import HealthCheck, settings
 
@@ -11,6 +13,10 @@ os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 # A test must never find a robot. Links name their interface; this covers ROS and any bare participant.
 os.environ.update(ros_on_loopback())
 os.environ["CYCLONEDDS_URI"] = '<General><Interfaces><NetworkInterface name="lo"/></Interfaces></General>'
+# Where the controller saves what led to a stop.
+_STATE = tempfile.TemporaryDirectory()
+atexit.register(_STATE.cleanup)
+os.environ["XDG_STATE_HOME"] = _STATE.name
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile(

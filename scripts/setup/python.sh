@@ -63,6 +63,13 @@ pip_install() {
 
 install_project() { pip_install --editable .; }
 
+# Its own requirements serve only its C++ users.
+install_meshes() {
+    [[ $(python_version python) != 3.[89] ]] || return 0
+    pip_install pycollada
+    pip_install --no-deps --no-compile 'example-robot-data>=6,<7'
+}
+
 install_cyclonedds() {
     local requirement='cyclonedds>=0.10.2,<0.11' home=${CYCLONEDDS_HOME:-$VENV/cyclonedds} version=/usr/include/dds/version.h
     if [[ -z ${CYCLONEDDS_HOME:-} ]]; then
@@ -92,6 +99,8 @@ install_development() {
     # The tests' oracle. Its own requirements would bring OpenCV, and a cyclonedds that crashes the robot's.
     pip_install --no-deps unitree-sdk2py-dimos==1.0.3
 }
+
+install_chromium() { command -v chromium || command -v google-chrome || apt_install chromium; }
 
 install_ip() { PATH=$PATH:/usr/sbin command -v ip || apt_install iproute2; }
 

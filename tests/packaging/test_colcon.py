@@ -35,6 +35,7 @@ def test_colcon_installs_the_executables_and_the_shared_files(
             shutil.rmtree(tmp_path / source)
     paths = run(sys.executable, "-c", SHOW).stdout.split()
     assert len(paths) == 4 and all(path.startswith(str(tmp_path)) and os.path.exists(path) for path in paths)
+    assert paths[0].startswith(str(workspace / ("src" if options else "install")))
     install = workspace / "install"
     for name in ("launch/sim.launch.py", "launch/robot.launch.py", "config/ros/go2.rviz"):
         assert (install / "go2_policy/share/go2_policy" / name).is_file()

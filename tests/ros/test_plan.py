@@ -45,7 +45,7 @@ def test_both_launches_take_the_agreed_arguments(target):
 
 def test_simulation_starts_by_itself_on_loopback_and_domain_1():
     started = processes("sim")
-    assert list(started) == ["sim_bridge_node", "guard", "policy_node"]
+    assert list(started) == ["view_node", "sim_bridge_node", "guard", "policy_node"]
     for node in ("sim_bridge_node", "policy_node"):
         assert (started[node].parameters["interface"], started[node].parameters["dds_domain"]) == ("lo", 1)
     assert started["guard"].options == ("--interface=lo", "--domain=1")
@@ -99,7 +99,7 @@ def test_rviz_opens_the_shipped_view_and_closing_it_stops_nothing(installed):
         ("sim max_speed:=nan", "max_speed"),
         ("sim torque_mode:=host", "torque_mode"),
         ("sim namespace:=2dogs", "a ROS name"),
-        ("sim record:=walk.mcap", "no recorder"),
+        (f"sim record:={__file__}", "it exists"),
         ("sim rviz:=true", "rviz2 is not installed"),
         ("sim params_file:=absent.yaml", "cannot read absent.yaml"),
         ("sim limits_file:=absent.yaml", "cannot read absent.yaml"),

@@ -11,8 +11,9 @@
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
-  <!-- MuJoCo is pinned, and comes from pip: see docs/install.md. -->
+  <!-- MuJoCo and viser are pinned, and come from pip: see docs/install.md. -->
 
   <export>
     <build_type>ament_python</build_type>

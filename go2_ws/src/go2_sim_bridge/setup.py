@@ -10,5 +10,11 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/go2_sim_bridge"]),
         ("share/go2_sim_bridge", ["package.xml"]),
     ],
-    entry_points={"console_scripts": ["sim_bridge_node = go2_sim_bridge.nodes.executables:sim_bridge_node"]},
+    package_data={"go2_sim_bridge.view": ["page.js"]},
+    entry_points={
+        "console_scripts": [
+            "sim_bridge_node = go2_sim_bridge.nodes.executables:sim_bridge_node",
+            "view_node = go2_sim_bridge.nodes.executables:view_node",
+        ]
+    },
 )

@@ -21,6 +21,12 @@ string policy
 string[] gaits
 string gait
 
+# The commands that the policy follows, each with its trained range and the value that it has now.
+string[] parameters
+float64[] lowest
+float64[] highest
+float64[] values
+
 # The velocity given to the policy, after limits, and whose it is: remote, joy, cmd_vel or none.
 geometry_msgs/Twist command
 string source

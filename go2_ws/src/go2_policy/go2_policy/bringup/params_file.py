@@ -5,11 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from go2_policy.bringup.settings import POLICY_NODE, SIM_NODE, launch_arguments
+from go2_policy.bringup.settings import POLICY_NODE, SIM_NODE, VIEW_NODE, launch_arguments
 from go2_policy.errors import Go2Error, known
 from go2_policy.files import read_yaml
 
-_OURS = ("*", "**", POLICY_NODE, SIM_NODE, "guard")
+_OURS = ("*", "**", POLICY_NODE, SIM_NODE, VIEW_NODE, "guard")
 
 
 def _sections(tree: Any, heading: str = "") -> list[tuple[str, Any]]:

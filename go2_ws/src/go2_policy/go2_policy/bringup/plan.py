@@ -14,6 +14,7 @@ from go2_policy.bringup.settings import (
     POLICY_NODE,
     SETTINGS,
     SIM_NODE,
+    VIEW_NODE,
     check_controller,
     launch_arguments,
     node_parameters,
@@ -83,6 +84,7 @@ def resolve(target: str, arguments: Mapping[str, str]) -> dict[str, Any]:
     values["on_robot"] = target == "robot" or values["interface"] != "lo"
     if values["on_robot"] or values["shadow"]:
         values["autostart"] = given.get("autostart", False)
+        values["view_drives"] = given.get("view_drives", False)
     if target == "robot" and values["use_sim_time"]:
         raise Go2Error("the robot publishes no /clock: leave use_sim_time out")
     values["publish_clock"] = values["use_sim_time"]
@@ -114,6 +116,9 @@ def make_plan(target: str, arguments: Mapping[str, str]) -> Plan:
             raise Go2Error("rviz2 is not installed: install ROS 2's rviz2 package, or leave rviz out")
         options = ("-d", str(shipped("config", "ros", "go2.rviz")), "-f", f"{values['frame_prefix']}odom")
         processes.append(Process("rviz2", "rviz2", clock, options, essential=False))
+    if not values["headless"]:
+        parameters = {name: values[name] for name in node_parameters(VIEW_NODE)}
+        processes.append(Process("go2_sim_bridge", VIEW_NODE, parameters, essential=False))
     if target == "sim":
         parameters = {name: values[name] for name in node_parameters(SIM_NODE)}
         processes.append(Process("go2_sim_bridge", SIM_NODE, parameters))

@@ -9,8 +9,9 @@ from typing import Any
 
 from go2_policy.errors import Go2Error, known
 from go2_policy.link.host import MAX_DOMAIN, find_interface
+from go2_policy.recording.paths import new_log_path
 
-POLICY_NODE, SIM_NODE = "policy_node", "sim_bridge_node"
+POLICY_NODE, SIM_NODE, VIEW_NODE = "policy_node", "sim_bridge_node", "view_node"
 TARGETS = ("sim", "robot")
 
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True}
@@ -66,7 +67,7 @@ class Setting:
         return Go2Error(f"{self.name} is {value!r:.60}: give {expected}")
 
 
-_BOTH, _SIM = (POLICY_NODE, SIM_NODE), (SIM_NODE,)
+_BOTH, _SIM, _VIEW = (POLICY_NODE, SIM_NODE), (SIM_NODE,), (VIEW_NODE,)
 
 _TABLE = (
     Setting("policy", "default", "A bundle's folder, or the name of a shipped one."),
@@ -74,12 +75,15 @@ _TABLE = (
             form=(rf"/?({_NAME}(/{_NAME})*/?)?", "a ROS name, such as lab/go2_1")),
     Setting("params_file", "", "ROS parameter file that may hold any of these; an argument outranks it.", ()),
     Setting("rviz", False, "Open rviz2.", ()),
-    Setting("headless", False, "Open no simulator window, even where there is a display.", _SIM),
+    Setting("headless", True, "Serve no browser view.", (), in_sim=False),
+    Setting("view_port", 8080, "The view takes the first free port from this one.", _VIEW, span=(0, 64000)),
+    Setting("view_drives", False, "Give the view its controls; else it is read-only.", _VIEW, in_sim=True),
+    Setting("window", False, "Open MuJoCo's own window.", _SIM, targets=("sim",)),
     Setting("autostart", False, "Take over, stand up and run the policy without being asked.", in_sim=True),
     Setting("interface", "", "Network interface that reaches the robot; required there.", _BOTH, in_sim="lo"),
     Setting("dds_domain", 0, "The robot's DDS domain, which is apart from ROS_DOMAIN_ID.", _BOTH, in_sim=1,
             span=(0, MAX_DOMAIN)),
-    Setting("record", "", "Reserved for a log file; must be empty."),
+    Setting("record", "", "Write an MCAP log to this new file, or into this folder."),
     Setting("lockstep", False, "Simulation only: the robot waits for the controller at each step.", _BOTH),
     Setting("shadow", False, "Run the policy on live state, and write nothing to the robot."),
     Setting("use_sim_time", False, "Simulation only: stamp messages by /clock.", in_sim=True),
@@ -96,13 +100,13 @@ _TABLE = (
     Setting("frame_prefix", "", "Put before every TF frame, to tell several robots apart.", _BOTH,
             form=(r"(\w[\w/]*)?", "a prefix such as go2_1/")),
     Setting("publish_odom_tf", True, "Publish odom to base_link. Turn it off where a filter does."),
-    Setting("scene", "", "flat, stairs, slopes, rough or an MJCF file; replaces the scenario's.", _SIM,
-            targets=("sim",)),
-    Setting("scenario", "", "Scenario file: the simulated firmware, and faults to inject.", _SIM,
+    Setting("scene", "", "flat, stairs, slopes, rough or an MJCF file; replaces the scenario's.",
+            _SIM + _VIEW, targets=("sim",)),
+    Setting("scenario", "", "Scenario file: the simulated firmware, and faults to inject.", _SIM + _VIEW,
             targets=("sim",)),
     # The launch works these out.
     Setting("on_robot", True, "Apply the rules for a real robot. False is accepted on loopback only.",
-            in_sim=False, targets=()),
+            (POLICY_NODE, VIEW_NODE), in_sim=False, targets=()),
     Setting("publish_link_tf", True, "Do robot_state_publisher's work.", targets=()),
     Setting("publish_clock", True, "Publish /clock, and stamp by it.", _SIM, targets=()),
 )  # fmt: skip
@@ -126,7 +130,7 @@ def as_text(value: Any) -> str:
 def check_controller(values: dict[str, Any]) -> None:
     """Refuse what no controller may start with. The launch asks, and so does a node started by hand."""
     if values["record"]:
-        raise Go2Error("this version has no recorder: leave `record` empty, and use `ros2 bag record`")
+        new_log_path(values["record"])
     if values["on_robot"] and values["lockstep"]:
         raise Go2Error("lockstep is for a simulator on loopback, as a robot does not wait: leave it out")
     if not values["interface"]:

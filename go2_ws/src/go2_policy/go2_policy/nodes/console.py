@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 import time
-from typing import Callable
+from typing import Any, Callable
 
 from geometry_msgs.msg import Twist
 from go2_msgs.msg import Gait, Status
 from nav_msgs.msg import Odometry
+from rclpy.client import Client
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
@@ -40,10 +41,13 @@ class RosDriver:
         node.create_subscription(Odometry, "odom", self._on_odometry, QoSProfile(depth=1))
 
     def request(self, name: str) -> Answer:
-        future = self._services[name].call_async(Trigger.Request())
+        return self._call(self._services[name], Trigger.Request())
+
+    def _call(self, service: Client, request: Any) -> Answer:
+        future = service.call_async(request)
         self._executor.spin_until_future_complete(future, timeout_sec=_ANSWER_TIMEOUT_S)
         if not future.done():
-            return Answer(False, "policy_node does not answer")
+            return Answer(False, f"nothing answers {service.srv_name}")
         return Answer(future.result().success, future.result().message)
 
     def set_velocity(self, vx: float, vy: float, yaw_rate: float) -> None:

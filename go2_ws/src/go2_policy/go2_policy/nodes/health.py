@@ -7,6 +7,7 @@ from go2_msgs.msg import Status
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
+from go2_policy.control.dials import Dial, dials
 from go2_policy.control.runner import Runner
 from go2_policy.control.status import Mode, Snapshot
 from go2_policy.nodes import messages
@@ -16,7 +17,7 @@ _STATUS_PERIOD_S = 0.1
 _STATUSES_PER_DIAGNOSIS = 10
 
 
-def status_message(snapshot: Snapshot) -> Status:
+def status_message(snapshot: Snapshot, trained: dict[str, Dial]) -> Status:
     copied = ("reason", "policy", "source", "cmd_vel_allowed", "guard_alive", "remote_alive", "shadow")
     return Status(
         state=snapshot.mode.value,
@@ -24,6 +25,10 @@ def status_message(snapshot: Snapshot) -> Status:
         gaits=list(snapshot.gaits),
         gait=snapshot.command.gait or "",
         command=messages.twist(snapshot.command),
+        parameters=list(trained),
+        lowest=[float(dial.lowest) for dial in trained.values()],
+        highest=[float(dial.highest) for dial in trained.values()],
+        values=[dial.value for dial in trained.values()],
         **{name: getattr(snapshot, name) for name in copied},
     )
 
@@ -67,7 +72,7 @@ class HealthPublisher:
     def publish(self) -> None:
         changed = self._log_changes()
         snapshot, stamp = self._runner.snapshot, self._node.get_clock().now().to_msg()
-        self._status.publish(messages.stamped(status_message(snapshot), stamp, ""))
+        self._status.publish(messages.stamped(status_message(snapshot, dials(self._runner)), stamp, ""))
         if changed or self._count % _STATUSES_PER_DIAGNOSIS == 0:
             array = DiagnosticArray(status=[_diagnosis(self._name, snapshot, self._runner.timing())])
             self._diagnostics.publish(messages.stamped(array, stamp, ""))

@@ -16,6 +16,7 @@ from go2_policy.nodes.health import HealthPublisher
 from go2_policy.nodes.lifetime import declare_settings, ros_node, serving
 from go2_policy.nodes.operator import OperatorInputs
 from go2_policy.nodes.sensors import SensorPublisher
+from go2_policy.recording.recorder import Recorder
 
 
 def _make_runner(settings: dict[str, Any]) -> Runner:
@@ -35,6 +36,6 @@ def run() -> None:
         OperatorInputs(node, runner)
         SensorPublisher(node, runner, settings)
         health = HealthPublisher(node, runner)
-        with serving(node, on_failure=runner.interrupt):
+        with Recorder(runner.core, settings["record"]), serving(node, on_failure=runner.interrupt):
             runner.run()
         health.publish()

@@ -70,7 +70,7 @@ class BridgeAdapter:
         return response
 
 
-def _scenario(settings: dict[str, Any]) -> Scenario:
+def read_scenario(settings: dict[str, Any]) -> Scenario:
     scenario = Scenario.read(os.path.expanduser(settings["scenario"])) if settings["scenario"] else Scenario()
     scene = os.path.expanduser(settings["scene"])
     return scenario.model_copy(update={"scene": scene}) if scene else scenario
@@ -80,8 +80,8 @@ def run() -> None:
     raise_priority(HELPER_PRIORITY)  # First, so that ROS's and DDS's threads inherit it.
     with ros_node(SIM_NODE, argv=sys.argv) as node:
         settings = declare_settings(node, SIM_NODE, "sim")
-        robot = SimulatedRobot(_scenario(settings))
-        windowless = settings["headless"] or not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY"))
+        robot = SimulatedRobot(read_scenario(settings))
+        windowless = not (settings["window"] and (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")))
         if not windowless:  # Drawing must not outrank the desktop.
             os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
         bridge = Bridge(

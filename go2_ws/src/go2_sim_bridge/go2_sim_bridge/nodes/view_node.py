@@ -1,0 +1,104 @@
+"""`view_node`: the browser view of whatever `policy_node` controls. It knows only topics and services."""
+
+from __future__ import annotations
+
+import json
+import math
+import sys
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from go2_msgs.srv import InjectFault
+from nav_msgs.msg import Odometry
+from rclpy.node import Node
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import JointState
+
+from go2_policy.bringup.settings import VIEW_NODE
+from go2_policy.bringup.supervisor import on_stop_signal
+from go2_policy.control.dials import Dial
+from go2_policy.control.status import Answer
+from go2_policy.nodes.console import RosDriver
+from go2_policy.nodes.lifetime import declare_settings, ros_node
+from go2_policy.robot.estimator import Estimator
+from go2_policy.robot.joints import JOINT_NAMES
+from go2_sim_bridge.nodes.sim_bridge_node import read_scenario
+from go2_sim_bridge.view import step_aside
+from go2_sim_bridge.view.source import Report, Sample
+
+_SPINS = 6  # A frame brings about this many messages.
+_LONGEST_STEP_S = 0.1
+
+
+def _parts(message: Any, names: str = "xyz") -> np.ndarray:
+    return np.array([getattr(message, name) for name in names])
+
+
+class RosSource(RosDriver):
+    """Contacts are estimated here, where the work costs the controller nothing."""
+
+    def __init__(self, node: Node, simulated: bool, drives: bool) -> None:
+        super().__init__(node)
+        self._drives, self._ended = drives, False
+        self._estimator, self._time_s = Estimator(), -math.inf
+        self._trunk: Odometry | None = None
+        self._samples: list[Sample] = []
+        self._faults = node.create_client(InjectFault, "inject_fault")
+        topic = "ground_truth/odom" if simulated else "odom"
+        node.create_subscription(Odometry, topic, self._on_trunk, qos_profile_sensor_data)
+        node.create_subscription(JointState, "joint_states", self._on_joints, qos_profile_sensor_data)
+
+    def end(self) -> None:
+        self._ended = True
+
+    def report(self) -> Report | None:
+        for _ in range(_SPINS):
+            self._executor.spin_once(timeout_sec=0)
+        line, status = self.read(), self._status
+        if self._drives and line.mode == "walking" and not status.cmd_vel_allowed:
+            line = replace(line, warnings=(*line.warnings, "this page steers once cmd_vel is allowed"))
+        dials = dict(zip(status.parameters, map(Dial, status.lowest, status.highest, status.values)))
+        samples, self._samples = self._samples, []
+        return None if self._ended else Report(line, status.policy, dials, samples)
+
+    def inject(self, fault: dict[str, Any]) -> Answer:
+        return self._call(self._faults, InjectFault.Request(fault=json.dumps(fault, default=str)))
+
+    def _on_trunk(self, message: Odometry) -> None:
+        self._trunk = message
+
+    def _on_joints(self, message: JointState) -> None:
+        if self._trunk is None or tuple(message.name) != JOINT_NAMES:
+            return
+        pose, twist, command = self._trunk.pose.pose, self._trunk.twist.twist, self._status.command
+        q, dq, torque_nm = map(np.array, (message.position, message.velocity, message.effort))
+        quat, gyro = _parts(pose.orientation, "wxyz"), _parts(twist.angular)
+        if not np.isfinite(np.concatenate([q, dq, torque_nm, quat, gyro])).all():
+            return
+        before_s, self._time_s = self._time_s, message.header.stamp.sec + message.header.stamp.nanosec / 1e9
+        dt_s = min(max(self._time_s - before_s, 0.001), _LONGEST_STEP_S)
+        self._samples.append(
+            Sample(
+                time_s=self._time_s,
+                qpos=np.concatenate([_parts(pose.position), quat, q]),
+                velocity=(twist.linear.x, twist.linear.y, twist.angular.z),
+                commanded=(command.linear.x, command.linear.y, command.angular.z),
+                torque_nm=torque_nm,
+                foot_contact=self._estimator.update(dt_s, quat, gyro, q, dq, tau=torque_nm).foot_contact
+                > 0.5,
+            )
+        )
+
+
+def run() -> None:
+    step_aside()
+    with ros_node(VIEW_NODE, argv=sys.argv) as node:
+        settings = declare_settings(node, VIEW_NODE, "robot")
+        simulated, drives = not settings["on_robot"], settings["view_drives"]
+        source = RosSource(node, simulated, drives)
+        on_stop_signal(source.end)
+        from go2_sim_bridge.view.live import watch
+
+        scene = read_scenario(settings).scene if simulated else "flat"
+        watch(source, scene, settings["view_port"], simulated, drives)
