@@ -17,7 +17,7 @@ import pytest
 from support.dds import eventually
 
 GO2 = [sys.executable, "-m", "go2_policy.cli.main"]
-PATIENCE_S = 300  # Only so that a broken run ends.
+PATIENCE_S = 180  # Only so that a broken run ends.
 
 _domains = itertools.count(os.getpid() * 7)
 

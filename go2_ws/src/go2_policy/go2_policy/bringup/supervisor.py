@@ -45,16 +45,20 @@ class Job:
     stop_signal: int = signal.SIGTERM
 
 
+def not_sourced(package: str) -> Go2Error:
+    return Go2Error(
+        f"ROS package {package} is not built and sourced: "
+        "put `scripts/with-env --light` before this command, or source go2_ws/install/setup.bash"
+    )
+
+
 def jobs_of(plan: Plan) -> list[Job]:
     remap = ["-r", f"__ns:=/{plan.namespace.lstrip('/')}"] if plan.namespace else []
     jobs = []
     for process in plan.processes:
         path = find_executable(process.package, process.executable)
         if path is None:
-            raise Go2Error(
-                f"ROS package {process.package} is not built and sourced: "
-                "put `scripts/with-env --light` before this command, or source go2_ws/install/setup.bash"
-            )
+            raise not_sourced(process.package)
         jobs.append(Job(process.executable, [str(path), *process.arguments(), *remap], process.ends_launch))
     return jobs
 

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-import importlib
+import importlib.util
 import sys
 
-from go2_policy.bringup.supervisor import end_with_parent
+from go2_policy.bringup.supervisor import end_with_parent, not_sourced
 from go2_policy.cli.main import report_errors
 
 
 def run_node(module: str) -> int:
     """Call `module.run()`, and give the exit status."""
-    return report_errors(lambda: importlib.import_module(module).run() or 0)
+
+    def run() -> int:
+        for package in ("rclpy", "go2_msgs"):
+            if importlib.util.find_spec(package) is None:
+                raise not_sourced(package)
+        return importlib.import_module(module).run() or 0
+
+    return report_errors(run)
 
 
 def policy_node() -> int:
