@@ -38,6 +38,10 @@ class BatchController:
         self.pipeline.reset(rows)
         self._network.reset(rows)
 
+    def memory(self) -> list[np.ndarray]:
+        """The very arrays that carry anything from one step to the next."""
+        return [*self.pipeline.memory(), *self._network.memory()]
+
     def step(self, sensors: Sensors, commands: np.ndarray) -> np.ndarray:
         """Joint targets (N, 12) for sensors and command vectors (N, 15)."""
         self.observation = self.pipeline.observe(sensors, commands)
@@ -89,6 +93,15 @@ class Controller:
         """Forget the history, the gait clock, the network's memory and the odometry."""
         self._batch.reset()
         self._estimator.reset()
+
+    def memory(self) -> np.ndarray:
+        """A copy of the history, the gait clock and the network's memory, for `recall`."""
+        return np.concatenate([array.ravel() for array in self._batch.memory()])
+
+    def recall(self, memory: np.ndarray) -> None:
+        """Go on from where this bundle was when `memory` was taken."""
+        for array in self._batch.memory():
+            array[...], memory = memory[: array.size].reshape(array.shape), memory[array.size :]
 
     def step(self, state: RobotState, command: Command | None = None) -> MotorCommand:
         """The motors' set points. A bad state or command raises `Go2Error` and changes nothing."""

@@ -53,6 +53,9 @@ class Network:
         for memory in self._memory:
             memory[rows] = 0.0
 
+    def memory(self) -> list[np.ndarray]:
+        return self._memory
+
     def __call__(self, observation: np.ndarray) -> np.ndarray:
         inputs = [observation.astype(np.float32), *self._memory]
         if self._row_by_row:

@@ -16,6 +16,7 @@ COMMANDS = {
     "train": ("go2_training.cli.train", "train a policy"),
     "import": ("go2_training.cli.import_", "turn another project's policy into a bundle"),
     "check": ("go2_training.cli.check", "test a bundle in simulation before it touches a robot"),
+    "replay": ("go2_training.cli.replay", "run a log through its bundle again, plot it or play it"),
     "bridge": ("go2_sim_bridge.cli.bridge", "the simulated robot alone, on DDS, for any SDK program"),
     "guard": ("go2_policy.cli.guard", "damp the robot when its controller dies or freezes"),
     "doctor": ("go2_policy.cli.doctor", "check the computer, the network and the robot, moving nothing"),
@@ -46,7 +47,7 @@ def explain_missing(error: ModuleNotFoundError) -> Exception:
     module = (error.name or "").split(".")[0]
     if module in ("mujoco", "mjbatch", "mujoco_warp", "viser") and sys.version_info < (3, 10):
         return Go2Error(f"this needs {module}, which needs Python 3.10 or newer; this is {sys.version[:3]}")
-    if module in ("mujoco", "go2_sim_bridge", "go2_training"):
+    if module in ("mujoco", "viser", "trimesh", "go2_sim_bridge", "go2_training"):
         return Go2Error(f"{module} is not installed: run `pip install .` in the go2-stack folder")
     return MissingExtraError(module, EXTRAS[module]) if module in EXTRAS else error
 

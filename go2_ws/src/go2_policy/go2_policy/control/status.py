@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     import numpy as np
 
+    from go2_policy.bundle.bundle import Bundle
     from go2_policy.link.base import LowState
     from go2_policy.pipeline.commands import Command
     from go2_policy.robot.estimator import Estimate
-    from go2_policy.robot.state import MotorCommand
+    from go2_policy.robot.state import MotorCommand, RobotState
 
 REQUESTS = (
     "take_over",
@@ -55,6 +56,20 @@ class Transition(NamedTuple):
     reason: str
 
 
+class StepInputs(NamedTuple):
+    """What else it takes to repeat a policy step.
+
+    Attributes:
+        first: The policy was reset before it.
+        memory: `Controller.memory` before it, now and then, so that a replay can begin mid-walk.
+    """
+
+    bundle: Bundle
+    readings: RobotState
+    first: bool
+    memory: np.ndarray | None
+
+
 class PolicyStep(NamedTuple):
     """What the policy saw and asked for. `action` is unclipped, and `target` has yet to pass the gate."""
 
@@ -64,6 +79,7 @@ class PolicyStep(NamedTuple):
     observation: np.ndarray
     action: np.ndarray
     target: MotorCommand
+    inputs: StepInputs
 
 
 class Snapshot(NamedTuple):

@@ -10,7 +10,7 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.controller import Controller
 from go2_policy.control import checks
 from go2_policy.control.limits import Limits
-from go2_policy.control.status import Fault, PolicyStep
+from go2_policy.control.status import Fault, PolicyStep, StepInputs
 from go2_policy.link.base import LowState
 from go2_policy.pipeline.commands import Command
 from go2_policy.robot.estimator import Estimate, Estimator
@@ -20,6 +20,7 @@ from go2_policy.robot.state import RobotState
 _EARLY_S = 0.001  # Half a state period: a step takes the state nearest its time.
 _LONGEST_GAP_S = 0.1
 _RATE_WINDOW_S = 0.5
+_MEMORY_EVERY = 25
 
 
 class Odometry:
@@ -44,7 +45,7 @@ class Walker:
 
     def __init__(self, bundle: Bundle, limits: Limits) -> None:
         self._controller, self._limits = Controller(bundle), limits
-        self.spec, self.name = bundle.spec, str(bundle.path or "")
+        self.bundle, self.spec, self.name = bundle, bundle.spec, str(bundle.path or "")
         self._needs_estimate = bool(self.spec.needs())
         self.pose_rad = np.array(self.spec.default_pose)[np.argsort(sdk_indices(self.spec.joint_names))]
         # The first inference is the slowest by far.
@@ -72,6 +73,8 @@ class Walker:
                 odometry.estimate.lin_vel,
                 odometry.estimate.foot_contact,
             )
+        memory = None if self._steps % _MEMORY_EVERY else self._controller.memory()
+        inputs = StepInputs(self.bundle, readings, self.last is None, memory)
         try:
             target = self._controller.step(readings, command)
         except Exception as error:  # onnxruntime's errors share no base class.
@@ -84,7 +87,8 @@ class Walker:
                 f"runaway action: the policy gave {action[index]:.3g} for {self.spec.joint_names[index]}"
             )
         self._steps += 1
-        self.last = PolicyStep(self._steps, now_s, command, self._controller.observation, action, target)
+        observation = self._controller.observation
+        self.last = PolicyStep(self._steps, now_s, command, observation, action, target, inputs)
         return self.last
 
     def _keep_time(self, now_s: float) -> None:

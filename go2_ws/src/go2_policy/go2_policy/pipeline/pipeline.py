@@ -60,6 +60,10 @@ class Pipeline:
             memory[rows] = 0.0
         self._fresh[rows] = True
 
+    def memory(self) -> list[Array]:
+        """The very arrays that carry anything from one step to the next."""
+        return [self._history, self._fresh, self.cycle, self.last_action, self.second_last_action]
+
     def gait(self, commands: Array) -> GaitState:
         return gait_state(self.cycle, commands, self.spec.gait)
 

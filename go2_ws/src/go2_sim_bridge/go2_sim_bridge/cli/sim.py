@@ -10,7 +10,7 @@ import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.cli.console import Console, StatusLine
@@ -19,11 +19,16 @@ from go2_policy.control.options import Options
 from go2_policy.control.status import Mode
 from go2_policy.errors import Go2Error
 from go2_policy.pipeline.commands import Command
+from go2_policy.recording.recorder import Recorder
 from go2_policy.robot.dynamics import Dynamics
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
 from go2_sim_bridge.session import Session
+from go2_sim_bridge.view import FIRST_PORT, check_port
 from go2_sim_bridge.window import Window
+
+if TYPE_CHECKING:
+    from go2_sim_bridge.view.feed import Feed
 
 _FRAME_S = 0.02
 _FRAMES_A_LINE = 3
@@ -37,7 +42,11 @@ class Arguments:
     policy: str = "default"
     """A bundle's folder, or a shipped bundle's name."""
     headless: bool = False
-    """Open no window. With --seconds, also run as fast as the machine can."""
+    """Open no browser view. With --seconds, also run as fast as the machine can."""
+    window: bool = False
+    """Open MuJoCo's own window."""
+    port: int = FIRST_PORT
+    """The view listens on loopback, on the first free port from this one."""
     seconds: float = math.inf
     """Stop after this much simulated walking. Standing up comes first, and is not counted."""
     vx: float = 0.0
@@ -60,6 +69,8 @@ class Arguments:
     """motor_pd, host_pd or actuator_net."""
     actuator_net: Path | None = None
     """The net for that torque mode."""
+    record: Path | None = None
+    """Write an MCAP log to this new file, or into this folder."""
     json: bool = False
     """Print the outcome as one JSON object."""
 
@@ -68,6 +79,7 @@ def _session(args: Arguments) -> Session:
     if not args.seconds > 0:
         raise Go2Error(f"--seconds must be above 0, not {args.seconds:g}")
     Command(args.vx, args.vy, args.yaw_rate).given()
+    check_port(args.port)
     limits = load_limits(args.limits)
     options = Options(
         on_robot=False, autostart=True, torque_mode=args.torque_mode, actuator_net=args.actuator_net
@@ -82,12 +94,14 @@ def _session(args: Arguments) -> Session:
     return session
 
 
-def _play(session: Session, args: Arguments, console: Console, window: Window | None) -> None:
+def _play(
+    session: Session, args: Arguments, console: Console, window: Window | None, view: Feed | None
+) -> None:
     runner, timed = session.runner, math.isfinite(args.seconds)
-    paced = not (args.headless and timed)
+    paced = view or window or not timed
     due_s, active_s, frames = time.monotonic(), 0.0, 0
     while not runner.finished and session.elapsed_s < args.seconds:
-        if not console.steered:
+        if not (console.steered or (view and view.steered)):
             runner.set_velocity(args.vx, args.vy, args.yaw_rate)
         session.advance(min(_FRAME_S, args.seconds - session.elapsed_s))
         if frames % _FRAMES_A_LINE == 0:
@@ -95,6 +109,8 @@ def _play(session: Session, args: Arguments, console: Console, window: Window | 
         frames += 1
         if window:
             window.update()
+        if view:
+            view.update()
         if runner.snapshot.mode in (Mode.TAKING_OVER, Mode.STANDING_UP, Mode.LYING_DOWN):
             active_s = session.robot.time_s
         elif timed and session.started_s is None and session.robot.time_s - active_s > _GIVE_UP_S:
@@ -113,15 +129,21 @@ def main(argv: list[str]) -> int:
     args = parse_arguments(Arguments, "sim", argv)
     session = _session(args)
     with contextlib.ExitStack() as cleanup:
+        cleanup.enter_context(Recorder(session.runner.core, args.record))
         cleanup.callback(session.runner.close)
         for number in (signal.SIGINT, signal.SIGTERM):
             before = signal.signal(number, lambda *_: session.runner.interrupt())
             cleanup.callback(signal.signal, number, before)
-        window = None if args.headless else Window(session.robot.body)
+        window = Window(session.robot.body) if args.window else None
         if window:
             cleanup.callback(window.close)
+        view = None
+        if not args.headless:
+            from go2_sim_bridge.view.feed import Feed
+
+            view = cleanup.enter_context(contextlib.closing(Feed(session, args.port)))
         with Console(session.runner, sys.stderr if args.json else sys.stdout) as console:
-            _play(session, args, console, window)
+            _play(session, args, console, window, view)
         report = session.report()
     print(json.dumps(report) if args.json else _summary(report))
     return 0

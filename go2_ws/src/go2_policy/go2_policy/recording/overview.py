@@ -1,0 +1,101 @@
+"""A whole run at 50 Hz, with the trunk's path from leg odometry: what a plot or a viewer needs."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from go2_policy.recording.blocks import Block, Change
+from go2_policy.recording.log import Flaws, read_log
+from go2_policy.robot.estimator import Estimator
+
+PERIOD_S = 0.02
+MAX_FRAMES = 90_000
+"""Half an hour. A longer run is thinned to fit."""
+_MAX_EVENTS = 1000
+_LONGEST_STEP_S = 0.1
+_WIDTHS = {
+    "time_s": 1, "position_m": 3, "quat_wxyz": 4, "q": 12, "q_des": 12, "tau_est": 12, "foot_contact": 4,
+    "velocity": 3, "command": 3, "state_period_s": 1, "policy_period_s": 1,
+}  # fmt: skip
+_COLUMNS = {
+    name: end - 1 if width == 1 else slice(end - width, end)
+    for (name, width), end in zip(_WIDTHS.items(), np.cumsum(list(_WIDTHS.values())))
+}
+
+
+class Overview:
+    """Show it a log's blocks in order, then read its columns as attributes. Unknown values are NaN.
+
+    Attributes:
+        time_s, position_m, quat_wxyz, q, q_des, tau_est, foot_contact: One row for each frame.
+        velocity: Estimated vx, vy and yaw rate.
+        command: The same, as the policy was given them.
+        state_period_s: The longest wait for a state since the last frame.
+        policy_period_s: Between the last two policy steps.
+    """
+
+    def __init__(self) -> None:
+        self.states, self.seconds = 0, 0.0
+        self.changes: list[Change] = []
+        self.notes: list[str] = []
+        self.about: dict[str, str] = {}
+        self.flaws = Flaws()
+        self._estimator = Estimator()
+        self._table = np.empty((MAX_FRAMES, sum(_WIDTHS.values())))
+        self._frames = self._seen = 0
+        self._stride = 1
+        self._frame_s = self._step_s = -math.inf
+        self._wait_s = 0.0
+        self._policy = [math.nan] * 4
+
+    @classmethod
+    def read(cls, path: str | Path) -> Overview:
+        overview = cls()
+        for block in read_log(path):
+            overview.see(block)
+        return overview
+
+    def __getattr__(self, name: str) -> np.ndarray:
+        if name not in _COLUMNS:
+            raise AttributeError(name)
+        return self._table[: self._frames, _COLUMNS[name]]
+
+    def see(self, block: Block) -> None:
+        samples, steps = block.samples, {step.row: step.fields for step in block.steps}
+        self.flaws.see(samples)
+        self.changes = (self.changes + block.changes)[-_MAX_EVENTS:]
+        self.notes, self.about = (self.notes + block.notes)[-_MAX_EVENTS:], block.about
+        sound = samples.finite() & samples.quat_wxyz.any(1)
+        for row, time_s in enumerate(samples.time_s.tolist()):
+            self._wait_s, self.seconds = max(self._wait_s, time_s - self.seconds), time_s
+            if row in steps:
+                period_s = math.nan if steps[row]["first"] else time_s - self._step_s
+                self._policy, self._step_s = [*np.nan_to_num(steps[row]["command"][:3]), period_s], time_s
+            if time_s - self._frame_s >= 0.95 * PERIOD_S and sound[row]:
+                self._add(block, row)
+        self.states += len(samples)
+
+    def _add(self, block: Block, row: int) -> None:
+        x = block.samples[row]
+        dt_s, self._frame_s = min(x.time_s - self._frame_s, _LONGEST_STEP_S), float(x.time_s)
+        # The mean, because one reading in ten would alias the footfalls.
+        accel = np.nanmean(block.samples.accel[max(row - 5, 0) : row + 6], 0)
+        accel = accel if np.isfinite(accel).all() else x.accel
+        estimate = self._estimator.update(dt_s, x.quat_wxyz, x.gyro, x.q, x.dq, accel, x.tau_est)
+        self._seen += 1
+        if self._seen % self._stride:
+            return
+        if self._frames == MAX_FRAMES:
+            self._frames, self._stride = MAX_FRAMES // 2, 2 * self._stride
+            waits_s = self._table[:, _COLUMNS["state_period_s"]]
+            waits_s[1::2] = np.maximum(waits_s[::2], waits_s[1::2])
+            self._table[: self._frames] = self._table[1::2]
+        policy = self._policy if x.time_s - self._step_s < _LONGEST_STEP_S else [math.nan] * 4
+        self._table[self._frames] = np.hstack([
+            x.time_s, estimate.position, x.quat_wxyz, x.q, np.where(x.kp > 0, x.q_des, math.nan), x.tau_est,
+            estimate.foot_contact, estimate.lin_vel[:2], x.gyro[2], policy[:3], self._wait_s, policy[3],
+        ])  # fmt: skip
+        self._frames, self._wait_s = self._frames + 1, 0.0

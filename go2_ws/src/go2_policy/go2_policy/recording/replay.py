@@ -1,0 +1,109 @@
+"""Runs a recording's states through a bundle again, and compares what comes out."""
+
+from __future__ import annotations
+
+import json
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from go2_policy.bundle.bundle import Bundle, BundleSpec
+from go2_policy.bundle.controller import Controller
+from go2_policy.bundle.vectors import unpack_vectors
+from go2_policy.errors import BundleError
+from go2_policy.pipeline.commands import COMMAND_NAMES, Command
+from go2_policy.recording.blocks import Block, Samples, Step
+from go2_policy.robot.joints import JOINT_NAMES
+from go2_policy.robot.state import RobotState
+
+TOLERANCE = 1e-6
+
+
+class Difference(NamedTuple):
+    """`term` is an observation term, or action, target, kp or kd."""
+
+    step: int
+    time_s: float
+    term: str
+    part: str
+    recorded: float
+    replayed: float
+
+
+def recorded_bundle(message: dict[str, Any]) -> Bundle:
+    try:
+        spec = BundleSpec.parse(json.loads(message["spec_json"]), "policy.yaml")
+        return Bundle(spec, message["onnx"].tobytes(), unpack_vectors(message["vectors_npz"].tobytes()))
+    except ValueError as error:
+        raise BundleError(f"the bundle in this log does not load ({error}): name one with --policy") from None
+
+
+class Replay:
+    """Show it a log's blocks in order. Without `bundle`, it runs those that the log holds.
+
+    Attributes:
+        skipped: Steps whose past the log lacks: a few at its start or after lost messages.
+        bundles: The path and hash of each bundle that was recorded.
+    """
+
+    def __init__(self, bundle: Bundle | None = None, tolerance: float = TOLERANCE) -> None:
+        self._given, self._tolerance = bundle, tolerance
+        self.steps = self.skipped = 0
+        self.largest = 0.0
+        self.first: Difference | None = None
+        self.bundles: list[dict[str, str]] = []
+        self._message: dict[str, Any] | None = None
+        self._next: int | None = None
+
+    def see(self, block: Block) -> None:
+        for step in block.steps:
+            if step.bundle is not self._message:
+                self._load(step.bundle)
+            if self._catch_up(step.fields):
+                self._repeat(step, block.samples[step.row])
+            else:
+                self.skipped += 1
+
+    def _load(self, message: dict[str, Any]) -> None:
+        self._message, self._next = message, None
+        self.bundles.append({key: message[key] for key in ("path", "sha256")})
+        self._controller = Controller(self._given or recorded_bundle(message))
+        spec = self._controller.bundle.spec
+        ages = {0: "", 1: ", 1 step ago"}
+        self._labels = [(x.term, x.part + ages.get(x.age, f", {x.age} steps ago")) for x in spec.slots()]
+        self._labels += [("action", name) for name in spec.joint_names]
+        self._labels += [(term, name) for term in ("target", "kp", "kd") for name in JOINT_NAMES]
+
+    def _catch_up(self, fields: dict[str, Any]) -> bool:
+        """Put the controller where the recorded one was, if the log says enough."""
+        size = len(self._controller.observation)
+        if len(fields["observation"]) != size:
+            raise BundleError(
+                f"the recorded policy had {len(fields['observation'])} inputs and this one has {size}: "
+                "leave out --policy"
+            )
+        if fields["first"]:
+            self._controller.reset()
+        elif fields["number"] != self._next:
+            if len(fields["memory"]) != len(self._controller.memory()):
+                return False
+            self._controller.recall(fields["memory"])
+        self._next = fields["number"] + 1
+        return True
+
+    def _repeat(self, step: Step, row: Samples) -> None:
+        fields, controller = step.fields, self._controller
+        estimates = {name: fields[name] for name in ("lin_vel", "foot_contact") if len(fields[name])}
+        given = {name: x for name, x in zip(COMMAND_NAMES, fields["command"].tolist()) if not math.isnan(x)}
+        state = RobotState(row.quat_wxyz, row.gyro, row.q, row.dq, **estimates)
+        target = controller.step(state, Command(gait=fields["gait"] or None, **given))
+        replayed = np.concatenate([controller.observation, controller.action, target.q, target.kp, target.kd])
+        recorded = np.concatenate([fields[name] for name in ("observation", "action", "q", "kp", "kd")])
+        error = np.nan_to_num(abs(replayed - recorded), nan=np.finfo(float).max)
+        self.steps, self.largest = self.steps + 1, max(self.largest, float(error.max()))
+        if self.first is None and error.max() > self._tolerance:
+            i = int((error > self._tolerance).argmax())
+            term, part = self._labels[i]
+            values = float(recorded[i]), float(replayed[i])
+            self.first = Difference(fields["number"], float(row.time_s), term, part, *values)

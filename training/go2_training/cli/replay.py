@@ -1,0 +1,116 @@
+"""`go2 replay`."""
+
+from __future__ import annotations
+
+import json
+import math
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Optional
+
+import tyro
+
+from go2_policy.bundle.bundle import Bundle
+from go2_policy.cli.arguments import parse_arguments
+from go2_policy.errors import Go2Error
+from go2_policy.recording.log import read_log
+from go2_policy.recording.overview import Overview
+from go2_policy.recording.replay import TOLERANCE, Replay
+
+
+@dataclass
+class Arguments:
+    """Run a log's states through its bundle again, and say what happened in it.
+
+    The exit status is 1 if the policy does not give what was recorded.
+    """
+
+    log: tyro.conf.Positional[Path]
+    """A recording, a ros2 bag of /lowstate and /lowcmd, or a CSV file."""
+    policy: Optional[Path] = None
+    """A bundle to run in place of the one inside the recording."""
+    tolerance: float = TOLERANCE
+    """The largest difference that counts as none."""
+    plot: Optional[Path] = None
+    """Draw tracking, torques, contacts, timing and stops into this .png, .svg or .pdf."""
+    view: bool = False
+    """Play the run in the browser, until Ctrl-C."""
+    video: Optional[Path] = None
+    """Film the run into this .gif or .mp4."""
+    json: bool = False
+    """Print one JSON object."""
+
+
+def _report(run: Overview, replay: Replay) -> dict[str, Any]:
+    stops = [change.reason for change in run.changes if change.mode == "stopped"]
+    return {
+        "seconds": run.seconds,
+        "states": run.states,
+        "robot": run.about.get("robot"),
+        "bundles": replay.bundles,
+        "steps": replay.steps,
+        "steps_skipped": replay.skipped,
+        "matches": replay.first is None if replay.steps else None,
+        "max_difference": replay.largest if replay.steps else None,
+        "first_difference": replay.first and replay.first._asdict(),
+        "transitions": [change._asdict() for change in run.changes],
+        "stop_reason": stops[-1] if stops else None,
+        "warnings": [*run.notes, *run.flaws.describe()],
+    }
+
+
+def _outcome(replay: Replay) -> str:
+    if replay.first:
+        step, time_s, term, part, recorded, replayed = replay.first
+        return f"step {step}, at {time_s:.3f} s, differs first: {term} ({part}) was {recorded:.8g}, now {replayed:.8g}"
+    if not replay.steps:
+        return "no policy steps to replay"
+    skipped = f"; the log lacks the past of {replay.skipped} more" * bool(replay.skipped)
+    return f"{replay.steps} policy steps replay, to within {replay.largest:.2g}{skipped}"
+
+
+def _text(report: dict[str, Any], replay: Replay) -> str:
+    lines = [f"{report['seconds']:.1f} s, {report['states']} states"]
+    lines[0] += f", of a {report['robot']} robot" * bool(report["robot"])
+    lines += [f"bundle {x['path']} (sha256 {x['sha256'][:12]})" for x in report["bundles"]]
+    lines += [f"{x['time_s']:9.3f} s  {x['mode']}  {x['reason']}".rstrip() for x in report["transitions"]]
+    lines += [*(f"warning: {x}" for x in report["warnings"]), _outcome(replay)]
+    return "\n".join(line if line.isprintable() else ascii(line) for line in lines)
+
+
+def _show(run: Overview, args: Arguments) -> None:
+    from go2_sim_bridge.view.recording import Recording
+
+    poses = run.time_s, run.position_m, run.quat_wxyz, run.q, run.foot_contact > 0
+    recordings = [Recording(args.log.name, *poses)]
+    if args.video:
+        from go2_sim_bridge.view.video import write_video
+
+        write_video(recordings, args.video)
+    if args.view:
+        from go2_sim_bridge.view.player import play
+
+        play(recordings)
+
+
+def main(argv: list[str]) -> int:
+    args = parse_arguments(Arguments, "replay", argv)
+    if not 0 <= args.tolerance < math.inf:
+        raise Go2Error(f"--tolerance is {args.tolerance}: give a number from 0 up")
+    run, replay = Overview(), Replay(Bundle.load(args.policy) if args.policy else None, args.tolerance)
+    for block in read_log(args.log):
+        run.see(block)
+        replay.see(block)
+    if args.policy and not replay.steps:
+        raise Go2Error(f"{args.log} has no policy steps that {args.policy} can repeat: leave out --policy")
+    if args.plot:
+        from go2_policy.recording.plot import plot
+
+        plot(run, args.plot)
+    report = _report(run, replay)
+    print(json.dumps(report) if args.json else _text(report, replay))
+    sys.stdout.flush()
+    if args.view or args.video:
+        _show(run, args)
+    return int(replay.first is not None)
