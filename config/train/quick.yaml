@@ -4,6 +4,7 @@ minutes: 10
 
 env:
   count: 384
+  substeps: 3
   policy:
     default_pose: [0.0, 0.8, -1.55, 0.0, 0.8, -1.55, 0.0, 0.8, -1.55, 0.0, 0.8, -1.55]
     kp: 30
@@ -26,9 +27,10 @@ env:
         - {name: clock_cos, scale: 1.4, history: [0]}
         - name: commands
           history: [0]
-          fields: [vx, vy, yaw_rate, frequency, body_height, pitch, roll, swing_height, stance_width]
-          center: [0, 0, 0, 3, 0, 0, 0, 0.08, 0.28]
-          scale: [2, 3, 1.5, 1.5, 15, 5, 5, 20, 15]
+          fields: [vx, vy, yaw_rate, frequency, body_height, pitch, roll, swing_height, stance_width,
+                   stance_length]
+          center: [0, 0, 0, 3, 0, 0, 0, 0.08, 0.28, 0.39]
+          scale: [2, 3, 1.5, 1.5, 15, 5, 5, 20, 15, 15]
     commands:
       ranges:
         vx: [-1.0, 1.0]
@@ -40,6 +42,7 @@ env:
         roll: [-0.2, 0.2]
         swing_height: [0.04, 0.14]
         stance_width: [0.2, 0.38]
+        stance_length: [0.33, 0.45]
       defaults: {frequency: 3.0, swing_height: 0.07, stance_width: 0.28, stance_length: 0.39}
   noise: {ang_vel: 0.1, gravity: 0.02, joint_pos: 0.01, joint_vel: 0.5}
   privileged:
@@ -63,22 +66,20 @@ env:
     growth: 0.005
   rewards:
     sigma: 0.02
-    fine_sigma: 0.03
     contact_smoothing: 0.04
-    foot_speed_sigma: 0.5
     ramp_s: 60
     ramped: [action_smoothness_1, action_smoothness_2, torques, power, ang_vel_xy, feet_slip, stand_still]
     weights:
-      tracking_lin_vel: 1.0
-      tracking_lin_vel_fine: 1.0
-      tracking_ang_vel: 0.7
-      tracking_ang_vel_fine: 0.6
-      tracking_contacts_shaped_force: -1.5
-      missed_contacts: -1.0
+      tracking_lin_vel: 2.5
+      tracking_ang_vel: 1.5
+      lin_vel_error: -2.0
+      ang_vel_error: -0.6
+      tracking_contacts_shaped_force: -1.2
+      missed_contacts: -0.8
       feet_clearance_cmd_linear: -30
-      foot_placement: -4
+      foot_placement: -3
       body_height: -40
-      orientation_control: -5
+      orientation_control: -4
       collision: -1
       dof_pos_limits: -5
       feet_slip: -0.05
@@ -114,7 +115,7 @@ network:
   estimated: [lin_vel]
   critic_history: false
   mirror: true
-  initial_std: 0.5
+  initial_std: 0.45
 
 ppo:
   epochs: 3
@@ -122,8 +123,10 @@ ppo:
   gamma: 0.97
   gae_lambda: 0.9
   clip_value: false
-  entropy_weight: 0.002
+  entropy_weight: 0.004
+  guided: 8
   optimizer: soap
+  learning_rate: 2.0e-3
   steer: iteration
   target_kl: 0.04
   kl_halved_at: 250

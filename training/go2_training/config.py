@@ -81,14 +81,14 @@ class TrainConfig(Schema):
 
 
 def merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """Mappings merge key by key. A null removes a key, so that it takes its default; {} empties a mapping."""
+    """Mappings merge key by key. A null removes a key, so that it takes its default."""
     merged = dict(base)
     for key, value in changes.items():
-        if value is None:
-            merged.pop(key, None)
+        old = base.get(key)
+        if value is None and key in base:
+            del merged[key]
         elif isinstance(value, dict):
-            old = base.get(key)
-            merged[key] = merge(old if value and isinstance(old, dict) else {}, value)
+            merged[key] = merge(old if isinstance(old, dict) else {}, value)
         else:
             merged[key] = value
     return merged
@@ -96,6 +96,15 @@ def merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
 
 def presets() -> list[str]:
     return sorted(path.stem for path in shipped("config", "train").glob("*.yaml"))
+
+
+def _without_blank_sections(data: dict[str, Any], base: dict[str, Any]) -> dict[str, Any]:
+    """A heading whose lines are all commented out reads as null, but means no change."""
+    kept = dict(data)
+    for key in (key for key in data if isinstance(base.get(key), dict)):
+        if data[key] is None or isinstance(data[key], dict):
+            kept[key] = _without_blank_sections(data[key] or {}, base[key])
+    return kept
 
 
 def _read(source: str, folder: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
@@ -106,7 +115,8 @@ def _read(source: str, folder: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
         raise Go2Error(f"{path} extends itself")
     data = {"name": path.stem, **read_yaml(path)}
     parent = data.pop("extends", DEFAULT_PRESET)
-    return merge({} if parent is None else _read(str(parent), path.parent, (*seen, path.resolve())), data)
+    base = {} if parent is None else _read(str(parent), path.parent, (*seen, path.resolve()))
+    return merge(base, _without_blank_sections(data, base))
 
 
 def load_config(source: str | Path = DEFAULT_PRESET, *changes: dict[str, Any]) -> TrainConfig:

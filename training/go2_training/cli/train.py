@@ -94,6 +94,14 @@ def _inherited(path: Path) -> list[dict[str, Any]]:
     ]
 
 
+def _meaning(config: TrainConfig) -> dict[str, Any]:
+    policy = config.env.policy.model_dump(exclude={"commands", "kp", "kd"})
+    return {
+        "network.activation": config.network.activation,
+        **{f"env.policy.{k}": v for k, v in policy.items()},
+    }
+
+
 def resolve(argv: list[str]) -> tuple[Arguments, TrainConfig]:
     flags, overrides = _split_overrides(argv)
     args = parse_arguments(Arguments, "train", flags)
@@ -115,7 +123,13 @@ def resolve(argv: list[str]) -> tuple[Arguments, TrainConfig]:
         changes.append(
             _nest("env.motors.net", ActuatorNetSpec.read(args.actuator_net).model_dump(mode="json"))
         )
-    return args, load_config(source, *changes, *overrides)
+    config = load_config(source, *changes, *overrides)
+    if args.resume or args.parent:
+        # The saved weights would still load under a new scale or activation, and mean something else.
+        kept, wanted = (_meaning(each) for each in (load_config(source, *changes), config))
+        for name in (name for name in kept if kept[name] != wanted[name]):
+            raise Go2Error(f"a run that starts from saved weights cannot change {name}: start a new one")
+    return args, config
 
 
 def main(argv: list[str]) -> int:

@@ -87,7 +87,7 @@ class RewardConfig(Schema):
         termination: Added after combining, on a fall; for each second, like the weights.
         ramped: Terms whose weights rise from a tenth over each robot's first `ramp_s` of simulated
             time, so that they do not stop it from trying to walk.
-        tracking_sigma: Width of the tracking kernels, as a squared error. `fine_sigma` is the narrow ones'.
+        tracking_sigma: Width of the tracking kernels, as a squared error.
         contact_smoothing: Width of the desired contacts' edges, in cycles.
         soft_limit: The central share of each joint's range that costs nothing.
     """
@@ -99,7 +99,6 @@ class RewardConfig(Schema):
     ramped: Tuple[str, ...] = ()
     ramp_s: NonNegativeFloat = 0.0
     tracking_sigma: PositiveFloat = 0.25
-    fine_sigma: PositiveFloat = 0.02
     force_sigma: PositiveFloat = 100.0
     foot_speed_sigma: PositiveFloat = 10.0
     contact_smoothing: PositiveFloat = 0.07

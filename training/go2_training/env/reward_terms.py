@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from go2_policy.arrays import like
+from go2_policy.pipeline.gait import GaitState
 from go2_policy.robot.description import FRONT_SIGNS, LEFT_SIGNS
 from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD
 from go2_training.backends.base import FEET, LIMBS
@@ -49,14 +50,14 @@ def tracking_ang_vel(state: State, config: RewardConfig) -> Tensor:
 
 
 @term
-def tracking_lin_vel_fine(state: State, config: RewardConfig) -> Tensor:
-    return torch.exp(-linear_error(state) / config.fine_sigma)
+def lin_vel_error(state: State, config: RewardConfig) -> Tensor:
+    """Not squared, so that it pulls as hard on a small error as on a large one."""
+    return linear_error(state).sqrt()
 
 
 @term
-def tracking_ang_vel_fine(state: State, config: RewardConfig) -> Tensor:
-    """As the linear one, for a point half a metre from the trunk's centre."""
-    return torch.exp(-0.25 * yaw_error(state) / config.fine_sigma)
+def ang_vel_error(state: State, config: RewardConfig) -> Tensor:
+    return yaw_error(state).sqrt()
 
 
 @term
@@ -96,7 +97,7 @@ def orientation_control(state: State, config: RewardConfig) -> Tensor:
     return _squares(state.gravity[:, :2] - torch.cat([pitch.sin(), -roll.sin() * pitch.cos()], 1))
 
 
-def _neutral_stance(state: State) -> tuple[Tensor, Tensor]:
+def neutral_stance(state: State) -> tuple[Tensor, Tensor]:
     front, left = like(FRONT_SIGNS, state.commands), like(LEFT_SIGNS, state.commands)
     return front * state.command("stance_length") / 2, left * state.command("stance_width") / 2
 
@@ -109,18 +110,22 @@ def _lead(phase: Tensor) -> Tensor:
 @term
 def raibert_heuristic(state: State, config: RewardConfig) -> Tensor:
     """Feet away from where the commanded stance, vx and yaw rate put them."""
-    (x, y), (x0, y0) = state.foot_xy_m, _neutral_stance(state)
+    (x, y), (x0, y0) = state.foot_xy_m, neutral_stance(state)
     lead_s = _lead(state.gait.phase) * state.gait.stepping / (2 * state.command("frequency"))
     x_error = x0 + lead_s * state.command("vx") - x
     return _squares(x_error) + _squares(y0 + lead_s * state.command("yaw_rate") * x0 - y)
 
 
+def foot_lead_s(state: State, gait: GaitState) -> Tensor:
+    """Times the trunk's velocity, how far a foot that does not slip is ahead of its neutral place."""
+    return _lead(gait.warped) * gait.stepping * state.command("duty") / state.command("frequency")
+
+
 @term
 def foot_placement(state: State, config: RewardConfig) -> Tensor:
     """As `raibert_heuristic`, but for the whole twist and any duty."""
-    (x, y), (x0, y0), turn = state.foot_xy_m, _neutral_stance(state), state.command("yaw_rate")
-    stance_s = state.command("duty") / state.command("frequency")
-    lead_s = _lead(state.gait.warped) * stance_s * state.gait.stepping
+    (x, y), (x0, y0) = state.foot_xy_m, neutral_stance(state)
+    lead_s, turn = foot_lead_s(state, state.gait), state.command("yaw_rate")
     x_error = x0 + lead_s * (state.command("vx") - turn * y0) - x
     return _squares(x_error) + _squares(y0 + lead_s * (state.command("vy") + turn * x0) - y)
 

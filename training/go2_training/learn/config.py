@@ -42,6 +42,7 @@ class PpoConfig(Schema):
         kl_halved_at: The target is divided by 1 + (iteration / this)², down to `min_kl`. It follows
             iterations and not the clock, so that a seed gives one run however long it is left.
         average_over: The bundle's weights are a moving average over about this many iterations.
+        guided: Iterations in which a new actor copies a model-based gait, before PPO takes it over.
         critic_first: When fine-tuning, iterations in which only the new critic learns.
     """
 
@@ -65,4 +66,5 @@ class PpoConfig(Schema):
     kl_halved_at: Optional[PositiveInt] = None
     min_kl: NonNegativeFloat = 0.0
     average_over: PositiveInt = 1
+    guided: NonNegativeInt = 0
     critic_first: NonNegativeInt = 15

@@ -91,6 +91,8 @@ def train(
 ) -> dict[str, Any]:
     """Run `config` in `folder`, starting from the bundle `parent` if given. Only rank 0 returns a summary."""
     started_s = time.monotonic()
+    # torch's threads would spin while they wait, which on a busy machine is ten times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     load_backend(config.backend)
     from go2_training.learn.ranks import Ranks
     from go2_training.learn.trainer import Trainer

@@ -12,14 +12,17 @@ from torch import Tensor
 from go2_policy.errors import Go2Error
 from go2_training.env.env import Go2Env, Observation
 from go2_training.learn.config import NetworkConfig, PpoConfig
+from go2_training.learn.guide import guide_action
 from go2_training.learn.mirror import weight_mirror
 from go2_training.learn.networks import Actor, ActorCritic, flatten
 from go2_training.learn.ranks import Ranks
 from go2_training.learn.soap import Soap
 
+_SAVED = ("rate", "iteration", "guided_until", "actor_starts_at")
+
 
 class Batch(NamedTuple):
-    """A row for each sample."""
+    """A row for each sample. While the actor is guided, `action` is the guide's."""
 
     observation: Tensor
     critic_input: Tensor
@@ -69,7 +72,8 @@ class Ppo:
                 torch.optim.Adam(self.model.actor.estimator.parameters(), config.estimator_rate)
             )
         self.rate = config.learning_rate
-        self.iteration = self.actor_starts_at = 0
+        self.iteration = 0
+        self.guided_until = self.actor_starts_at = config.guided
 
     def averaged_actor(self) -> Actor:
         model = copy.deepcopy(self.model)
@@ -81,7 +85,7 @@ class Ppo:
             "model": self.model.state_dict(),
             "average": self.average,
             "optimizers": [optimizer.state_dict() for optimizer in self._optimizers],
-            **{name: getattr(self, name) for name in ("rate", "iteration", "actor_starts_at")},
+            **{name: getattr(self, name) for name in _SAVED},
         }
 
     def load_state_dict(self, saved: dict[str, Any]) -> None:
@@ -89,11 +93,8 @@ class Ppo:
         self.average.copy_(saved["average"])
         for optimizer, state in zip(self._optimizers, saved["optimizers"]):
             optimizer.load_state_dict(state)
-        self.rate, self.iteration, self.actor_starts_at = (
-            saved["rate"],
-            saved["iteration"],
-            saved["actor_starts_at"],
-        )
+        for name in _SAVED:
+            setattr(self, name, saved[name])
 
     def _critic_input(self, observation: Observation, rows: Any = slice(None)) -> Tensor:
         return torch.cat(
@@ -108,18 +109,10 @@ class Ppo:
             observation = env.observation
             mean = model.actor(observation.policy)
             action = mean + std * torch.randn(mean.shape, generator=env.random.generator, device=env.device)
+            taught = guide_action(env) if self.iteration < self.guided_until else action
             _, reward, terminated, truncated, final = env.step(action)
-            rows.append(
-                (
-                    observation.policy,
-                    self._critic_input(observation),
-                    mean,
-                    action,
-                    reward,
-                    terminated,
-                    truncated,
-                )
-            )
+            inputs = observation.policy, self._critic_input(observation)
+            rows.append((*inputs, mean, taught, reward, terminated, truncated))
             if truncated.any():
                 endings.append((step, truncated, self._critic_input(final, truncated)))
         seen, critic_input, mean, action, reward, terminated, truncated = map(torch.stack, zip(*rows))
@@ -187,6 +180,8 @@ class Ppo:
         if self.iteration >= self.actor_starts_at:
             loss = loss - gain.mean() - config.entropy_weight * log_std.sum()
             loss = loss + config.estimator_weight * estimator_loss
+        elif self.iteration < self.guided_until:
+            loss = loss + (mean - part.action).square().mean() + config.estimator_weight * estimator_loss
         elif model.probe is not None:
             loss = loss + (model.probe(features.detach()) - self._truth(part)).square().mean()
         with torch.no_grad():

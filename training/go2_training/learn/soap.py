@@ -11,7 +11,7 @@ _MAX_SIDE = 1024  # A longer side keeps its own basis: its eigenvectors would co
 
 
 class Soap(torch.optim.Optimizer):
-    """Vectors get plain Adam. The bases are renewed every `refresh` steps."""
+    """Vectors get plain Adam. The bases are renewed every `refresh` steps, and sooner at first."""
 
     def __init__(self, parameters: Iterable[Tensor], lr: float, refresh: int = 48) -> None:
         super().__init__(parameters, {"lr": lr, "betas": (0.9, 0.99), "refresh": refresh})
@@ -37,7 +37,7 @@ class Soap(torch.optim.Optimizer):
             for side, matrix in (("rows", gradient), ("columns", gradient.t())):
                 if side in state:
                     state[side + "_covariance"].addmm_(matrix, matrix.T, beta=0.98, alpha=0.02)
-        if step % group["refresh"] == 0:
+        if step % group["refresh"] == 0 or step in (1, 2, 4, 8, 16, 32):
             self._renew_bases(state)
 
         rotated = _into_basis(gradient, state)

@@ -46,13 +46,13 @@ class Trainer:
     ) -> None:
         self.config, self.folder, self.ranks, self.device = config, folder, ranks, _device(config, ranks)
         threads = max(1, len(os.sched_getaffinity(0)) // ranks.local_size)
-        torch.set_num_threads(threads)
+        torch.set_num_threads(min(threads, torch.get_num_threads()))
         saved = run_folder.load_checkpoint(folder, self.device) if resume else None
         self.env = Go2Env(config.env, config.backend, self._seed(0), str(self.device), threads)
         torch.manual_seed(config.seed)
         self.ppo = Ppo(self.env, config.network, config.ppo, ranks)
         self._history: list[list[float]] = []
-        self._totals: dict[str, Any] = {"samples": 0, "core_hours": 0.0, "diverged": 0}
+        self._totals: dict[str, Any] = {"samples": 0, "training_s": 0.0, "core_hours": 0.0, "diverged": 0}
         self._cores = threads * ranks.size
         self._evaluations: dict[int, Future] = {}
         if saved:
@@ -122,6 +122,7 @@ class Trainer:
         figures["curriculum/open"] = float(env.commands.curriculum.weights.mean())
         figures["curriculum/terrain_level"] = float(env.ground.levels.float().mean())
         self._totals["samples"] += samples
+        self._totals["training_s"] += seconds
         self._totals["core_hours"] += self._cores * seconds / 3600
         self._totals["diverged"] += int(figures["diverged"])
         self._history.append([self._totals["samples"], *(figures[name] for name in run_folder.CURVES)])
@@ -137,6 +138,7 @@ class Trainer:
             "workers": self.ranks.size,
             "iterations": self.ppo.iteration,
             **self._totals,
+            "training_s": round(self._totals["training_s"], 2),
             "core_hours": round(self._totals["core_hours"], 4),
         }
 

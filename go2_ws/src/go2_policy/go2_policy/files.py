@@ -63,6 +63,8 @@ def parse_yaml(text: bytes | str, source: str) -> Any:
         raise Go2Error(f"{source}: not text at byte {error.position}: save it as UTF-8") from None
     except (yaml.YAMLError, ValueError) as error:
         raise Go2Error(f"{source}: {error}") from None
+    except (LookupError, AttributeError, TypeError):  # PyYAML's answers to `!!bool maybe` and its like.
+        raise Go2Error(f"{source}: a value does not fit its `!!` tag") from None
 
 
 def read_bytes(path: str | Path, max_bytes: int) -> bytes:

@@ -32,3 +32,15 @@ def foot_motion(q: Array, dq: Array, gyro: Array) -> tuple[Array, Array]:
     spin = gyro[..., None, :]
     a, b = [1, 2, 0], [2, 0, 1]
     return position, from_joints + spin[..., a] * position[..., b] - spin[..., b] * position[..., a]
+
+
+def joint_angles(foot_m: Array) -> Array:
+    """The inverse of `foot_kinematics`, for feet below the hips. A leg points at a foot it cannot reach."""
+    xp, left = namespace(foot_m), like(go2.LEFT_SIGNS, foot_m)
+    x = foot_m[..., 0] - go2.HIP_X_M * like(go2.FRONT_SIGNS, foot_m)
+    y, z = foot_m[..., 1] - go2.HIP_Y_M * left, foot_m[..., 2]
+    down = xp.sqrt((y * y + z * z - go2.THIGH_OFFSET_Y_M**2).clip(1e-6))
+    hip = xp.arctan2(y, -z) - xp.arctan2(go2.THIGH_OFFSET_Y_M * left, down)
+    # Thigh and calf are equally long, so they bend equally from the line to the foot.
+    bend = xp.arccos((xp.hypot(x, down) / (2 * go2.THIGH_LENGTH_M)).clip(0.0, 1.0))
+    return xp.stack([hip, xp.arctan2(-x, down) + bend, -2 * bend], -1).reshape(*foot_m.shape[:-2], 12)

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from go2_policy import Command
+from go2_policy.pipeline.actuator_net import ActuatorNet, ActuatorNetSpec
+from go2_policy.pipeline.pipeline import Pipeline
+from go2_policy.pipeline.terms import Sensors
+from go2_policy.pipeline.torque import limit_target, pd_torque, real_motor
+from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD, STAND_POSE_RAD, TORQUE_LIMIT_NM
+from support.bundles import make_spec
+
+
+def sensors(gyro=(0, 0, 0), quat=(1, 0, 0, 0), **others):
+    rows = [np.array([row], float) for row in (quat, gyro, STAND_POSE_RAD, np.zeros(12))]
+    return Sensors(*rows, **others)
+
+
+def observe(observation, *readings):
+    spec = make_spec(observation=observation)
+    pipeline, commands = Pipeline(spec, np.zeros(1)), spec.commands.vector(Command())[None]
+    return [pipeline.observe(reading, commands)[0].tolist() for reading in readings]
+
+
+def test_gravity_is_a_unit_vector_that_points_forward_when_the_nose_is_down():
+    nose_down = (np.cos(0.15), 0, np.sin(0.15), 0)
+    level, tilted = observe({"terms": [{"name": "gravity"}]}, sensors(), sensors(quat=nose_down))
+    assert level == [0, 0, -1]
+    assert tilted == pytest.approx([0.29552, 0, -0.95534], abs=1e-5)
+
+
+def test_heading_and_world_velocity_follow_the_robot_round():
+    facing_y = sensors(quat=(0.5**0.5, 0, 0, 0.5**0.5), lin_vel=np.array([[2.0, 0, 0]]))
+    (values,) = observe({"terms": [{"name": "yaw"}, {"name": "lin_vel_world"}]}, facing_y)
+    assert values == pytest.approx([np.pi / 2, 0, 2, 0])
+
+
+def test_a_term_is_clipped_then_shifted_then_scaled_then_bounded():
+    term = {"name": "ang_vel", "clip": [-2, 2], "center": 1, "scale": [10, 10, 100]}
+    assert observe({"terms": [term], "clip": 50}, sensors((5, 0, 5))) == [[10, -10, 50]]
+
+
+@pytest.mark.parametrize(
+    "settings, first, second",
+    [
+        ({"history": [0, 1]}, [1, 2, 0, 0], [3, 4, 1, 2]),
+        ({"history": [1, 0]}, [0, 0, 1, 2], [1, 2, 3, 4]),
+        ({"history": [1, 0], "layout": "term", "fill": "first"}, [1, 1, 2, 2], [1, 3, 2, 4]),
+    ],
+)
+def test_history_is_laid_out_as_the_spec_says(settings, first, second):
+    terms = [{"name": "ang_vel", "fields": [axis]} for axis in "xy"]
+    assert observe({"terms": terms, **settings}, sensors((1, 2, 0)), sensors((3, 4, 0))) == [first, second]
+
+
+def test_an_action_moves_the_joint_of_its_name():
+    names = [f"{leg}_{part}" for leg in ("FL", "FR", "RL", "RR") for part in ("hip", "thigh", "calf")]
+    spec = make_spec(joint_names=names, action_clip=[-1, 1])
+    action = 3 * np.eye(12)[[2]]
+    target = Pipeline(spec, np.zeros(1)).act(action, sensors(), spec.commands.vector(Command())[None])
+    assert target[0] - STAND_POSE_RAD == pytest.approx(0.25 * np.eye(12)[5])
+
+
+@given(
+    arrays(float, 12, elements=st.floats(-100, 100)),
+    arrays(float, 12, elements=st.floats(0, 1)),
+    arrays(float, 12, elements=st.floats(-20, 20)),
+)
+def test_a_limited_target_is_in_range_and_asks_for_no_more_than_the_motor_has(wanted, share, dq):
+    q = Q_MIN_RAD + share * (Q_MAX_RAD - Q_MIN_RAD)
+    target = limit_target(wanted, q, dq, 30.0, 0.8)
+    assert np.all((target >= Q_MIN_RAD) & (target <= Q_MAX_RAD))
+    assert np.all(abs(pd_torque(target, q, dq, 30.0, 0.8)) <= TORQUE_LIMIT_NM + 1e-9)
+
+
+@pytest.mark.parametrize(
+    "speed, hip_nm, knee_nm", [(0, 20.2, 38.72), (15.7, 17.51, 0), (21.75, 10.1, 0), (-20, 23.4, 44.85)]
+)
+def test_speed_takes_away_driving_torque_and_the_knee_is_geared(speed, hip_nm, knee_nm):
+    torque = real_motor(np.full(12, 100.0), np.full(12, float(speed)))
+    assert torque[:3] == pytest.approx([hip_nm, hip_nm, knee_nm], abs=0.01)
+
+
+def test_an_actuator_net_reads_its_past_at_its_own_rate():
+    layer = {"weight": [[1, 10, 100, 0, 0, 0]], "bias": [0]}
+    spec = ActuatorNetSpec.parse({"dt": 0.01, "kp": 20, "kd": 0.5, "layers": [layer]}, "test")
+    zeros = np.zeros((1, 12))
+    net = ActuatorNet(spec, zeros, calls_per_step=2)
+    assert [net.torque(zeros, zeros + error, zeros)[0, 0] for error in (1, 2, 3, 4, 5)] == [1, 2, 13, 24, 135]

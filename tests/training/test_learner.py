@@ -1,0 +1,135 @@
+import pytest
+import torch
+
+from go2_policy import Command, Controller, Go2Error, RobotState
+from go2_policy.pipeline.commands import COMMAND_NAMES
+from go2_training.config import load_config
+from go2_training.env.env import Go2Env
+from go2_training.learn.bundles import make_bundle
+from go2_training.learn.config import PpoConfig
+from go2_training.learn.guide import guide_action
+from go2_training.learn.mirror import mirror_of
+from go2_training.learn.ppo import Ppo, advantages
+from go2_training.learn.ranks import Ranks
+from go2_training.learn.soap import Soap
+from support.training import PLAIN, commanded, make_env, place
+
+SMALL = {
+    "env": {"count": 8},
+    "network": {"actor": [16, 16], "critic": [16]},
+    "ppo": {"steps": 6, "guided": 0},
+}
+
+
+def learner(*changes, preset="quick"):
+    config = load_config(preset, SMALL, *changes)
+    torch.manual_seed(0)
+    return Ppo(Go2Env(config.env, threads=1), config.network, config.ppo, Ranks())
+
+
+def test_advantages_bootstrap_a_time_out_but_not_a_fall():
+    ones, never = torch.ones(3, 3), torch.zeros(3, 3, dtype=torch.bool)
+    fell, timed_out = never.clone(), never.clone()
+    fell[1, 1] = timed_out[1, 2] = True
+    result = advantages(ones, 2 * ones, 4 * ones, fell, timed_out, PpoConfig(gamma=0.5, gae_lambda=0.5))
+    # Each step's error is 1 + 0.5 × 4 - 2 = 1, or 1 - 2 on a fall, and carries back by a quarter.
+    assert result.T.tolist() == [[1.3125, 1.25, 1], [0.75, -1, 1], [1.25, 1, 1]]
+
+
+def test_a_time_out_is_valued_by_its_last_state_not_by_the_new_episodes_first():
+    ppo, results = learner({"env": {"episode": {"length_s": 0.06}}}), []
+    step = ppo.env.step
+    ppo.env.step = lambda action: results.append(step(action)) or results[-1]
+    batch = ppo.collect()
+    last_value = ppo.model.critic(ppo._critic_input(results[2].final))[:, 0]
+    returns = (batch.value + batch.advantage).view(6, 8)[2]
+    assert torch.allclose(returns, results[2].reward + 0.97 * last_value, atol=1e-6)
+
+
+def test_soap_solves_a_skewed_least_squares_problem_far_better_than_adam():
+    torch.manual_seed(0)
+    inputs = torch.randn(64, 8) @ (torch.linalg.qr(torch.randn(8, 8))[0] * torch.logspace(0, -2, 8)).T
+    wanted, errors = inputs @ torch.randn(8, 4), []
+    for kind in (Soap, torch.optim.Adam):
+        weight = torch.zeros(4, 8, requires_grad=True)
+        optimizer = kind([weight], lr=0.02)
+        for _ in range(300):
+            optimizer.zero_grad()
+            error = (inputs @ weight.T - wanted).square().mean()
+            error.backward()
+            optimizer.step()
+        errors.append(error.item())
+    assert errors[0] < errors[1] / 10
+
+
+def test_the_mirror_maps_what_a_robot_sees_to_what_its_mirror_image_sees():
+    env = make_env(PLAIN, count=2)
+    env.commands.redraw = lambda ids: None
+    env.commands.values = torch.cat(
+        [commanded(env, vx=0.3, vy=0.2 * side, yaw_rate=side, roll=0.1 * side)[:1] for side in (1, -1)]
+    )
+    for row, side in enumerate((1, -1)):
+        place(env, [row], quat_wxyz=[0.99, 0.05 * side, 0.05, 0.1 * side], gyro=[side, 0.5, -side])
+    env.pipeline.cycle[1] = 0.5  # A mirrored trot is half a cycle on.
+    action = torch.linspace(-1, 1, 12)
+    image = action[[3, 4, 5, 0, 1, 2, 9, 10, 11, 6, 7, 8]] * torch.tensor([-1, 1, 1] * 4)
+    for _ in range(4):
+        seen = env.step(torch.stack([action, image])).observation
+    points = env.ground.scan_points_m
+    policy = mirror_of([slot[:3] for slot in env.config.policy.slots()], points)
+    privileged = mirror_of([(*slot, 0) for slot in env.privileged.slots], points)
+    assert (seen.policy[0] - seen.policy[1]).abs().max() > 1
+    assert torch.allclose(policy(seen.policy[0]), seen.policy[1], atol=0.02)
+    assert torch.allclose(privileged(seen.privileged[0]), seen.privileged[1], atol=0.02)
+
+
+@pytest.mark.parametrize("estimator", [None, [8]])
+def test_a_mirrored_actor_stays_symmetric_as_it_learns(estimator):
+    ppo = learner({"network": {"estimator": estimator}})
+    before, spec = ppo.weights.clone(), ppo.env.config.policy
+    ppo.learn(ppo.collect())
+    seen = mirror_of([slot[:3] for slot in spec.slots()], None)
+    done = mirror_of([("action", name, 0) for name in spec.joint_names], None)
+    observation = torch.randn(5, len(seen.order))
+    assert (ppo.weights - before).abs().max() > 1e-3
+    assert torch.allclose(ppo.model.actor(seen(observation)), done(ppo.model.actor(observation)), atol=1e-5)
+
+
+def test_a_lopsided_task_refuses_the_mirror():
+    with pytest.raises(Go2Error, match="default_pose is not left-right symmetric"):
+        learner({"env": {"policy": {"default_pose": [0.1, 0.8, -1.5] * 4}}})
+
+
+def test_the_adaptation_module_learns_to_estimate_privileged_values():
+    changes = {"env": {"randomization": {"friction": 2.0}}, "network": {"estimator": [16]}}
+    ppo = learner(changes, preset="walk_these_ways")
+    errors = [ppo.learn(ppo.collect())["estimator_loss"] for _ in range(5)]
+    assert errors[-1] < errors[0] / 5
+
+
+def test_the_guide_trots_the_way_it_is_told():
+    env = make_env(PLAIN, count=2)
+    env.commands.values = torch.cat([commanded(env, vx=vx)[:1] for vx in (0.6, -0.6)])
+    for _ in range(75):
+        assert not env.step(guide_action(env)).terminated.any()
+    forward, backward = env.state.robots.position_m[:, 0].tolist()
+    assert forward > 0.3 and backward < -0.3
+
+
+@pytest.mark.parametrize("preset", ["quick", "walk_these_ways"])
+def test_the_trainer_and_the_controller_give_the_same_observations_and_targets(preset, tmp_path):
+    changes = {"env": {"count": 1, "noise": None, "randomization": {"gravity_m_s2": 0}}}
+    ppo = learner(changes, {"ppo": {"minibatches": 1}}, preset=preset)
+    ppo.average *= 1.5
+    make_bundle(ppo, {}).save(tmp_path)
+    env, actor, controller = ppo.env, ppo.averaged_actor(), Controller.load(tmp_path)
+    for _ in range(60):
+        robots, seen = env.state.robots, env.observation.policy
+        state = RobotState(*(x[0].numpy() for x in (robots.quat_wxyz, robots.gyro, robots.q, robots.dq)))
+        out = controller.step(state, Command(**dict(zip(COMMAND_NAMES, env.commands.values[0].tolist()))))
+        assert controller.observation == pytest.approx(seen[0].numpy(), abs=1e-5)
+        if env.step(actor(seen)).terminated.any():
+            controller.reset()
+        else:
+            assert out.q == pytest.approx(env.motors.targets[0, 0].numpy(), abs=1e-5)
+    assert abs(controller.action).max() > 0.05
