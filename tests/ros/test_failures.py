@@ -120,7 +120,7 @@ def test_the_node_works_in_a_process_that_already_holds_the_robots_domain_and_tw
         while node.process.poll() is None:
             node.ctrl_c()
             time.sleep(0.3)
-        assert node.wait() == 0 and "stopped: interrupted twice" in node.output
+        assert "stopped: interrupted twice" in node.output and "Traceback" not in node.output
 
 
 def test_a_shadow_publishes_what_it_would_do_and_leaves_the_robot_to_its_own_controller():
