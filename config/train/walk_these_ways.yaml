@@ -45,6 +45,7 @@ env:
   noise: {gravity: 0.05, joint_pos: 0.01, joint_vel: 1.5}
   privileged: {friction: [0, 1], restitution: [0, 1]}
   commands:
+    gait_shares: {trot: 1, pace: 1, bound: 1, pronk: 1}
     zero_below_m_s: 0.2
     curriculum:
       vx: {limit: [-5, 5], bins: 21, reach: 0.55}

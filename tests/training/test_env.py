@@ -66,9 +66,19 @@ def test_noise_lands_on_its_own_term_whichever_terms_are_observed(noisy):
 
 
 def test_every_privileged_term_maps_its_range_to_plus_and_minus_one():
-    fixed = {"friction": 3, "ground_friction": 1, "restitution": 0.4, "payload_kg": 2, "com_offset_m": 0.04,
-             "motor_strength": 0.8, "motor_offset_rad": 0.02, "kp_factor": 1.2, "kd_factor": 1.4, "delay_ms": 4,
-             "gravity_m_s2": 1}  # fmt: skip
+    fixed = {
+        "friction": 3,
+        "ground_friction": 1,
+        "restitution": 0.4,
+        "payload_kg": 2,
+        "com_offset_m": 0.04,
+        "motor_strength": 0.8,
+        "motor_offset_rad": 0.02,
+        "kp_factor": 1.2,
+        "kd_factor": 1.4,
+        "delay_ms": 4,
+        "gravity_m_s2": 1,
+    }
     ranges = {name: [0, 4] for name in PRIVILEGED_TERMS}
     env = make_env(PLAIN, {"privileged": None}, {"privileged": ranges, "randomization": fixed}, count=1)
     values = env.step(idle(env)).observation.privileged[0]

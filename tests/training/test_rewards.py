@@ -14,8 +14,8 @@ from support.training import PLAIN, commanded, make_env
 
 # Level and facing +y, with each foot 0.213 m straight below its hip: the legs are equilateral triangles.
 Q = [0.0, math.pi / 3, -2 * math.pi / 3] * 4
-COMMAND = {"vx": 1.0, "vy": 0.2, "yaw_rate": 0.5, "gait": "trot", "frequency": 2.5, "swing_height": 0.1,
-           "body_height": -0.02, "pitch": 0.1, "roll": 0.0, "stance_width": 0.284, "stance_length": 0.3868}  # fmt: skip
+COMMAND = {"vx": 1.0, "vy": 0.2, "yaw_rate": 0.5, "gait": "trot", "frequency": 2.5, "swing_height": 0.1}
+COMMAND.update(body_height=-0.02, pitch=0.1, roll=0.0, stance_width=0.284, stance_length=0.3868)
 
 
 def row(values):

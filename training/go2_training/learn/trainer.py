@@ -53,7 +53,6 @@ class Trainer:
         self.ppo = Ppo(self.env, config.network, config.ppo, ranks)
         self._history: list[list[float]] = []
         self._totals: dict[str, Any] = {"samples": 0, "training_s": 0.0, "core_hours": 0.0, "diverged": 0}
-        self._cores = threads * ranks.size
         self._evaluations: dict[int, Future] = {}
         if saved:
             self._restore(saved)
@@ -113,7 +112,7 @@ class Trainer:
         return max(by_time, self.ppo.iteration / iterations if iterations else 0.0)
 
     def _iterate(self) -> dict[str, float]:
-        began_s, env = time.monotonic(), self.env
+        began_s, began_cpu_s, env = time.monotonic(), time.process_time(), self.env
         batch = self.ppo.collect()
         figures = {**self.ppo.learn(batch), **env.statistics.take(self.ranks.total)}
         env.commands.curriculum.share(self.ranks.total)
@@ -123,7 +122,8 @@ class Trainer:
         figures["curriculum/terrain_level"] = float(env.ground.levels.float().mean())
         self._totals["samples"] += samples
         self._totals["training_s"] += seconds
-        self._totals["core_hours"] += self._cores * seconds / 3600
+        cpu_s = torch.tensor([time.process_time() - began_cpu_s], device=self.device)
+        self._totals["core_hours"] += float(self.ranks.total(cpu_s)) / 3600
         self._totals["diverged"] += int(figures["diverged"])
         self._history.append([self._totals["samples"], *(figures[name] for name in run_folder.CURVES)])
         return figures
