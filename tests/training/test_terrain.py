@@ -1,5 +1,6 @@
 """The terrain's shapes, the levels, and whether each simulator's surface is where `Ground` says."""
 
+import functools
 import math
 
 import numpy as np
@@ -33,6 +34,20 @@ def heights(ground, xs_m, y_m=3.0):
 def anywhere(count, levels=2):
     """Points all over a terrain of seven columns, and a little beyond."""
     return np.random.default_rng(0).uniform((-1, -1), (6 * levels + 1, 43), (count, 2)).astype(np.float32)
+
+
+@pytest.fixture(params=BACKENDS)
+def backend(request, monkeypatch):
+    """Warp compiles for seconds for each kind of shape on terrain, so there only the spheres collide."""
+    if request.param == "warp":
+        backend_class("warp")
+        from go2_training.backends import mujoco_model
+
+        spheres = functools.partial(
+            mujoco_model.add_robot, collides=lambda name: name.endswith(("foot", "lidar"))
+        )
+        monkeypatch.setattr(mujoco_model, "add_robot", spheres)
+    return request.param
 
 
 @pytest.mark.parametrize(("tile", "sign"), [("stairs_up", -1), ("stairs_down", 1)])
@@ -103,7 +118,6 @@ def test_height_is_the_top_of_the_triangle_mesh(kind):
         assert (weights * near[..., 2]).sum(1)[weights.min(1) >= 0].max() == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("kind", KINDS)
 def test_feet_come_to_rest_on_the_height_that_ground_gives(backend, kind):
     shares = dict.fromkeys(["rough", "slope_up", "stairs_up", "stairs_down", "obstacles"], 1)
@@ -122,7 +136,6 @@ def test_feet_come_to_rest_on_the_height_that_ground_gives(backend, kind):
     assert gaps_m[loaded].abs().quantile(0.85) < 0.003  # The rest may stand on a step's edge.
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
 def test_a_step_in_a_mesh_has_a_vertical_face(backend):
     land = ground(only="stairs_down", levels=1, tile_m=3, step_m=1.0)
     with running(backend, 1, terrain=land.terrain) as simulator:
@@ -239,6 +252,7 @@ def test_the_smallest_tiles_are_sound(kind, cell_m, tread_m):
         ({"promote_above": 0.3}, "demote_below"),
         ({"start_within_m": 4}, "half of tile_m"),
         ({"levels": 32, "tile_m": 20}, "fewer tiles"),
+        ({"levels": 32, "variants": 16, "shares": {"stairs_up": 1}}, "boxes: use fewer tiles"),
         ({"scan_points": [1000, 1000]}, "scan_points"),
     ],
 )

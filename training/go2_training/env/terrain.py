@@ -8,11 +8,12 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, field_validator, model_validator
 from typing_extensions import Annotated
 
-from go2_policy.errors import known
+from go2_policy.errors import Go2Error, known
 from go2_policy.schema import Range, Schema
 from go2_training.env.tiles import TILES, Block, Plan
 
 MAX_CELLS = 4_000_000
+MAX_BOXES = 10_000
 _BORDER_M = 2.0
 _BURIED_M = 0.2  # How far the height field passes below blocks, so that a foot never meets both.
 _ScanCount = Annotated[int, Field(ge=1, le=64)]
@@ -131,6 +132,10 @@ class Terrain:
         boxes = np.array([[(x + b.x0, y + b.y0, bottom_m), (x + b.x1, y + b.y1, b.top_m)] for b in blocks])
         boxes[..., :2] = self.corner_m + self.cell_m * boxes[..., :2]
         self.boxes_m = np.concatenate([self.boxes_m, boxes])
+        if len(self.boxes_m) > MAX_BOXES:
+            raise Go2Error(
+                f"env.terrain needs more than {MAX_BOXES} boxes: use fewer tiles, or a heightfield"
+            )
 
 
 def _tops(blocks: list[Block], size: int) -> np.ndarray:
