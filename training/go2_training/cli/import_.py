@@ -13,8 +13,10 @@ import tyro
 from go2_policy.bundle.bundle import FILES, Bundle
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.errors import Go2Error
+from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.robot.joints import sdk_indices
 from go2_training.importers import convert
+from go2_training.importers.actuator_net import read_actuator_net
 from go2_training.importers.recognise import recognise
 
 
@@ -24,6 +26,7 @@ class Arguments:
 
     Reads rl_sar, quadruped_ros2_control, unitree_rl_lab, unitree_rl_mjlab, go2_rl_gym, Walk-These-Ways,
     Go2Py and mjlab, and bare TorchScript or ONNX files. Importing TorchScript runs the code in the file.
+    A Walk-These-Ways actuator net, such as unitree_go1.pt, becomes OUT/actuator_net.yaml.
     """
 
     source: tyro.conf.Positional[Path]
@@ -71,8 +74,21 @@ def _summary(bundle: Bundle, out: Path) -> str:
     return "\n".join([*lines, f"wrote {out}; next: go2 check {shlex.quote(str(out))}"])
 
 
+def _save_actuator_net(net: ActuatorNetSpec, args: Arguments) -> None:
+    path = args.out if args.out.suffix in (".yaml", ".yml") else args.out / "actuator_net.yaml"
+    if path.exists() and not args.force:
+        raise Go2Error(f"{path} exists: choose another --out, or add --force")
+    net.write(path)
+    assumed = net.model_dump(include={"dt", "kp", "kd"})
+    text = f"wrote {path}: an actuator net, taken to be fitted with dt {net.dt}, kp {net.kp} and kd {net.kd}"
+    print(json.dumps({"actuator_net": str(path), **assumed}) if args.json else text)
+
+
 def main(argv: list[str]) -> int:
     args = parse_arguments(Arguments, "import", argv)
+    if net := read_actuator_net(args.source):
+        _save_actuator_net(net, args)
+        return 0
     source = recognise(args.source, args.network, args.preset, args.description)
     if source.network and source.network.resolve() == (args.out / "policy.onnx").resolve():
         raise Go2Error(f"the bundle would overwrite {source.network}: choose another --out")

@@ -63,7 +63,8 @@ def _report(run: Overview, replay: Replay) -> dict[str, Any]:
 def _outcome(replay: Replay) -> str:
     if replay.first:
         step, time_s, term, part, recorded, replayed = replay.first
-        return f"step {step}, at {time_s:.3f} s, differs first: {term} ({part}) was {recorded:.8g}, now {replayed:.8g}"
+        what = f"{term} ({part}) was {recorded:.8g}, and is now {replayed:.8g}"
+        return f"the first difference is in step {step}, at {time_s:.3f} s: {what}"
     if not replay.steps:
         return "no policy steps to replay"
     skipped = f"; the log lacks the past of {replay.skipped} more" * bool(replay.skipped)

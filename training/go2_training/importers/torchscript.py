@@ -19,7 +19,7 @@ from go2_policy.files import read_bytes
 from go2_training.export import to_onnx
 
 
-def _open(path: Path) -> Any:
+def open_script(path: Path) -> Any:
     data = read_bytes(path, MAX_FILE_BYTES)
     if data.startswith(b"version http"):
         raise Go2Error(f"{path} is a Git LFS pointer, not the network: run `git lfs pull`")
@@ -61,12 +61,12 @@ class TorchScriptPolicy:
         self._path = path
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # That TorchScript is deprecated is no news to its importer.
-            self._net = _open(path)
+            self._net = open_script(path)
             if hasattr(self._net, "reset"):
                 self._net.reset()
             if adaptation:
                 forward = ["def forward(self, x):", "return self.body(torch.cat([x, self.adapt(x)], -1))"]
-                self._net = _Script(forward, body=self._net, adapt=_open(adaptation))
+                self._net = _Script(forward, body=self._net, adapt=open_script(adaptation))
         self._initial = {name: value.detach().clone() for name, value in _tensors(self._net)}
         # The file does not declare its input. Failing the size expected, some layer's width may be it.
         widths = [value.shape[-1] for value in self._initial.values() if value.ndim > 1]

@@ -17,6 +17,8 @@ COMMANDS = {
     "import": ("go2_training.cli.import_", "turn another project's policy into a bundle"),
     "check": ("go2_training.cli.check", "test a bundle in simulation before it touches a robot"),
     "replay": ("go2_training.cli.replay", "run a log through its bundle again, plot it or play it"),
+    "fit": ("go2_training.cli.fit", "fit a robot's delay, friction, motors and payload to a log"),
+    "excite": ("go2_training.cli.excite", "write a gentle routine whose log is good to fit"),
     "bridge": ("go2_sim_bridge.cli.bridge", "the simulated robot alone, on DDS, for any SDK program"),
     "guard": ("go2_policy.cli.guard", "damp the robot when its controller dies or freezes"),
     "doctor": ("go2_policy.cli.doctor", "check the computer, the network and the robot, moving nothing"),

@@ -33,6 +33,7 @@ def _mark_changes(panels: Any, run: Overview) -> None:
         panels[0].text(
             time_s, 0.98 - 0.08 * (number % 4), text, transform=panels[0].get_xaxis_transform(), fontsize=8,
             color=colour, va="top", ha="right" if time_s > run.seconds / 2 else "left",
+            bbox={"color": "white", "alpha": 0.85, "pad": 0},
         )  # fmt: skip
 
 

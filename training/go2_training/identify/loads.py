@@ -1,0 +1,104 @@
+"""The forces on the feet, by inverse dynamics. Everything is in the trunk's frame."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+
+from go2_policy.robot.description import FOOT_RADIUS_M, IMU_POSITION_M
+from go2_policy.robot.kinematics import foot_kinematics
+from go2_policy.robot.rotations import gravity_in_body
+from go2_sim_bridge.model import add_robot, new_world
+from go2_training.identify.excerpt import Excerpt
+
+_SLIDING_RAD_S = 0.05
+_OFF_THE_BELLY_M = 0.15
+
+
+class Joints(NamedTuple):
+    """`strength` is torque delivered over torque reported, for each joint."""
+
+    friction_nm: float
+    damping: float
+    strength: np.ndarray
+
+    @classmethod
+    def of(cls, vector: np.ndarray) -> Joints:
+        return cls(vector[0], vector[1], vector[2:])
+
+
+def free_robot(step_s: float) -> mujoco.MjModel:
+    """The robot with nothing to touch. The accelerometer's reading stands in for gravity."""
+    spec = new_world(step_s, floor=False)
+    add_robot(spec, collides=lambda _: False)
+    spec.option.gravity = [0, 0, 0]
+    return spec.compile()
+
+
+def moving_mean(values: np.ndarray, rows: int) -> np.ndarray:
+    """Over `rows` rows around each."""
+    pad = [(rows // 2 + 1, (rows - 1) // 2)] + [(0, 0)] * (values.ndim - 1)
+    total = np.pad(values, pad, "edge").cumsum(0)
+    return (total[rows:] - total[:-rows]) / rows
+
+
+class Loads:
+    """Each array has a row for each of the excerpt's, and describes the step that begins there.
+
+    Attributes:
+        accel: Of the trunk's origin, gravity included.
+        needed: The force and torque on the trunk, then the joint torques, that this motion takes.
+        soles: Where each foot would touch level ground.
+        clearance_m: Of each foot, above the lowest.
+        on_legs: The trunk is upright and well above the lowest foot.
+    """
+
+    def __init__(self, excerpt: Excerpt, lag: int) -> None:
+        x, self.excerpt = excerpt.samples, excerpt
+        self.valid = excerpt.inside(0, max(lag, 1))
+        self.torque_nm, accel = np.roll(x.tau_est, -lag, 0), np.roll(x.accel, -lag, 0)
+        velocity = np.hstack([np.zeros_like(x.gyro), x.gyro, x.dq])
+        change = (np.roll(velocity, -1, 0) - velocity) / excerpt.period_s * self.valid[:, None]
+        self.spin_up = change[:, 3:6]
+        self.accel = change[:, :3] = accel - self.swirl(np.array(IMU_POSITION_M))
+        self.needed = self._inverse_dynamics(velocity, change)
+
+        self.up = -gravity_in_body(x.quat_wxyz)
+        feet, jacobian = foot_kinematics(x.q)
+        hip = x.q[:, 0::3]
+        knee_axis = np.stack([0 * hip, np.cos(hip), np.sin(hip)], -1)
+        self.axes = np.stack([np.broadcast_to([1.0, 0, 0], knee_axis.shape), knee_axis, knee_axis], -2)
+        sole = -FOOT_RADIUS_M * self.up[:, None]
+        self.soles = feet + sole
+        transposed = jacobian.swapaxes(-1, -2) + np.cross(self.axes, sole[:, None])
+        self._to_force = np.linalg.inv(transposed + 1e-6 * np.eye(3))
+        height_m = (feet * self.up[:, None]).sum(-1)
+        self.clearance_m = height_m - height_m.min(1, keepdims=True)
+        self.on_legs = self.valid & (height_m.min(1) < -_OFF_THE_BELLY_M) & (self.up[:, 2] > 0.7)
+
+    def swirl(self, point_m: np.ndarray) -> np.ndarray:
+        """The acceleration of a point of the trunk, less its origin's."""
+        gyro = self.excerpt.samples.gyro
+        return np.cross(self.spin_up, point_m) + np.cross(gyro, np.cross(gyro, point_m))
+
+    def _inverse_dynamics(self, velocity: np.ndarray, change: np.ndarray) -> np.ndarray:
+        model = free_robot(self.excerpt.period_s)
+        data, needed = mujoco.MjData(model), np.empty_like(velocity)
+        angles, qvel, qacc = data.qpos[7:], data.qvel, data.qacc
+        for angles[:], qvel[:], qacc[:], row in zip(self.excerpt.samples.q, velocity, change, needed):
+            mujoco.mj_kinematics(model, data)
+            mujoco.mj_comPos(model, data)
+            mujoco.mj_comVel(model, data)
+            mujoco.mj_rne(model, data, 1, row)
+        return needed + model.dof_armature * change
+
+    def force_for(self, joint_nm: np.ndarray) -> np.ndarray:
+        """The force on each sole, (rows, 4, 3), that puts these torques on the joints."""
+        return np.einsum("nlij,nlj->nli", self._to_force, joint_nm.reshape(-1, 4, 3))
+
+    def foot_forces(self, joints: Joints) -> np.ndarray:
+        dq = self.excerpt.samples.dq
+        lost = joints.friction_nm * np.tanh(dq / _SLIDING_RAD_S) + joints.damping * dq
+        return self.force_for(self.needed[:, 6:] + lost - joints.strength * self.torque_nm)

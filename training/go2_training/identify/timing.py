@@ -1,0 +1,63 @@
+"""The delay, from which earlier command explains the torque that each motor reports."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from go2_policy.pipeline.torque import pd_torque, real_motor
+from go2_training.identify.excerpt import Excerpt
+
+MOST_DELAY_S = 0.15
+_MOST_LAG_S = 0.008
+_ROWS = 4000
+_GROUPS = 10
+_CLEARLY = 3.0  # Standard errors.
+
+
+class Timing(NamedTuple):
+    """In rows of the excerpt.
+
+    Attributes:
+        delay: From a command to the motor acting on it.
+        lag: From a state to the report of the torque, and of the acceleration, that it had.
+        gain: Reported torque over the PD law's, for each joint.
+        doubt: How far from `delay` another delay fits about as well.
+        unexplained: The share of the reported torque, by magnitude, that this leaves over.
+    """
+
+    delay: int
+    lag: int
+    gain: np.ndarray
+    doubt: int
+    unexplained: float
+
+
+def asked_torque(excerpt: Excerpt, rows: np.ndarray, delay: int) -> np.ndarray:
+    """What the PD law gives in these rows, within the motors' limits."""
+    x, sent = excerpt.samples, rows - delay
+    law = pd_torque(
+        x.q_des[sent], x.q[rows], x.dq[rows], x.kp[sent], x.kd[sent], x.dq_des[sent], x.tau_des[sent]
+    )
+    return real_motor(law, x.dq[rows])
+
+
+def fit_timing(excerpt: Excerpt) -> Timing:
+    delays, lags = excerpt.rows(MOST_DELAY_S), excerpt.rows(_MOST_LAG_S)
+    rows = np.flatnonzero(excerpt.inside(delays, lags))
+    rows = np.sort(np.random.default_rng(0).permutation(rows)[: min(_ROWS, len(rows) // _GROUPS * _GROUPS)])
+    reported = np.array([excerpt.samples.tau_est[rows + lag] for lag in range(lags + 1)])
+    costs, gains = [], []
+    for delay in range(delays + 1):
+        asked = asked_torque(excerpt, rows, delay)
+        gain = ((reported * asked).sum(1) + 1) / ((asked * asked).sum(0) + 1)
+        # Magnitudes, not squares: a few saturated or mistimed rows must not decide.
+        costs.append(abs(reported - gain[:, None] * asked).reshape(lags + 1, _GROUPS, -1).mean(-1))
+        gains.append(gain)
+    cost = np.array(costs)
+    delay, lag = divmod(int(cost.mean(-1).argmin()), lags + 1)
+    excess = cost - cost[delay, lag]
+    as_good = (excess.mean(-1) <= _CLEARLY * excess.std(-1) / np.sqrt(_GROUPS - 1)).any(1)
+    doubt = delays if delay == delays else int(abs(np.flatnonzero(as_good) - delay).max())
+    return Timing(delay, lag, gains[delay][lag], doubt, float(cost[delay, lag].mean() / abs(reported).mean()))
