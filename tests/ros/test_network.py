@@ -1,4 +1,4 @@
-"""The launches across a cable. The real-time ones run with `make test ARGS="-m realtime -s"`."""
+"""The launches across a cable. The real-time ones run with `pytest -m realtime -s`."""
 
 import contextlib
 import json
@@ -11,7 +11,7 @@ import pytest
 from go2_policy.files import write_yaml
 from go2_policy.link.dds import DdsLink
 from go2_policy.resources import shipped
-from support.namespaces import cabled_pair
+from support.namespaces import cabled_pair, in_its_own_process
 from support.ros import GO2, Probe, Running, launch, need_ros
 
 need_ros()
@@ -67,6 +67,7 @@ def robot_on_a_cable(silence="hold", limits=None):
         yield pc, probe, wire
 
 
+@in_its_own_process
 def test_the_robot_launch_waits_to_be_asked_and_then_stands_a_robot_up_over_a_cable(tmp_path):
     # A robot has no lockstep, so only the most patient limits survive a busy machine.
     patient = ("stale_state_s", "overrun_s", "controller_lost_s", "guard_lost_s", "remote_lost_s")
@@ -82,6 +83,7 @@ def test_the_robot_launch_waits_to_be_asked_and_then_stands_a_robot_up_over_a_ca
 
 @pytest.mark.realtime
 @pytest.mark.parametrize("silence", ["hold", "damp", "limp"])
+@in_its_own_process
 def test_it_walks_over_the_cable_and_the_guard_damps_when_that_is_pulled(silence):
     with robot_on_a_cable(silence) as (pc, probe, wire):
         for request in ("stand", "walk", "allow_cmd_vel"):

@@ -2,8 +2,11 @@
 
 import contextlib
 import ctypes
+import functools
 import os
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -49,3 +52,19 @@ def cabled_pair():
             computer.ip("link set cable up")
             computer.ip("route add default dev cable")
         yield first, second
+
+
+def in_its_own_process(test):
+    """For a test that uses ROS in a namespace: Fast DDS lists a process's interfaces once, for good."""
+
+    @functools.wraps(test)
+    def run(**fixtures):
+        if "GO2_TEST_ALONE" in os.environ:
+            return test(**fixtures)
+        Computer().close()  # Skips here, where it is seen.
+        name = os.environ["PYTEST_CURRENT_TEST"].rpartition(" ")[0]
+        command = [sys.executable, "-m", "pytest", name, "-qs", "-m", "", "-p", "no:cacheprovider"]
+        root = Path(__file__).parents[2]
+        subprocess.run(command, cwd=root, env={**os.environ, "GO2_TEST_ALONE": "1"}, check=True)
+
+    return run
