@@ -64,7 +64,7 @@ class LiveView:
             self._heard_s, self._posed = time.monotonic(), True
         if self._pages.open:
             if self._posed:
-                self._scene.draw(self._stage.data.qpos[:3], dt_s)
+                self._scene.draw(self._stage.data.qpos[:3], dt_s, self._pages.all_have_gpus)
             if self._frames % _FRAMES_A_PLOT == 0:
                 self._plots.draw()
                 self._show(report)

@@ -34,6 +34,10 @@ EXAMPLES = {
 }
 
 
+def read_fault(kind: str, settings: str) -> dict[str, Any]:
+    return parse_yaml(f"{{kind: {kind}, {settings}}}", "the fault's settings")
+
+
 def add_mishaps(
     widgets: Widgets,
     inject: Callable[[dict[str, Any]], None],
@@ -49,7 +53,7 @@ def add_mishaps(
 
     def strike() -> None:
         try:
-            inject({**parse_yaml(f"{{{settings.value}}}", "settings"), "kind": kind.value})
+            inject(read_fault(kind.value, settings.value))
         except Go2Error as error:
             refuse(str(error))
 

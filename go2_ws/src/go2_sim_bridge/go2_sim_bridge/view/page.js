@@ -2,6 +2,10 @@
 (() => {
   const REPORT_MS = 100, RETRY_MS = 1000;
   const held = new Set();
+  const probe = document.createElement("canvas").getContext("webgl2");
+  const info = probe?.getExtension("WEBGL_debug_renderer_info");
+  const renderer = probe?.getParameter(info?.UNMASKED_RENDERER_WEBGL ?? probe.RENDERER);
+  const gpu = !/swiftshader|llvmpipe|software/i.test(renderer ?? "software");
   let socket, keys = [];
 
   const add = (parent, tag, id, css) => {
@@ -20,6 +24,9 @@
   const title = add(banner, "div", "go2-title", "font-size: 20px; font-weight: 600");
   const lines = add(banner, "div", "go2-lines", "white-space: pre-line; font-variant-numeric: tabular-nums");
   stop.textContent = "STOP";
+  // viser's notices would lie under the banner.
+  add(document.head, "style", "go2-style", "").textContent =
+    ".mantine-Notifications-root { inset: auto auto 12px 324px !important }";
 
   function show(state) {
     keys = state.keys ?? [];
@@ -36,7 +43,7 @@
     const pad = [...(navigator.getGamepads?.() ?? [])].find((pad) => pad?.mapping === "standard");
     const axes = pad?.axes.map((axis) => Math.max(-1, Math.min(axis, 1)) || 0) ?? [];
     const buttons = pad?.buttons.flatMap((button, number) => (button.pressed ? [number] : [])) ?? [];
-    socket.send(JSON.stringify({ held: [...held], pressed, axes, buttons }));
+    socket.send(JSON.stringify({ held: [...held], pressed, axes, buttons, gpu }));
   }
 
   function connect() {

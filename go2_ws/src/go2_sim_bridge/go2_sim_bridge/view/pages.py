@@ -25,12 +25,14 @@ class Hands(BaseModel):
         pressed: Those that have gone down since the last report. The stop button is Escape.
         axes: The gamepad's, in the browser's standard layout.
         buttons: The numbers of its buttons that are down.
+        gpu: It does not draw in software.
     """
 
     held: list[str] = []
     pressed: list[str] = []
     axes: list[Annotated[float, Field(ge=-1, le=1)]] = []
     buttons: list[int] = []
+    gpu: bool = False
 
 
 class Pages:
@@ -62,6 +64,10 @@ class Pages:
     @property
     def open(self) -> bool:
         return bool(self._heard)
+
+    @property
+    def all_have_gpus(self) -> bool:
+        return all(hands.gpu for _, hands in self._heard.copy().values())
 
     def attended(self) -> dict[object, Hands]:
         """The tabs that are neither closed, hidden, frozen nor cut off."""

@@ -104,7 +104,7 @@ class Player:
             self._keys.get(presses.popleft(), lambda: None)()
         poses, contacts = head.poses()
         self._stage.pose(poses, contacts & self._contacts.value)
-        self._scene.draw(poses[:, :3].mean(0), dt_s)
+        self._scene.draw(poses[:, :3].mean(0), dt_s, self._pages.all_have_gpus)
         for label, pose in zip(self._labels, poses):
             label.position = pose[:3] + np.array([0.0, 0.0, 0.15])
         for name, widget in self._settings.items():

@@ -69,6 +69,10 @@ class Scene:
         self._world = scene.add_frame("/world", show_axes=False)
         self._follow = server.gui.add_checkbox("Follow", True, order=1e6, hint="Keep the robot in the middle")
         self._batches, self._grids = [], []
+        self._shadows = False
+        scene.configure_default_lights(cast_shadow=False)
+        scene.configure_environment_map(None)  # Without a GPU, it takes seconds to load.
+        scene.add_light_hemisphere("/sky", ground_color=(110, 110, 120), intensity=1.6, position=(0, 0, 1))
         server.initial_camera.position = tuple(distance * np.array([0.75, -1.15, 0.45]))
         server.initial_camera.look_at, server.initial_camera.fov = (0.0, 0.0, 0.0), 0.9
         positions_m, quats = self._poses()
@@ -98,8 +102,11 @@ class Scene:
         add = self._server.scene.add_label
         return [add(f"/world/label{i}", text, anchor="bottom-center") for i, text in enumerate(texts)]
 
-    def draw(self, focus_m: np.ndarray, dt_s: float) -> None:
-        """Show the stage as it is posed now."""
+    def draw(self, focus_m: np.ndarray, dt_s: float, shadows: bool) -> None:
+        """Show the stage as it is posed now. Shadows take several times the work."""
+        if shadows != self._shadows:
+            self._shadows = shadows
+            self._server.scene.configure_default_lights(cast_shadow=shadows)
         if self._focus_m is None:
             self._focus_m = focus_m.copy()
         elif self._follow.value:

@@ -1,0 +1,93 @@
+"""Real Chromium, and the view's page in it."""
+
+import contextlib
+import io
+import re
+import shutil
+
+import numpy as np
+import psutil
+import pytest
+from PIL import Image
+
+from support.dds import eventually
+
+_FLAGS = ["--disable-background-networking", "--disable-component-update", "--enable-unsafe-swiftshader"]
+# With no GPU the processor draws, and would take every core. So frames are few, and triangles are
+# filled in only for a screenshot.
+_FEW_FRAMES = """
+window.requestAnimationFrame = (draw) =>
+  setTimeout(() => (window.paused ? window.paused.push(draw) : draw(performance.now())), 250);
+window.cancelAnimationFrame = clearTimeout;
+for (const name of ["drawArrays", "drawElements", "drawArraysInstanced", "drawElementsInstanced"]) {
+  const draw = WebGL2RenderingContext.prototype[name];
+  WebGL2RenderingContext.prototype[name] = function (...values) {
+    if (window.drawing) draw.apply(this, values);
+  };
+}
+"""
+_ONE_PICTURE = """async () => {
+  window.drawing = true;
+  window.__viserMutable.requestRender();
+  for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+  window.paused = [];
+}
+"""
+
+
+@contextlib.contextmanager
+def chromium():
+    playwright = pytest.importorskip("playwright.sync_api")
+    path = shutil.which("chromium") or shutil.which("google-chrome")
+    if not path:
+        pytest.skip("needs Chromium: run through scripts/with-env")
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=path, args=_FLAGS)
+        with contextlib.closing(browser):
+            yield browser
+
+
+def _no_favours():
+    """As root, Chromium gives its renderer a priority above every other program's."""
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            for thread in map(psutil.Process, (thread.id for thread in process.threads())):
+                thread.nice(max(thread.nice(), psutil.Process().nice()))
+
+
+def address_in(read):
+    """Waits for the view to print its address."""
+    return eventually(lambda: re.search(r"view: (http://localhost:\d+)", read()))[1]
+
+
+def open_page(browser, address, size=(1100, 720), scale=1):
+    page = browser.new_page(viewport=dict(zip(("width", "height"), size)), device_scale_factor=scale)
+    page.set_default_timeout(120_000)
+    page.add_init_script(_FEW_FRAMES)
+    _no_favours()
+    page.goto(address)
+    page.get_by_text("Follow", exact=True).wait_for(state="attached")
+    return page
+
+
+def banner(page):
+    return page.locator("#go2-banner").inner_text()
+
+
+def click(page, label):
+    """Without the wait for a still picture, which takes seconds on a software renderer."""
+    page.get_by_role("button", name=label, exact=True).dispatch_event("click")
+
+
+def screenshot(page, path):
+    page.evaluate(_ONE_PICTURE)
+    picture = page.screenshot(path=path)
+    page.evaluate("drawing = false; paused.forEach(requestAnimationFrame); paused = null")
+    return Image.open(io.BytesIO(picture))
+
+
+def dark_share(page, path):
+    """How much of the middle of the scene is as dark as only the robot's black parts are."""
+    picture = np.asarray(screenshot(page, path).convert("L"))
+    height, width = picture.shape
+    return (picture[height // 3 : 3 * height // 4, int(0.3 * width) : int(0.6 * width)] < 90).mean()
