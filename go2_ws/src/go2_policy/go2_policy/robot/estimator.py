@@ -31,6 +31,7 @@ _LIGHT_LOAD = 0.05  # Of the robot's weight; a foot that bears this much counts 
 _FRICTION = 0.45  # Likewise for one whose sideways force is this share of its load.
 _LIFTED_M = 0.03  # Without torques, a foot this far above the lowest counts a quarter.
 _LEVEL_M, _LEVELLING_S = 0.025, 0.04
+_CLIMB_GAIN_PER_S = 1.0
 
 
 @dataclass
@@ -91,12 +92,14 @@ class Estimator:
         self._velocity, self._position, self._accel = np.zeros((3, *shape, 3))
         self._accel_bias = np.zeros((*shape, 3))
         self._ground_m = np.zeros((*shape, 4))
+        self._false_climb_m_s = np.zeros((*shape, 1))
         self._variance = np.ones((*shape, 1))
         self._fresh = np.ones((*shape, 1), bool)
 
     def reset(self, rows: Any = slice(None)) -> None:
         for memory in (self._velocity, self._position, self._accel, self._accel_bias, self._ground_m):
             memory[rows] = 0.0
+        self._false_climb_m_s[rows] = 0.0
         self._variance[rows] = self._fresh[rows] = 1
 
     def update(
@@ -142,6 +145,7 @@ class Estimator:
             self._accel_bias -= _BIAS_GAIN_PER_S * (rotation * correction[..., None]).sum(-2) * ~self._fresh
 
         lin_vel = (rotation * self._velocity[..., None]).sum(-2) - _cross(gyro, _IMU_M)
+        lin_vel -= self._false_climb_m_s * rotation[..., 2, :]
         self._position += (rotation * lin_vel[..., None, :]).sum(-1) * dt_s
         self._level(height_m, down & (trust > 0.5), dt_s)
         self._fresh[...] = False
@@ -157,10 +161,12 @@ class Estimator:
         return correction
 
     def _level(self, height_m: np.ndarray, firm: np.ndarray, dt_s: float) -> None:
-        """Feet sink as they land, which would add up to a steady climb; hold them to the last ground."""
+        """Feet sink and rebound, which would read as a steady climb or descent; hold them to the last ground."""
         trunk_m = np.where(self._fresh, -height_m.min(-1, keepdims=True), self._position[..., 2:])
         rise_m = trunk_m + height_m - self._ground_m
         level = firm & (abs(rise_m) < _LEVEL_M)
         self._ground_m += rise_m * (firm & ~level)
         mean_m = (rise_m * level).sum(-1, keepdims=True) / np.maximum(level.sum(-1, keepdims=True), 1)
-        self._position[..., 2:] = trunk_m - mean_m * min(dt_s / _LEVELLING_S, 1.0)
+        drop_m = mean_m * min(dt_s / _LEVELLING_S, 1.0)
+        self._position[..., 2:] = trunk_m - drop_m
+        self._false_climb_m_s += _CLIMB_GAIN_PER_S * drop_m
