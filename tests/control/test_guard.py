@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from go2_policy.control.core import Core
 from go2_policy.control.options import Options
 from go2_policy.control.status import Mode
@@ -60,6 +62,17 @@ def test_walking_is_refused_without_a_guard_and_ends_when_it_dies():
     rig.guard_runs = False
     assert "guard" in rig.until(Mode.LYING_DOWN, 1.5).now.reason
     assert "go2 guard" in rig.ask("stand").refusal("walk")
+
+
+@pytest.mark.parametrize(("on_robot", "mode"), [(False, Mode.WALKING), (True, Mode.STANDING)])
+def test_an_automatic_start_waits_for_a_late_guard_only_in_simulation(on_robot, mode):
+    rig = Rig(Mannequin(), limits=HASTY, autostart=True, on_robot=on_robot)
+    rig.guard_runs = False
+    rig.until(Mode.STANDING).run(0.1)
+    assert rig.mode is Mode.STANDING and "no guard" in rig.now.reason
+    rig.guard_runs = True
+    rig.run(0.1)
+    assert rig.mode is mode and bool(rig.now.reason) == on_robot
 
 
 def test_an_idle_second_controller_does_not_hide_the_death_of_the_first():

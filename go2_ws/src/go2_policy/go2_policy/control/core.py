@@ -255,8 +255,10 @@ class Core:
             machine.enter(now_s, Mode.STANDING)
         elif arrived and goal is Mode.WALKING:
             if problem := self.cannot_walk():
-                machine.aim(Mode.STANDING, problem)
+                # A simulation waits for a late guard. A real robot must not start by surprise.
+                machine.aim(Mode.STANDING if self.options.on_robot else Mode.WALKING, problem)
                 return
+            machine.aim(Mode.WALKING)
             self._ramp, self._moving_s = None, now_s
             self._law.reset()
             machine.enter(now_s, Mode.WALKING)
