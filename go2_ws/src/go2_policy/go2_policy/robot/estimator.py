@@ -161,7 +161,7 @@ class Estimator:
         return correction
 
     def _level(self, height_m: np.ndarray, firm: np.ndarray, dt_s: float) -> None:
-        """Feet sink and rebound, which would read as a steady climb or descent; hold them to the last ground."""
+        """Feet sink and rebound, which would read as a steady climb; hold them to the last ground."""
         trunk_m = np.where(self._fresh, -height_m.min(-1, keepdims=True), self._position[..., 2:])
         rise_m = trunk_m + height_m - self._ground_m
         level = firm & (abs(rise_m) < _LEVEL_M)
