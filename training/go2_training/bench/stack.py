@@ -27,6 +27,8 @@ def _clocks(driver: RosDriver) -> tuple[float, float]:
 def run(policy: str = "default") -> dict[str, Any]:
     with walking_stack(policy) as (driver, nodes):
         processes: dict[str, Any] = {**nodes, "launcher": nodes["policy_node"].parent()}
+        for name, node in nodes.items():
+            processes.update({f"{name}_child_{i}": child for i, child in enumerate(node.children(True))})
         for process in processes.values():
             process.cpu_percent()
         wall_start_s, sim_start_s = _clocks(driver)
