@@ -90,4 +90,4 @@ def dark_share(page, path):
     """How much of the middle of the scene is as dark as only the robot's black parts are."""
     picture = np.asarray(screenshot(page, path).convert("L"))
     height, width = picture.shape
-    return (picture[height // 3 : 3 * height // 4, int(0.3 * width) : int(0.6 * width)] < 90).mean()
+    return (picture[height // 3 : 3 * height // 4, int(0.3 * width) : int(0.68 * width)] < 90).mean()

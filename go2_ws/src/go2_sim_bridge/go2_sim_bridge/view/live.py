@@ -49,7 +49,8 @@ class LiveView:
         panel = server.gui.add_panel()
         with panel.add_tab("Plots"):
             self._plots = Plots(server.gui, simulated)
-        panel.float(x=12, y=-12, width=300)
+        panel.dock_left()
+        panel.set_width(290)
         self._frames, self._heard_s, self._posed = 0, time.monotonic(), False
 
     def update(self, report: Report, dt_s: float) -> None:

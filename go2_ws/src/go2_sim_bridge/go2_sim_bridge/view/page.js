@@ -14,8 +14,8 @@
     element.style.cssText = css;
     return element;
   };
-  const overlay = add(document.body, "div", "go2", `position: fixed; z-index: 1000; top: 12px; left: 12px;
-    display: flex; gap: 12px; align-items: flex-start; max-width: max(50vw, 100vw - 380px);
+  const overlay = add(document.body, "div", "go2", `position: fixed; z-index: 1000; top: 12px;
+    display: flex; gap: 12px; align-items: flex-start; max-width: max(260px, 100vw - 640px);
     font: 14px/1.4 system-ui, sans-serif; pointer-events: none`);
   const stop = add(overlay, "button", "go2-stop", `flex: none; width: 104px; height: 104px; border-radius: 50%;
     border: 6px solid #fcc419; background: #e03131; color: white; font: bold 24px system-ui, sans-serif;
@@ -24,9 +24,12 @@
   const title = add(banner, "div", "go2-title", "font-size: 20px; font-weight: 600");
   const lines = add(banner, "div", "go2-lines", "white-space: pre-line; font-variant-numeric: tabular-nums");
   stop.textContent = "STOP";
+  const place = () => (overlay.style.left = innerWidth < 900 ? "12px" : "304px");  // Clear of the plots.
+  addEventListener("resize", place);
+  place();
   // viser's notices would lie under the banner.
   add(document.head, "style", "go2-style", "").textContent =
-    ".mantine-Notifications-root { inset: auto auto 12px 324px !important }";
+    ".mantine-Notifications-root { inset: auto auto 12px 304px !important }";
 
   function show(state) {
     keys = state.keys ?? [];

@@ -48,7 +48,7 @@ def geom_mesh(model: mujoco.MjModel, geom: int) -> trimesh.Trimesh:
 
 
 def _alike(model: mujoco.MjModel) -> dict[tuple, list[int]]:
-    """The visible geoms, by colour and then whatever else makes them look the same."""
+    """The visible geoms, by whether they move, colour, kind and whatever else makes them look the same."""
     groups = defaultdict(list)
     for geom in range(model.ngeom):
         material = model.geom_matid[geom]
@@ -56,7 +56,7 @@ def _alike(model: mujoco.MjModel) -> dict[tuple, list[int]]:
         if model.geom_group[geom] < HIDDEN_GROUP and rgba[3] > 0:
             colour = tuple(int(255 * part) for part in rgba[:3].clip(0, 1))
             shape = model.geom_type[geom], model.geom_dataid[geom], *model.geom_size[geom]
-            groups[(colour, *shape)].append(geom)
+            groups[(bool(model.body_weldid[model.geom_bodyid[geom]]), colour, *shape)].append(geom)
     return groups
 
 
@@ -73,19 +73,21 @@ class Scene:
         scene.configure_default_lights(cast_shadow=False)
         scene.configure_environment_map(None)  # Without a GPU, it takes seconds to load.
         scene.add_light_hemisphere("/sky", ground_color=(110, 110, 120), intensity=1.6, position=(0, 0, 1))
-        server.initial_camera.position = tuple(distance * np.array([0.75, -1.15, 0.45]))
+        server.initial_camera.position = tuple(distance * np.array([0.9, -1.4, 0.55]))
         server.initial_camera.look_at, server.initial_camera.fov = (0.0, 0.0, 0.0), 0.9
         positions_m, quats = self._poses()
-        for (colour, kind, *_), geoms in _alike(stage.model).items():
+        for (moves, colour, kind, *_), geoms in _alike(stage.model).items():
             if kind == int(_Geom.mjGEOM_PLANE):
                 self._grids += [self._add_grid(geom, positions_m[geom], quats[geom]) for geom in geoms]
                 continue
             mesh = geom_mesh(stage.model, geoms[0])
             batch = scene.add_batched_meshes_simple(
-                f"/world/{geoms[0]}", mesh.vertices, mesh.faces, quats[geoms], positions_m[geoms], lod="off",
-                batched_colors=colour, flat_shading=kind in (int(_Geom.mjGEOM_BOX), int(_Geom.mjGEOM_HFIELD)),
+                f"/{'' if moves else 'world/'}{geoms[0]}", mesh.vertices, mesh.faces, quats[geoms],
+                positions_m[geoms], lod="off", batched_colors=colour,
+                flat_shading=kind in (int(_Geom.mjGEOM_BOX), int(_Geom.mjGEOM_HFIELD)),
             )  # fmt: skip
-            self._batches.append((batch, geoms))
+            if moves:
+                self._batches.append((batch, geoms))
 
     def _add_grid(self, geom: int, position_m: np.ndarray, quat: np.ndarray) -> viser.GridHandle:
         return self._server.scene.add_grid(
@@ -112,6 +114,8 @@ class Scene:
         elif self._follow.value:
             self._focus_m += (focus_m - self._focus_m) * np.minimum(dt_s / np.array(_FOLLOW_S), 1.0)
         positions_m, quats = self._poses()
+        # What moves is not under the world's frame: the page would apply the two changes a frame apart.
+        positions_m -= self._focus_m.round(4)
         with self._server.atomic():
             self._world.position = -self._focus_m.round(4)
             for batch, geoms in self._batches:

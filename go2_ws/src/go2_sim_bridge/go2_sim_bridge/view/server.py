@@ -102,5 +102,7 @@ def announce(server: viser.ViserServer) -> None:
     port = server.get_port()
     address = f"http://localhost:{port}"
     tunnel = f" (from your own computer: ssh -L {port}:localhost:{port} HOST)"
-    print(f"view: {address}{tunnel if os.getenv('SSH_CONNECTION') else ''}", file=sys.stderr, flush=True)
+    end = "\x1b[K\n" if sys.stderr.isatty() else " \n"  # The console's status may be on this line.
+    text = f"view: {address}{tunnel if os.getenv('SSH_CONNECTION') else ''}"
+    print(text, end=end, file=sys.stderr, flush=True)
     _open_browser(address)
