@@ -12,6 +12,7 @@ from go2_policy.link.base import LowState
 from go2_policy.robot.joints import JOINT_NAMES
 
 _COMMAND_TIMEOUT_FLAG = 0x01
+_OUT_OF_ORDER_MS = 1000
 _READINGS = ("quat_wxyz", "gyro", "accel", "q", "dq", "tau_est")
 
 
@@ -33,11 +34,9 @@ class Health:
         self._heard_s = self._changed_s = -math.inf
 
     def accept(self, now_s: float, state: LowState) -> bool:
-        """Take a state, unless it repeats or precedes the last. After a gap, any other tick will do."""
-        if self.state is not None:
-            ahead_ms = (state.tick_ms - self.state.tick_ms) % 2**32
-            if ahead_ms == 0 or (ahead_ms >= 2**31 and not self.silent(now_s)):
-                return False
+        """Take a state, unless it repeats the last or is from just before it. The tick may wrap or jump."""
+        if self.state is not None and (self.state.tick_ms - state.tick_ms) % 2**32 < _OUT_OF_ORDER_MS:
+            return False
         readings = np.concatenate([getattr(state, name) for name in _READINGS])
         self.corrupt = self._corruption(state, readings)
         if readings.tobytes() != self._readings:
