@@ -3,11 +3,11 @@
 usage: scripts/with-env python scripts/make_gif.py [POLICY [FILE]]
 """
 
-import itertools
 import sys
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from go2_policy.cli.main import report_errors
 from go2_policy.control.limits import load_limits
@@ -20,7 +20,7 @@ from go2_sim_bridge.session import Session
 from go2_sim_bridge.view.recording import Playhead, Recording
 from go2_sim_bridge.view.video import FRAME_S, encode, pictures
 
-SPEED_M_S, GAIT_S, SIZE, MAX_BYTES = 0.6, 2.0, (480, 270), 1_500_000
+SPEED_M_S, GAIT_S, SIZE, MAX_BYTES = 0.6, 1.8, (480, 270), 1_500_000
 
 
 def walk(session: Session, gait: str, seconds: float) -> Recording:
@@ -36,6 +36,15 @@ def walk(session: Session, gait: str, seconds: float) -> Recording:
     return Recording(gait, *(np.array([getattr(truth, field) for truth in truths]) for field in fields))
 
 
+def in_few_colours(frames: list[Image.Image]) -> list[Image.Image]:
+    """The floor's two, and some greys and greens: a quarter of the bytes."""
+    floor = [colour for _, colour in sorted(frames[0].getcolors(1 << 20), reverse=True)[:2]]
+    greys = [(level, level, level + 6) for level in (25, 125, 150, 170, 188, 204, 219, 234, 249)]
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(np.ravel([*floor, *greys, (20, 150, 70), (30, 215, 100)]).tolist())
+    return [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
+
+
 def main(policy: str = "default", file: str = str(Path(__file__).parents[1] / "docs/walk.gif")) -> int:
     limits, options = load_limits(), Options(on_robot=False, autostart=True)
     session = Session(SimulatedRobot(), options.load_bundle(policy, limits), limits, options)
@@ -44,7 +53,7 @@ def main(policy: str = "default", file: str = str(Path(__file__).parents[1] / "d
         raise Go2Error(f"{policy} has no named gaits to show")
     walk(session, gaits[0], 9.0)  # Standing up, and getting into its stride.
     playheads = [Playhead([walk(session, gait, GAIT_S)]) for gait in gaits]
-    gif = encode(itertools.chain.from_iterable(pictures(head, SIZE) for head in playheads), ".gif")
+    gif = encode(in_few_colours([frame for head in playheads for frame in pictures(head, SIZE)]), ".gif")
     if len(gif) > MAX_BYTES:
         raise Go2Error(
             f"the picture takes {len(gif):,} bytes, over {MAX_BYTES:,}: make it smaller or shorter"

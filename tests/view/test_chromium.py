@@ -46,7 +46,7 @@ def plotted_gait(page):
 
 
 def set_number(page, label, value):
-    field = page.locator(f"xpath=//label[text()='{label}']/following::input[@type='text'][1]")
+    field = page.locator(f"xpath=//label[.='{label}']/following::input[@type='text'][1]")
     field.fill(str(value), force=True)
     field.blur()
 

@@ -6,7 +6,7 @@ import contextlib
 import copy
 import functools
 import threading
-from typing import Callable, Sequence
+from typing import Any, Callable, Sequence
 
 import numpy as np
 import viser
@@ -52,7 +52,7 @@ class Player:
         widgets, keys, head = self._widgets, self._keys, self._head
         widgets.buttons("Play", {"Play / pause": head.toggle, "Restart": head.restart})
         widgets.buttons("Step", {"Back": keys["ArrowLeft"], "Forward": keys["ArrowRight"]})
-        self._settings = {
+        self._settings: dict[str, Any] = {
             "time_s": gui.add_slider("Time, s", 0.0, max(head.duration_s, 0.001), 0.001, 0.0),
             "speed": gui.add_number("Speed", float(head.speed), step=0.001),
             "reverse": gui.add_checkbox("Backwards", head.reverse),

@@ -49,7 +49,7 @@ class Recording:
         self._refuse(np.diff(self.times_s, prepend=self.times_s[0]) < 0, "time goes back")
         self._refuse(~self.quat_wxyz.any(1), "the quaternion is zero")
 
-    def _refuse(self, bad: np.ndarray, problem: str) -> None:
+    def _refuse(self, bad: np.ndarray | np.bool_, problem: str) -> None:
         if bad.any():
             raise Go2Error(f"{self.name}: {problem} at sample {bad.argmax()}")
 

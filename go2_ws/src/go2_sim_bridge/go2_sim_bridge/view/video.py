@@ -23,7 +23,7 @@ from go2_sim_bridge.view.stage import Stage
 FRAME_S = 0.04
 MAX_ANIMATION_S = 60.0  # Pillow holds every frame in memory.
 _ANIMATIONS, _FILMS = (".gif", ".webp"), (".mp4", ".webm")
-_OFFSET_M = np.array([0.5, -0.95, 0.3])
+_OFFSET_M = np.array([0.4, -0.9, 0.47])
 
 
 def formats() -> tuple[str, ...]:
@@ -36,6 +36,7 @@ def pictures(playhead: Playhead, size: tuple[int, int] = (640, 360)) -> Iterator
     recordings = playhead.recordings
     stage = Stage(robots=len(recordings))
     stage.model.vis.quality.shadowsize = 0
+    stage.model.material("ground").specular = 0  # An evenly lit floor compresses far better.
     font = ImageFont.load_default(size[1] // 14)
     caption = recordings[0].name if len(recordings) == 1 else ""
     playhead.loop = False
