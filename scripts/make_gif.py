@@ -20,7 +20,7 @@ from go2_sim_bridge.session import Session
 from go2_sim_bridge.view.recording import Playhead, Recording
 from go2_sim_bridge.view.video import FRAME_S, encode, pictures
 
-SPEED_M_S, GAIT_S, SIZE, MAX_BYTES = 0.6, 1.8, (480, 270), 1_500_000
+SPEED_M_S, GAIT_S, SIZE, MAX_BYTES = 0.6, 1.64, (448, 252), 1_500_000
 
 
 def walk(session: Session, gait: str, seconds: float) -> Recording:

@@ -39,7 +39,7 @@ def _add_plot(gui: viser.GuiApi, lines: Sequence[dict[str, Any]], least: float) 
         "legend": {"show": False},
         "padding": (8, 10, 0, 0),
     }
-    return gui.add_uplot((np.zeros(1),) * (1 + len(lines)), height=130, **options)
+    return gui.add_uplot((np.array([-_SPAN_S, 0.0]), *np.zeros((len(lines), 2))), height=130, **options)
 
 
 def _add_heading(gui: viser.GuiApi, title: str, names: Sequence[str] = ()) -> None:

@@ -54,9 +54,11 @@ def _alike(model: mujoco.MjModel) -> dict[tuple, list[int]]:
         material = model.geom_matid[geom]
         rgba = model.mat_rgba[material] if material >= 0 else model.geom_rgba[geom]
         if model.geom_group[geom] < HIDDEN_GROUP and rgba[3] > 0:
-            colour = tuple(int(255 * part) for part in rgba[:3].clip(0, 1))
+            moves = bool(model.body_weldid[model.geom_bodyid[geom]])
+            top = 255 if moves or geom % 2 else 205  # Or one stair could not be told from the next.
+            colour = tuple(int(top * part) for part in rgba[:3].clip(0, 1))
             shape = model.geom_type[geom], model.geom_dataid[geom], *model.geom_size[geom]
-            groups[(bool(model.body_weldid[model.geom_bodyid[geom]]), colour, *shape)].append(geom)
+            groups[(moves, colour, *shape)].append(geom)
     return groups
 
 
