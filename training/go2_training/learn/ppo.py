@@ -128,7 +128,12 @@ class Ppo:
         old_log_std = self.model.log_std.detach().clone()
         moments = self._ranks.mean(torch.stack([batch.advantage.mean(), batch.advantage.square().mean()]))
         spread = (moments[1] - moments[0] ** 2).clamp(min=0).sqrt() + 1e-8
-        history = []
+        history: list[Tensor] = []
+        # An actor that was held still has left the optimizer no measure of its gradients, and full steps
+        # would wreck it: start the optimizer afresh, and gently.
+        waking = self.iteration == self.actor_starts_at > self.guided_until
+        if waking:
+            self._optimizers[0].state.clear()
         for _ in range(config.epochs):
             order = torch.randperm(len(batch.value), generator=env.random.generator, device=env.device)
             for rows in order.tensor_split(config.minibatches):
@@ -138,7 +143,8 @@ class Ppo:
                 )
                 if config.steer == "minibatch":
                     self._steer_by_minibatch(float(figures[0]))
-                self._optimizers[0].param_groups[0]["lr"] = self.rate
+                share = (len(history) + 1) / (4 * config.epochs * config.minibatches) if waking else 1.0
+                self._optimizers[0].param_groups[0]["lr"] = share * self.rate
                 self._descend(self._optimizers[0])
                 if self.model.actor.estimator is not None:
                     figures[2] = self._fit_estimator(part, self.model.actor.estimator)
