@@ -69,7 +69,8 @@ def _resample(samples: Samples, clock_s: np.ndarray, period_s: float) -> Samples
 
 def read_excerpt(path: Path, skip_bad: bool = False) -> Excerpt:
     """Raises Go2Error on NaN or a long gap, unless `skip_bad`, and on a log with nothing to fit."""
-    flaws, warnings = Flaws(), []
+    flaws = Flaws()
+    warnings: list[str] = []
     kept: list[tuple[int, int, Samples]] = []
     for number, block in enumerate(read_log(path)):
         flaws.see(block.samples)

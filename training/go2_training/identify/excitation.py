@@ -18,10 +18,11 @@ from go2_policy.robot.kinematics import foot_kinematics, joint_angles
 DT_S = 0.02
 _SWAY_S, _LEG_S = 4.0, 6.0
 DURATION_S = _SWAY_S + 4 * _LEG_S
-KP, KD = 60.0, 1.5
+KP, KD = 80.0, 1.5
 _POSE_RAD = np.array([[0.1 * left, 0.85, -1.6] for left in LEFT_SIGNS]).ravel()
 _SWAY_M, _SWAY_HZ = np.array([0.02, 0.02, 0.02]), np.array([0.5, 0.75, 1.0])
-_SHIFT_M, _LIFT_M = np.array([0.045, 0.045]), 0.11
+_SHIFT_M, _LIFT_M = np.array([0.045, 0.045]), 0.1
+_LEAN_M = 0.03  # The opposite leg shortens, or the sagging trunk would tip onto the lifted one.
 # A slow wave and a quick one in each joint: friction shows at any speed, damping and inertia at high ones.
 _SHAKE_RAD, _SHAKE_HZ = (
     np.array([[0.06, 0.1, 0.12], [0.05, 0.05, 0.07]]),
@@ -43,7 +44,8 @@ def _targets() -> np.ndarray:
     for leg, corner in enumerate(zip(FRONT_SIGNS, LEFT_SIGNS)):
         own_s = time_s - _SWAY_S - leg * _LEG_S
         trunk_m[:, :2] -= _plateau(own_s, 0, _LEG_S, 0.9) * _SHIFT_M * corner
-        feet_m[:, leg, 2:] = _plateau(own_s, 0.7, _LEG_S - 0.7, 0.7) * _LIFT_M
+        feet_m[:, 3 - leg, 2:] += _plateau(own_s, 0, _LEG_S, 0.9) * _LEAN_M
+        feet_m[:, leg, 2:] += _plateau(own_s, 0.7, _LEG_S - 0.7, 0.7) * _LIFT_M
         shake_rad[:, leg] = _plateau(own_s, 1.2, _LEG_S - 1.2, 0.4) * waves_rad
     feet_m += foot_kinematics(_POSE_RAD)[0] - trunk_m[:, None]
     return joint_angles(feet_m) + shake_rad.reshape(-1, 12)
@@ -51,7 +53,8 @@ def _targets() -> np.ndarray:
 
 def _player(table: np.ndarray) -> bytes:
     """A network that looks up the row of `table` that the gait clock has reached."""
-    constants = {"table": table.astype(np.float32), "rows": np.float32([len(table)]), "flat": np.int64([-1])}
+    rows, flat = np.array([len(table)], np.float32), np.array([-1], np.int64)
+    constants = {"table": table.astype(np.float32), "rows": rows, "flat": flat}
     nodes = [
         helper.make_node("Mul", ["obs", "rows"], ["position"]),
         helper.make_node("Round", ["position"], ["nearest"]),

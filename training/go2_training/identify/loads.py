@@ -15,6 +15,8 @@ from go2_training.identify.excerpt import Excerpt
 
 _SLIDING_RAD_S = 0.05
 _OFF_THE_BELLY_M = 0.15
+_UNDERSIDE_M = np.array([[0.3, 0.0, -0.107], [-0.19, 0.0, -0.057]])  # The lidar, and the tail.
+_CLEAR_M = 0.03
 
 
 class Joints(NamedTuple):
@@ -53,6 +55,7 @@ class Loads:
         soles: Where each foot would touch level ground.
         clearance_m: Of each foot, above the lowest.
         on_legs: The trunk is upright and well above the lowest foot.
+        feet_only: Nor is a knee or the trunk near the ground, where it would bear weight unseen.
     """
 
     def __init__(self, excerpt: Excerpt, lag: int) -> None:
@@ -77,6 +80,9 @@ class Loads:
         height_m = (feet * self.up[:, None]).sum(-1)
         self.clearance_m = height_m - height_m.min(1, keepdims=True)
         self.on_legs = self.valid & (height_m.min(1) < -_OFF_THE_BELLY_M) & (self.up[:, 2] > 0.7)
+        knees = feet - np.cross(jacobian[..., 2], knee_axis)
+        others_m = np.hstack([(knees * self.up[:, None]).sum(-1), self.up @ _UNDERSIDE_M.T])
+        self.feet_only = self.on_legs & (others_m.min(1) - height_m.min(1) > _CLEAR_M)
 
     def swirl(self, point_m: np.ndarray) -> np.ndarray:
         """The acceleration of a point of the trunk, less its origin's."""

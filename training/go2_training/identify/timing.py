@@ -13,6 +13,7 @@ MOST_DELAY_S = 0.15
 _MOST_LAG_S = 0.008
 _ROWS = 4000
 _GROUPS = 10
+_LIGHT_NM = 3.0
 _CLEARLY = 3.0  # Standard errors.
 
 
@@ -22,7 +23,7 @@ class Timing(NamedTuple):
     Attributes:
         delay: From a command to the motor acting on it.
         lag: From a state to the report of the torque, and of the acceleration, that it had.
-        gain: Reported torque over the PD law's, for each joint.
+        gain: Reported torque over the PD law's, for each joint, under a load too light to saturate it.
         doubt: How far from `delay` another delay fits about as well.
         unexplained: The share of the reported torque, by magnitude, that this leaves over.
     """
@@ -48,16 +49,18 @@ def fit_timing(excerpt: Excerpt) -> Timing:
     rows = np.flatnonzero(excerpt.inside(delays, lags))
     rows = np.sort(np.random.default_rng(0).permutation(rows)[: min(_ROWS, len(rows) // _GROUPS * _GROUPS)])
     reported = np.array([excerpt.samples.tau_est[rows + lag] for lag in range(lags + 1)])
-    costs, gains = [], []
+    costs = []
     for delay in range(delays + 1):
         asked = asked_torque(excerpt, rows, delay)
         gain = ((reported * asked).sum(1) + 1) / ((asked * asked).sum(0) + 1)
         # Magnitudes, not squares: a few saturated or mistimed rows must not decide.
         costs.append(abs(reported - gain[:, None] * asked).reshape(lags + 1, _GROUPS, -1).mean(-1))
-        gains.append(gain)
     cost = np.array(costs)
     delay, lag = divmod(int(cost.mean(-1).argmin()), lags + 1)
     excess = cost - cost[delay, lag]
     as_good = (excess.mean(-1) <= _CLEARLY * excess.std(-1) / np.sqrt(_GROUPS - 1)).any(1)
     doubt = delays if delay == delays else int(abs(np.flatnonzero(as_good) - delay).max())
-    return Timing(delay, lag, gains[delay][lag], doubt, float(cost[delay, lag].mean() / abs(reported).mean()))
+    asked = asked_torque(excerpt, rows, delay)
+    light = asked / (1 + (asked / _LIGHT_NM) ** 4)
+    gain = ((reported[lag] * light).sum(0) + 1) / ((asked * light).sum(0) + 1)
+    return Timing(delay, lag, gain, doubt, float(cost[delay, lag].mean() / abs(reported).mean()))

@@ -88,14 +88,14 @@ class Overview:
         self._seen += 1
         if self._seen % self._stride:
             return
-        if self._frames == MAX_FRAMES:
-            self._frames, self._stride = MAX_FRAMES // 2, 2 * self._stride
-            waits_s = self._table[:, _COLUMNS["state_period_s"]]
-            waits_s[1::2] = np.maximum(waits_s[::2], waits_s[1::2])
-            self._table[: self._frames] = self._table[1::2]
         policy = self._policy if x.time_s - self._step_s < _LONGEST_STEP_S else [math.nan] * 4
         self._table[self._frames] = np.hstack([
             x.time_s, estimate.position, x.quat_wxyz, x.q, np.where(x.kp > 0, x.q_des, math.nan), x.tau_est,
             estimate.foot_contact, estimate.lin_vel[:2], x.gyro[2], policy[:3], self._wait_s, policy[3],
         ])  # fmt: skip
         self._frames, self._wait_s = self._frames + 1, 0.0
+        if self._frames == MAX_FRAMES:
+            self._frames, self._stride = MAX_FRAMES // 2, 2 * self._stride
+            waits_s = self._table[:, _COLUMNS["state_period_s"]]
+            waits_s[1::2] = np.maximum(waits_s[::2], waits_s[1::2])
+            self._table[: self._frames] = self._table[1::2]

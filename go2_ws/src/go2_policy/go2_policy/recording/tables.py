@@ -11,7 +11,7 @@ import math
 import operator
 import zlib
 from pathlib import Path
-from typing import IO, Iterator
+from typing import IO, Any, Iterator
 
 import numpy as np
 
@@ -45,10 +45,10 @@ def _key(cell: str) -> str:
     return "_".join(cell.lstrip("# ").lower().split()).replace("_joint_", "_")
 
 
-def _open(raw: IO[bytes]) -> IO[str]:
-    data = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw  # type: ignore[attr-defined]
-    wide = data.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # type: ignore[union-attr]
-    return io.TextIOWrapper(data, "utf-16" if wide else "utf-8-sig", errors="replace")  # type: ignore[arg-type]
+def _open(raw: Any) -> IO[str]:
+    data: Any = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
+    wide = data.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    return io.TextIOWrapper(data, "utf-16" if wide else "utf-8-sig", errors="replace")
 
 
 def _lines(path: Path, raw: IO[bytes], notes: list[str]) -> Iterator[tuple[int, str]]:
@@ -131,7 +131,7 @@ class _Table:
             raise Go2Error(f"{self._path}, line {line}: {column} is {cell!r:.30}: give a number") from None
 
     def samples(self, numbers: tuple[int, ...], table: np.ndarray, start_s: float, last_s: float) -> Samples:
-        def refuse(wrong: np.ndarray, problem: str) -> None:
+        def refuse(wrong: Any, problem: str) -> None:
             if wrong.any():
                 raise Go2Error(f"{self._path}, line {numbers[wrong.argmax()]}: {problem}")
 

@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+
+pytest.importorskip("mjbatch")
+
+from go2_policy.bundle.bundle import Bundle
+from go2_policy.cli.main import main
+from go2_policy.control.options import Options
+from go2_policy.recording.recorder import Recorder
+from go2_policy.robot.dynamics import Dynamics
+from go2_sim_bridge.robot import SimulatedRobot
+from go2_sim_bridge.scenario import Scenario
+from go2_sim_bridge.session import Session
+from go2_training.identify import excerpt
+from go2_training.identify.excitation import DURATION_S
+from support.logs import HEADER, cells, plain_walk, simulate, walker, write_csv
+from support.rig import HASTY, standing_bundle
+
+TOLERANCES = {
+    "delay_ms": 2,
+    "joint_friction_nm": 0.08,
+    "joint_damping": 0.05,
+    "payload_kg": 0.5,
+    "motor_strength": 0.05,
+    "com_offset_m": 0.01,
+}
+
+
+def assert_found(report, truth):
+    written = Dynamics.read(report["dynamics"])
+    for name, value in truth.items():
+        assert report[name] == pytest.approx(value, abs=TOLERANCES[name]), report
+        np.testing.assert_equal(getattr(written, name), report[name])
+
+
+@pytest.mark.parametrize(
+    "delay_ms, friction, damping, payload_kg, others",
+    [
+        (0, 0.05, 0.4, 0, {"motor_strength": [1] * 7 + [0.75] + [1] * 4}),
+        (20, 0.8, 0.05, 4, {"com_offset_m": [0.02, -0.015, 0]}),
+        (35, 0.45, 0.2, 6, {"motor_strength": [1, 1, 0.7] * 4}),
+    ],
+)
+def test_a_fit_finds_the_dynamics_of_the_robot_that_walked(
+    fit, tmp_path, delay_ms, friction, damping, payload_kg, others
+):
+    truth = dict(zip(TOLERANCES, (delay_ms, friction, damping, payload_kg)), **others)
+    report = fit(
+        write_csv(tmp_path / "log.csv", simulate(walker(kp=80, lift_rad=0.5), 7, **truth)), "--no-net"
+    )
+    assert_found(report, truth)
+    assert report["swing_rmse_rad_s"]["fitted"] < 0.5 * report["swing_rmse_rad_s"]["nominal"]
+    assert report["floor_friction"] is None and "floor_friction" in report["undetermined"]
+
+
+def test_the_excitation_routine_runs_under_the_safety_layer_on_the_spot_and_determines_all(fit, tmp_path):
+    truth = {"delay_ms": 12, "joint_friction_nm": 0.5, "joint_damping": 0.2, "payload_kg": 4}
+    assert main(["excite", "--out", str(tmp_path / "excite")]) == 0
+    robot = SimulatedRobot(Scenario(start="standing", released=True), Dynamics(**truth))
+    session = Session(robot, Bundle.load(tmp_path / "excite"), HASTY, Options(on_robot=False, autostart=True))
+    with Recorder(session.runner.core, tmp_path / "log.mcap"):
+        while session.elapsed_s < DURATION_S and robot.time_s < DURATION_S + 5:
+            session.advance(0.1)
+            assert robot.body.quat_wxyz[1:3] @ robot.body.quat_wxyz[1:3] < np.sin(0.25 / 2) ** 2
+    outcome = session.report()
+    assert outcome["mode"] == "walking" and outcome["distance_m"] < 0.15
+    assert_found(fit(tmp_path / "log.mcap", "--no-net"), truth)
+
+
+def test_with_every_foot_down_the_fit_says_what_it_cannot_determine(fit, tmp_path):
+    shuffling = simulate(walker(lift_rad=0.0, stride_rad=0.1), 5, delay_ms=10)
+    report = fit(write_csv(tmp_path / "log.csv", shuffling), "--no-net")
+    assert Dynamics.read(report["dynamics"]) == Dynamics(delay_ms=10)
+    assert "no leg swings" in report["undetermined"]["joint_friction_nm"]
+    assert report["payload_kg"] is None and "weak motors" in report["undetermined"]["payload_kg"]
+
+
+def test_a_spreadsheets_csv_gives_the_same_fit(fit, tmp_path):
+    rows = "\r\n\r\n".join(";".join(row[::-1]) for row in cells(plain_walk()))
+    (tmp_path / "saved.csv").write_text("My walk\r\n" + rows.upper().replace(".", ","))
+    clean = fit(write_csv(tmp_path / "clean.csv", plain_walk()), "--no-net")
+    assert fit(tmp_path / "saved.csv", "--no-net") == clean
+
+
+def test_jittered_times_and_lost_states_barely_move_the_fit(fit, tmp_path):
+    rng = np.random.default_rng(0)
+    table = plain_walk()[rng.random(len(plain_walk())) > 0.01]
+    table[:, 0] += 1.7e9 + rng.uniform(-2e-4, 2e-4, len(table))
+    report = fit(write_csv(tmp_path / "log.csv", table), "--no-net")
+    assert_found(report, {"delay_ms": 8, "payload_kg": 2, "joint_friction_nm": 0.3})
+
+
+def test_a_gap_or_nan_is_named_and_can_be_fitted_around(fit, tmp_path):
+    table = np.delete(plain_walk(), slice(1101, 1300), 0)
+    assert "a gap of 0.400 s after 2.200 s" in fit(write_csv(tmp_path / "gap.csv", table), status=2)
+    table[500, HEADER.index("FL_calf_tau_est")] = np.nan
+    path = write_csv(tmp_path / "nan.csv", table)
+    assert "FL_calf_tau_est is NaN or empty at 1.000 s" in fit(path, status=2)
+    report = fit(path, "--skip-bad", "--no-net")
+    assert len(report["warnings"]) == 2
+    assert_found(report, {"delay_ms": 8, "payload_kg": 2, "joint_friction_nm": 0.3})
+
+
+def test_a_log_with_no_movement_or_too_slow_a_rate_is_refused(fit, tmp_path):
+    still = simulate(standing_bundle(), 3)[1000:]
+    assert "no movement" in fit(write_csv(tmp_path / "still.csv", still), status=2)
+    assert "every 20 ms" in fit(write_csv(tmp_path / "slow.csv", plain_walk()[::10]), status=2)
+    assert not (tmp_path / "fit").exists()
+
+
+def test_of_a_long_log_only_the_liveliest_part_is_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr(excerpt, "KEPT_BLOCKS", 2)
+    table = plain_walk().copy()
+    table[1000:2000, HEADER.index("FR_hip_dq") : HEADER.index("FR_hip_tau_est")] = 0
+    kept = excerpt.read_excerpt(write_csv(tmp_path / "log.csv", table))
+    assert len(kept.samples) == 2000 and set(kept.samples.time_s // 2) == {0, 2} and set(kept.run) == {0, 1}
+
+
+def test_a_fit_does_not_replace_a_file_written_by_hand(fit, tmp_path):
+    (tmp_path / "fit").mkdir()
+    (tmp_path / "fit" / "dynamics.yaml").write_text("delay_ms: 5\n")
+    assert "not written by `go2 fit`" in fit(tmp_path / "any.csv", status=2)
