@@ -1,6 +1,6 @@
 """Record a simulated robot that is unlike the one trained for, fit it, fine-tune, and measure the gain.
 
-    python examples/whole_loop.py --out runs/loop --minutes 5
+    python examples/whole_loop.py --out runs/loop --iterations 100 ppo.target_kl=0.03
 
 Options other than --out and --policy go to `go2 train`, which is told only what the fit found.
 """
