@@ -2,10 +2,11 @@ import pytest
 import torch
 
 from go2_policy import Command, Controller, Go2Error, RobotState
+from go2_policy.bundle.bundle import Bundle
 from go2_policy.pipeline.commands import COMMAND_NAMES
 from go2_training.config import load_config
 from go2_training.env.env import Go2Env
-from go2_training.learn.bundles import make_bundle
+from go2_training.learn.bundles import make_bundle, start_from
 from go2_training.learn.config import PpoConfig
 from go2_training.learn.guide import guide_action
 from go2_training.learn.mirror import mirror_of
@@ -105,6 +106,16 @@ def test_the_adaptation_module_learns_to_estimate_privileged_values():
     ppo = learner(changes, preset="walk_these_ways")
     errors = [ppo.learn(ppo.collect())["estimator_loss"] for _ in range(5)]
     assert errors[-1] < errors[0] / 5
+
+
+def test_a_fine_tuned_actors_first_update_does_not_wreck_it():
+    bundle = Bundle.load("default")
+    config = load_config("quick", {"env": {"count": 32}, "ppo": {"critic_first": 3, "learning_rate": 5e-4}})
+    torch.manual_seed(0)
+    ppo = Ppo(Go2Env(config.env, threads=1), config.network, config.ppo, Ranks())
+    start_from(ppo, bundle)
+    *held, first = (ppo.learn(ppo.collect())["kl"] for _ in range(4))
+    assert max(held) < 1e-5 < first < 0.1
 
 
 def test_the_guide_trots_the_way_it_is_told():

@@ -145,7 +145,8 @@ class Go2Env:
         if len(ids):
             final = self._observe(state, remember=False)[1]
             graded = _where(ended & ~diverged)
-            self.ground.grade(graded, *self._progress_m[graded].T, fell[graded])
+            walked_m, asked_m = self._progress_m[graded].T
+            self.ground.grade(graded, walked_m, asked_m, fell[graded])
             self._restart(ids)
         changed = self._run_events(clock, ~ended, robots)
         observation = self._settle(None if changed or len(ids) else state)

@@ -92,7 +92,7 @@ def weight_mirror(model: ActorCritic, env: Go2Env, critic_columns: Tensor, estim
     secret: list[tuple[str, str, Hashable]] = [(*slot, "true") for slot in env.privileged.slots]
     observation = mirror_of(seen, points)
     estimate = mirror_of([secret[i] for i in estimated.tolist()], points)
-    mirrors = {model.log_std: Mirror(action.order, torch.ones(12))}
+    mirrors: dict[Tensor, Mirror] = {model.log_std: Mirror(action.order, torch.ones(12))}
 
     def chain(modules: Sequence[nn.Module], before: Mirror, output: Mirror) -> None:
         layers = [module for module in modules if isinstance(module, nn.Linear)]

@@ -81,7 +81,8 @@ class Trainer:
         try:
             if monitor:
                 self.config.write(self.folder / "config.yaml")
-            saved_s, figures = time.monotonic(), {}
+            saved_s = time.monotonic()
+            figures: dict[str, float] = {}
             while True:
                 done = self._share_done(started_s)
                 if monitor and figures:

@@ -2,5 +2,5 @@
 
 import sys
 
-if sys.version_info < (3, 10):  # noqa: UP036 (an older MuJoCo may well be installed there)
+if sys.version_info < (3, 10):
     raise ModuleNotFoundError("the simulator needs Python 3.10 or newer", name="mujoco")

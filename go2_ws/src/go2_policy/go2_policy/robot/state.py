@@ -42,8 +42,7 @@ class MotorCommand:
     @classmethod
     def position(cls, q: ArrayLike, kp: ArrayLike, kd: ArrayLike) -> MotorCommand:
         """Hold angles `q`. Gains are one value or twelve."""
-        zero = np.zeros(12)
-        return cls(q=zero + q, dq=zero.copy(), kp=zero + kp, kd=zero + kd, tau=zero.copy())
+        return cls(*(np.full(12, values, float) for values in (q, 0.0, kp, kd, 0.0)))
 
     @classmethod
     def damping(cls, kd: float) -> MotorCommand:
