@@ -34,9 +34,9 @@ observation:
     center: [0.0]
     history: [0]
   - name: commands
-    scale: [2.0, 3.0, 1.5, 1.5, 15.0, 5.0, 5.0, 20.0, 15.0]
-    center: [0.0, 0.0, 0.0, 3.0, 0.0, 0.0, 0.0, 0.08, 0.28]
-    fields: [vx, vy, yaw_rate, frequency, body_height, pitch, roll, swing_height, stance_width]
+    scale: [2.0, 3.0, 1.5, 1.5, 15.0, 5.0, 5.0, 20.0, 15.0, 15.0]
+    center: [0.0, 0.0, 0.0, 3.0, 0.0, 0.0, 0.0, 0.08, 0.28, 0.39]
+    fields: [vx, vy, yaw_rate, frequency, body_height, pitch, roll, swing_height, stance_width, stance_length]
     history: [0]
   history: [0, 1, 3]
   layout: frame
@@ -45,7 +45,7 @@ observation:
 gait: {pacing_offset: false, stand_below: 0.03}
 commands:
   ranges:
-    vx: [-1.0, 1.0]
+    vx: [-1.5, 1.5]
     vy: [-0.6, 0.6]
     yaw_rate: [-1.5, 1.5]
     frequency: [2.0, 4.0]
@@ -54,6 +54,7 @@ commands:
     roll: [-0.2, 0.2]
     swing_height: [0.04, 0.14]
     stance_width: [0.2, 0.38]
+    stance_length: [0.33, 0.45]
   gaits: [trot, pace, bound, pronk]
   defaults: {frequency: 3.0, swing_height: 0.07, stance_width: 0.28, stance_length: 0.39}
   defaults_by_speed: {}
@@ -62,14 +63,14 @@ kp_boost: 1.0
 origin:
   made_by: go2 train 0.1.0
   config: quick
-  seed: 0
-  commit: 6b78a03a7266-dirty
+  seed: 1
+  commit: a7bd1e5d3399
   backend: mujoco
-  workers: 1
-  iterations: 150
-  samples: 1382400
-  training_s: 761.29
-  core_hours: 0.2115
+  workers: 2
+  iterations: 261
+  samples: 4810752
+  training_s: 581.57
+  core_hours: 0.1926
   diverged: 0
   network:
     actor: [192, 128]
@@ -80,4 +81,4 @@ origin:
     critic_history: false
     mirror: true
     initial_std: 0.45
-  action_std: [0.2883, 0.3275, 0.3416, 0.2883, 0.3275, 0.3416, 0.2768, 0.308, 0.3303, 0.2768, 0.308, 0.3303]
+  action_std: [0.2517, 0.2993, 0.2941, 0.2517, 0.2993, 0.2941, 0.2356, 0.2613, 0.2996, 0.2356, 0.2613, 0.2996]
