@@ -275,11 +275,11 @@ class Core:
         return last.target
 
     def _drive(self, command: MotorCommand, state: LowState) -> None:
-        if late := self._overrun(self.link.now() - self.now_s):
-            raise Fault(late)
         rising = self.machine.mode is Mode.STANDING_UP
         limit_nm = TORQUE_LIMIT_NM * self.limits.stand_up_torque_share if rising else TORQUE_LIMIT_NM
-        sent, self._torque_nm = self._gate.drive(command, state, limit_nm)
+        sent, self._torque_nm = self._gate.drive(
+            command, state, limit_nm, lambda: self._overrun(self.link.now() - self.now_s)
+        )
         self.timing.latency.add(self.link.now() - self.now_s)
         dt_s = self.now_s - self._sent_s
         self._record(sent)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Callable
+
 import numpy as np
 
 from go2_policy.control.limits import Limits
@@ -37,9 +39,16 @@ class Gate:
         self._q_min, self._q_max = np.minimum(_Q_MIN_RAD, q), np.maximum(_Q_MAX_RAD, q)
 
     def drive(
-        self, command: MotorCommand, state: LowState, torque_limit_nm: np.ndarray
+        self,
+        command: MotorCommand,
+        state: LowState,
+        torque_limit_nm: np.ndarray,
+        too_late: Callable[[], str] = str,
     ) -> tuple[MotorCommand, np.ndarray]:
-        """Send the nearest allowed command. Returns it, and the torque that it implies in `state`."""
+        """Send the nearest allowed command. Returns it, and the torque that it implies in `state`.
+
+        `too_late` gives a reason not to. It is asked last of all, as the process may freeze at any point.
+        """
         kp, kd, tau = command.kp, command.kd, command.tau
         values = np.concatenate((kp, kd, tau, command.q, command.dq, state.q, state.dq))
         if not np.isfinite(values).all() or values[:24].min() < 0:
@@ -52,6 +61,8 @@ class Gate:
         # Where no target in range will do, as on a joint forced past its stop, weaken the whole law.
         scale = torque_limit_nm / np.maximum(abs(torque), torque_limit_nm)
         sent = MotorCommand(q, command.dq, kp * scale, kd * scale, tau * scale)
+        if reason := too_late():
+            raise Fault(reason)
         self._link.send(sent)
         self._q_min = np.minimum(_Q_MIN_RAD, np.maximum(self._q_min, q))
         self._q_max = np.maximum(_Q_MAX_RAD, np.minimum(self._q_max, q))
