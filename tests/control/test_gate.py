@@ -101,3 +101,10 @@ def test_a_limit_that_would_switch_a_check_off_is_refused(tmp_path, text, messag
     (tmp_path / "mine.yaml").write_text(text)
     with pytest.raises(Go2Error, match=f"mine.yaml.*{message}"):
         load_limits(tmp_path / "mine.yaml")
+
+
+def test_a_command_that_has_become_late_is_not_sent():
+    gate, wire = new_gate()
+    with pytest.raises(Fault, match="stalled"):
+        gate.drive(real_command(), real_state(), PEAK_NM, lambda: "stalled")
+    assert not wire

@@ -1,0 +1,74 @@
+"""The shipped policy does what its card says. `pytest -s` prints the card's table."""
+
+import pytest
+import torch
+
+from go2_policy.bundle.bundle import Bundle
+from support.training import PLAIN, commanded, make_env
+
+GAITS = ("trot", "pace", "bound", "pronk")
+BUNDLE = Bundle.load("default")
+RANGES = BUNDLE.spec.commands.ranges
+
+
+def achieved(name, states):
+    """A column for each robot."""
+
+    def series(read):
+        return torch.stack([read(state) for state in states])
+
+    if name == "frequency":
+        heights = series(lambda s: s.foot_height_m[:, 0])
+        spectrum = torch.fft.rfft(heights - heights.mean(0), 1000, 0).abs()
+        return spectrum.argmax(0) / (1000 * BUNDLE.spec.dt)
+    if name == "swing_height":
+        return series(lambda s: s.foot_height_m - 0.022).amax(0).mean(1)
+    reads = {
+        "vx": lambda s: s.lin_vel[:, 0],
+        "vy": lambda s: s.lin_vel[:, 1],
+        "yaw_rate": lambda s: s.robots.gyro[:, 2],
+        "body_height": lambda s: s.body_height_m - 0.3,
+        "pitch": lambda s: s.gravity[:, 0].asin(),
+        "roll": lambda s: -s.gravity[:, 1].asin(),
+        "stance_width": lambda s: (s.foot_xy_m[1][:, 1::2] - s.foot_xy_m[1][:, 0::2]).mean(1),
+        "stance_length": lambda s: (s.foot_xy_m[0][:, :2] - s.foot_xy_m[0][:, 2:]).mean(1),
+        "gait": lambda s: ((s.desired_contact > 0.5) == (s.foot_contact > 0)).float().mean(1),
+    }
+    return series(reads[name]).mean(0)
+
+
+@pytest.fixture(scope="module")
+def results():
+    """At 0.5 m/s with 10 ms of delay, each command at both ends of its range."""
+    cases = [(name, end) for name in RANGES for end in RANGES[name]] + [("gait", gait) for gait in GAITS]
+    settings = {
+        "policy": BUNDLE.spec.model_dump(mode="json", exclude={"origin", "format_version", "kp_boost"})
+    }
+    settings.update(commands={"interval_s": 99}, randomization={"delay_ms": 10, "joint_friction_nm": 0.2})
+    env, network, states = make_env(PLAIN, settings, count=len(cases)), BUNDLE.network(len(cases)), []
+    env.commands.values = torch.cat([commanded(env, **{"vx": 0.5, name: value})[:1] for name, value in cases])
+    for _ in range(250):
+        assert not env.step(torch.from_numpy(network(env.observation.policy.numpy()))).terminated.any()
+        states.append(env.state)
+    return {case: achieved(case[0], states[100:])[row].item() for row, case in enumerate(cases)}
+
+
+@pytest.mark.parametrize("name", RANGES)
+def test_a_command_has_the_effect_that_the_card_states(results, name):
+    low, high = RANGES[name]
+    start = f"| `{name}` | {low:g} to {high:g} | "
+    print(f"\n{start}{results[name, low]:.2f} to {results[name, high]:.2f} |")
+    stated = (BUNDLE.path / "README.md").read_text().split(start)[1].split(" |")[0].split(" to ")
+    assert [results[name, low], results[name, high]] == pytest.approx(
+        list(map(float, stated)), abs=0.015, rel=0.02
+    )
+
+
+@pytest.mark.parametrize("name", ["vx", "vy", "yaw_rate"])
+def test_velocity_is_followed_within_15_percent_at_the_ends_of_its_range(results, name):
+    assert [results[name, end] for end in RANGES[name]] == pytest.approx(RANGES[name], rel=0.15)
+
+
+@pytest.mark.parametrize("gait", GAITS)
+def test_nine_contacts_in_ten_match_the_gait(results, gait):
+    assert results["gait", gait] >= 0.9
