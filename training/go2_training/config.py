@@ -115,6 +115,10 @@ def _read(source: str, folder: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
         raise Go2Error(f"{path} extends itself")
     data = {"name": path.stem, **read_yaml(path)}
     parent = data.pop("extends", DEFAULT_PRESET)
+    if parent is None and "policy" not in (data["env"] if isinstance(data.get("env"), dict) else {}):
+        raise Go2Error(
+            f"{path} extends nothing, so it needs env.policy: or write `extends: {DEFAULT_PRESET}`"
+        )
     base = {} if parent is None else _read(str(parent), path.parent, (*seen, path.resolve()))
     return merge(base, _without_blank_sections(data, base))
 

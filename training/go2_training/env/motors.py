@@ -37,7 +37,9 @@ class Motors:
         assert net is not None
         calls = round(net.dt / dt_s)
         if not math.isclose(calls * dt_s, net.dt):
-            raise Go2Error(f"the actuator net's {net.dt} s is no multiple of {dt_s} s: change env.substeps")
+            raise Go2Error(
+                f"the actuator net's {net.dt} s is no multiple of {dt_s:.3g} s: change env.substeps"
+            )
         if set(policy.kp) != {net.kp} or set(policy.kd) != {net.kd}:
             raise Go2Error(f"the actuator net holds kp {net.kp} and kd {net.kd}: give env.policy the same")
         return ActuatorNet(net, self.motor_torque_nm, calls)
