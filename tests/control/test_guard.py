@@ -38,6 +38,29 @@ def test_a_controller_that_the_guard_cannot_hear_is_told_to_stop():
     assert "the guard stopped the robot" in rig.now.reason
 
 
+def deafen(rig, monkeypatch):
+    """As when the guard's receiving thread is held up: what arrives meanwhile stays queued."""
+    monkeypatch.setattr(rig.guard_link, "read", lambda: None)
+    monkeypatch.setattr(rig.guard_link, "announcements", list)
+
+
+def test_a_stall_in_the_guards_own_hearing_is_no_false_stop(monkeypatch):
+    rig = walking()
+    deafen(rig, monkeypatch)
+    rig.run(0.11)
+    monkeypatch.undo()
+    rig.run(0.2)
+    assert rig.mode is Mode.WALKING
+
+
+def test_a_guard_that_stays_deaf_still_damps(monkeypatch):
+    rig = walking()
+    deafen(rig, monkeypatch)
+    frozen_s, rig.controller_runs = rig.robot.time_s, False
+    rig.run(0.3)
+    assert rig.damped_after_s(frozen_s) <= 0.23
+
+
 def test_the_guard_honours_the_remotes_stop_by_itself():
     rig = walking()
     pressed_s, rig.controller_runs = rig.robot.time_s, False

@@ -19,6 +19,7 @@ from go2_policy.link.remote import Remote
 _POLL_S = 0.004
 _BEAT_PERIOD_S = 0.05
 _QUIET_S = 0.02
+_DEAF_GRACE_S = 0.15
 _ROBOT_LOST_S = 2.0
 _LINGER_S = 10.0
 
@@ -34,7 +35,7 @@ class Guard:
         self._link, self._limits = link, limits
         self._gate, self._pulse = Gate(link, limits), Pulse(link, _BEAT_PERIOD_S)
         self._watched = Beat(heartbeat.CONTROLLER, "none", heartbeat.IDLE)
-        self._beat_s = self._state_s = self._command_s = self._damp_until_s = -math.inf
+        self._beat_s = self._state_s = self._hearing_s = self._command_s = self._damp_until_s = -math.inf
         self._stop_held = False
         self.tripped = ""
         self.damping = self.hears_robot = False
@@ -47,7 +48,7 @@ class Guard:
     def tick(self) -> None:
         now_s = self._link.now()  # Before listening: a pause of our own must not look like silence.
         self._listen(now_s)
-        if self.armed and now_s - self._beat_s > self._limits.controller_lost_s:
+        if self.armed and now_s - self._beat_s > self._patience_s(now_s):
             self._trip(now_s, f"the controller was silent for {self._limits.controller_lost_s * 1e3:.0f} ms")
         # With no controller, a robot may still be holding the last command of a dead one.
         abandoned = not self.armed and now_s - self._command_s > _QUIET_S
@@ -59,6 +60,11 @@ class Guard:
         if self.damping:
             self._gate.damp()
 
+    def _patience_s(self, now_s: float) -> float:
+        """If the robot has fallen silent too, our own receiving thread may be what has stalled."""
+        deaf = now_s - self._state_s > _QUIET_S or now_s - self._hearing_s < _QUIET_S
+        return self._limits.controller_lost_s + _DEAF_GRACE_S * deaf
+
     def _trip(self, now_s: float, reason: str) -> None:
         if self._watched.status != heartbeat.IDLE:
             self.tripped = self.tripped or reason
@@ -67,6 +73,8 @@ class Guard:
     def _listen(self, now_s: float) -> None:
         state = self._link.read()
         if state is not None:
+            if now_s - self._state_s > _QUIET_S:
+                self._hearing_s = now_s
             self._state_s, self._stop_held = now_s, stop_pressed(Remote.decode(state.remote))
         self.hears_robot = now_s - self._state_s < _ROBOT_LOST_S
         self._stop_held &= self.hears_robot
