@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 CONTACT_PARTS = (*(f"{leg}_{part}" for part in ("foot", "calf", "thigh") for leg in LEGS), "base_link")
 FEET, LIMBS, TRUNK = slice(0, 4), slice(4, 12), 12
-GRAVITY_M_S2 = 9.81
 MAX_RESTITUTION = 0.5  # More acts as this much: neither simulator's contacts can be made to give it.
 PICTURE_HEIGHT, PICTURE_WIDTH = 360, 480
 CAMERA_OFFSET_M = (0.5, -1.2, 0.5)  # From the trunk, in the world frame.

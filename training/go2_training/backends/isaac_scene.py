@@ -10,9 +10,9 @@ from pathlib import Path
 from isaacgym import gymapi
 
 from go2_policy.errors import Go2Error
-from go2_policy.robot.description import ROTOR_INERTIA_KG_M2
+from go2_policy.robot.description import GRAVITY_M_S2, ROTOR_INERTIA_KG_M2
 from go2_policy.robot.urdf import urdf
-from go2_training.backends.base import GRAVITY_M_S2, PICTURE_HEIGHT, PICTURE_WIDTH, World
+from go2_training.backends.base import PICTURE_HEIGHT, PICTURE_WIDTH, World
 from go2_training.backends.terrain_mesh import triangle_mesh
 
 _UNLIMITED = 1000.0  # The environment limits torque and speed itself, as the real motors do.

@@ -13,12 +13,11 @@ from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.pipeline.commands import COLUMN, GAITS
 from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.robot.dynamics import Dynamics
-from go2_policy.schema import Range, Schema
+from go2_policy.schema import Range, Schema, Share
 from go2_training.env.terrain import TerrainConfig
 
 MAX_ROBOTS = 65536
 MAX_BINS = 4096
-Share = Annotated[float, Field(ge=0, le=1)]
 
 
 def steps_in(duration_s: float, dt_s: float) -> int:

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from go2_policy.arrays import like
-from go2_training.backends.base import GRAVITY_M_S2, Backend
+from go2_policy.robot.description import GRAVITY_M_S2
+from go2_training.backends.base import Backend
 from go2_training.env.config import EnvConfig
 from go2_training.env.random import Random
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from go2_policy.robot.description import LINKS, MASS_KG
+from go2_policy.robot.description import GRAVITY_M_S2, LINKS, MASS_KG
 from go2_training.identify.least_squares import Solution, solve
 from go2_training.identify.loads import Joints, Loads, moving_mean
 from go2_training.identify.swing import SwingFit
@@ -53,7 +53,7 @@ def fit_payload(loads: Loads, swing: SwingFit) -> PayloadFit | None:
     """None if the robot is hardly ever on its feet. The errors include those of `swing`."""
     joints, span = Joints.of(swing.values), loads.excerpt.rows(_SMOOTHING_S)
     carried_n = (loads.foot_forces(joints).sum(1) * loads.up).sum(-1)
-    standing = loads.feet_only & (moving_mean(carried_n, 10 * span) > 0.3 * 9.81 * MASS_KG)
+    standing = loads.feet_only & (moving_mean(carried_n, 10 * span) > 0.3 * GRAVITY_M_S2 * MASS_KG)
     rows = np.flatnonzero(moving_mean(standing, span + 2) == 1)[:: span // 2]
     if len(rows) < _LEAST_WINDOWS:
         return None

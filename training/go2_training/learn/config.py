@@ -7,9 +7,8 @@ from typing import Literal, Optional, Tuple
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from typing_extensions import Annotated
 
-from go2_policy.schema import Range, Schema
+from go2_policy.schema import Range, Schema, Share
 
-Share = Annotated[float, Field(ge=0, le=1)]
 Widths = Annotated[Tuple[Annotated[int, Field(ge=2, le=8192)], ...], Field(min_length=1, max_length=16)]
 
 

@@ -13,11 +13,10 @@ from torch import Tensor
 
 from go2_policy.arrays import like
 from go2_policy.pipeline.gait import GaitState, advance_cycle, gait_state
-from go2_policy.robot.description import FOOT_RADIUS_M, MASS_KG
+from go2_policy.robot.description import FOOT_RADIUS_M, GRAVITY_M_S2, MASS_KG
 from go2_policy.robot.joints import sdk_indices
 from go2_policy.robot.kinematics import foot_kinematics, joint_angles
 from go2_policy.robot.rotations import quat_from_rpy, rotation_matrix, rpy_from_quat
-from go2_training.backends.base import GRAVITY_M_S2
 from go2_training.env.env import Go2Env
 from go2_training.env.reward_terms import foot_lead_s, neutral_stance
 from go2_training.env.state import State

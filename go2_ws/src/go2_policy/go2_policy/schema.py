@@ -5,7 +5,15 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, Tuple, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 from typing_extensions import Annotated
 
 from go2_policy.errors import Go2Error, known
@@ -40,6 +48,8 @@ PerJoint = Annotated[Floats, AfterValidator(_twelve)]
 """Twelve numbers; a lone number stands for all twelve."""
 Range = Annotated[Tuple[float, float], BeforeValidator(_as_pair), AfterValidator(_ordered)]
 """[low, high]; a lone number is a range of no width."""
+Share = Annotated[float, Field(ge=0, le=1)]
+"""A fraction, from 0 to 1."""
 
 
 class Schema(BaseModel):

@@ -12,7 +12,7 @@ from typing_extensions import Annotated
 from go2_policy.errors import Go2Error, known
 from go2_policy.link.remote import Key, Remote
 from go2_policy.robot.joints import JOINT_NAMES
-from go2_policy.schema import Schema
+from go2_policy.schema import Schema, Share
 from go2_sim_bridge.conditions import Conditions, Route
 
 if TYPE_CHECKING:
@@ -27,7 +27,6 @@ def _split_keys(keys: Any) -> Any:
     return keys.split("+") if isinstance(keys, str) else keys
 
 
-Share = Annotated[float, Field(ge=0, le=1)]
 Stick = Annotated[float, Field(ge=-1, le=1)]
 Component = Annotated[float, Field(ge=-20, le=20)]
 Vector = tuple[Component, Component, Component]

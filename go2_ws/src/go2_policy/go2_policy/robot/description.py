@@ -12,6 +12,7 @@ from go2_policy.robot.joints import LEGS
 
 Vec3 = Tuple[float, float, float]
 
+GRAVITY_M_S2 = 9.81
 BASE_LINK = "base_link"
 IMU_POSITION_M = (-0.02557, 0.0, 0.04232)
 HIP_X_M, HIP_Y_M = 0.1934, 0.0465

@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from go2_policy.robot.description import FOOT_RADIUS_M, IMU_POSITION_M, MASS_KG
+from go2_policy.robot.description import FOOT_RADIUS_M, GRAVITY_M_S2, IMU_POSITION_M, MASS_KG
 from go2_policy.robot.kinematics import foot_kinematics
 from go2_policy.robot.rotations import rotation_matrix
 
-_GRAVITY_M_S2 = np.array([0.0, 0.0, -9.81])
+_GRAVITY_M_S2 = np.array([0.0, 0.0, -GRAVITY_M_S2])
 _IMU_M = np.array(IMU_POSITION_M)
 _CENTRE_TO_SOLE_M = np.array([0.0, 0.0, -FOOT_RADIUS_M])
 
