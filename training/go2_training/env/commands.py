@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -16,7 +17,10 @@ from go2_training.env.random import Random
 class Commands:
     """`values` is (N, 15). `terms` names the columns of what `score` is given."""
 
-    def __init__(self, config: EnvConfig, terms: list[str], random: Random) -> None:
+    def __init__(
+        self, config: EnvConfig, terms: list[str], random: Random, top_speeds_m_s: Tensor | None = None
+    ) -> None:
+        self._top_speeds_m_s = top_speeds_m_s
         self._config, self._spec, self._random = config.commands, config.policy.commands, random
         self._interval = min(config.steps(config.commands.interval_s), config.steps(config.episode.length_s))
         count, device = config.count, random.device
@@ -30,6 +34,8 @@ class Commands:
         for name in COMMAND_NAMES[TIMING]:
             ranges[name] = self._spec.ranges.get(name, (0.0, 1.0))
         self._low, self._high = like(list(ranges.values()), self.values).T
+        drawn = {*self._spec.ranges, *self._config.curriculum}
+        self._fixed = torch.tensor([name not in drawn for name in COMMAND_NAMES], device=device)
 
         shares = {name: share for name, share in self._config.gait_shares.items() if share}
         self.gait_names = list(shares)
@@ -69,12 +75,23 @@ class Commands:
         )
         twist = values[:, TWIST] * kept
         twist[:, :2] *= twist[:, :2].norm(dim=1, keepdim=True) > config.zero_below_m_s
-        values = torch.where(random.chance(config.default_share, count, len(COLUMN)), self._defaults, values)
+        if self._top_speeds_m_s is not None:
+            speed, top = twist[:, :2].norm(dim=1, keepdim=True), self._top_speeds_m_s[ids]
+            twist = torch.where(speed > top, twist * top / speed * random.uniform((0.5, 1), count, 1), twist)
+            kept &= top.isinf()
+        by_default = random.chance(config.default_share, count, len(COLUMN)) | self._fixed
+        values = torch.where(by_default, self._defaults_for(twist), values)
         values[:, TWIST], values[:, TIMING] = twist, timing
         # Following a command that was made easier says nothing about its bin.
         bins[~kept[:, [column for column in self._gridded if column < 3]].all(1)] = -1
         self.values = self.values.index_copy(0, ids, values)
         self._grids[ids], self._bins[ids], self._scores[ids] = grids, bins, 0.0
+
+    def _defaults_for(self, twist: Tensor) -> Tensor:
+        if not self._spec.defaults_by_speed:
+            return self._defaults
+        rows = [self._spec.vector(Command(vx, vy)) for vx, vy, _ in twist.tolist()]
+        return twist.new_tensor(np.reshape(rows, (-1, len(COLUMN))))
 
     def _timing(self, drawn: Tensor, gaits: Tensor) -> Tensor:
         mode = self._config.gait_mode

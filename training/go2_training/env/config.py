@@ -122,6 +122,7 @@ class RandomizationConfig(Schema):
         motor_offset_rad: Error in each joint's zero; a positive one moves the joint further.
         gravity_m_s2: Added to each axis of gravity for all robots, for `gravity_share` of each interval.
         push_m_s: Largest change of the trunk's velocity along x and y.
+        push_ramp_s: Pushes grow from nothing over this much of each robot's simulated time.
         dynamics: What is known of the robot. Each value replaces its range, give or take `spread` of it.
     """
 
@@ -143,6 +144,7 @@ class RandomizationConfig(Schema):
     gravity_interval_s: PositiveFloat = 8.0
     gravity_share: Share = 0.99
     push_m_s: NonNegativeFloat = 0.0
+    push_ramp_s: NonNegativeFloat = 0.0
     push_interval_s: PositiveFloat = 15.0
     dynamics: Dynamics = Dynamics()
     spread: Share = 0.1

@@ -68,8 +68,9 @@ class Go2Env:
         self.config, self.count, self.device = config, config.count, torch.device(device)
         self.random = Random(seed, self.device)
         self.rewards = Rewards(config.rewards, config.policy.dt, self.device)
-        self.commands = Commands(config, self.rewards.names, self.random)
         self.ground = Ground(config.terrain, self.count, self.random)
+        top_speeds = self.ground.limit(config.terrain.max_speed_m_s) if config.terrain.max_speed_m_s else None
+        self.commands = Commands(config, self.rewards.names, self.random, top_speeds)
         self.privileged = Privileged(config.privileged, len(self.ground.scan_points_m), self.device)
         self.pipeline = Pipeline(config.policy, self.commands.values)
         self.statistics = Statistics(self.rewards.names, self.device)
@@ -220,9 +221,14 @@ class Go2Env:
         pushed = due(settings.push_interval_s) if settings.push_m_s else leaving[:0]
         if len(pushed):
             moved = robots.rows(pushed)
-            moved.lin_vel_world[:, :2] += self.random.around_zero(settings.push_m_s, len(pushed), 2)
+            moved.lin_vel_world[:, :2] += self.random.around_zero(self._push_m_s()[pushed], len(pushed), 2)
             self.backend.write(pushed, moved)
         return bool(len(commanded) or len(leaving) or len(pushed))
+
+    def _push_m_s(self) -> Tensor:
+        settings, time_s = self.config.randomization, self._steps * self.config.policy.dt
+        share = time_s / settings.push_ramp_s if time_s < settings.push_ramp_s else 1.0
+        return self.ground.limit(self.config.terrain.max_push_m_s).clamp(max=share * settings.push_m_s)
 
     def _restart(self, ids: Tensor, robots: Robots | None = None) -> None:
         robots = robots or self._starting_state(ids)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -25,17 +27,24 @@ class Ground:
         self._config, self._random, device = config, random, random.device
         self.terrain = None if config.kind == "plane" else Terrain(config)
         self.levels = torch.zeros(count, dtype=torch.long, device=device)
+        self._uneven = torch.zeros(count, dtype=torch.bool, device=device)
         self.scan_points_m = _grid(config.scan_points, config.scan_spacing_m).to(device)
         if self.terrain is None:
             return
         self.levels = self._draw_levels(*config.start_levels, count)
         shares = torch.tensor([config.shares[name] for name in config.columns]).cumsum(0)
         self._columns = torch.bucketize((torch.arange(count) + 0.5) / count * shares[-1], shares).to(device)
+        self._uneven = torch.tensor([name != "flat" for name in config.columns], device=device)[self._columns]
         self._footprint_m = _grid((9, 9), 0.1).to(device)
         self._tiles = torch.tensor([config.levels, len(config.columns)], device=device)
         heights, tops = torch.from_numpy(self.terrain.heights_m), torch.from_numpy(self.terrain.tops_m)
         corners = heights[:-1, :-1], heights[1:, :-1], heights[:-1, 1:], heights[1:, 1:]
         self._cells_m = torch.stack([*corners, tops]).flatten(1).float().to(device)
+
+    def limit(self, on_uneven: float | None) -> Tensor:
+        """A bound for each robot, (N, 1): this one, or none for those on flat tiles."""
+        bound = math.inf if on_uneven is None else on_uneven
+        return torch.where(self._uneven, bound, math.inf)[:, None]
 
     def height(self, xy_m: Tensor) -> Tensor:
         """The ground's z at world points (..., 2)."""

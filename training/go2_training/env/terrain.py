@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Dict, Literal, Tuple
+from typing import Dict, Literal, Optional, Tuple
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, field_validator, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 from typing_extensions import Annotated
 
 from go2_policy.errors import Go2Error, known
@@ -34,6 +34,8 @@ class TerrainConfig(Schema):
         teleport: A robot that reaches the edge of its "tile", or of the whole "terrain", comes back in
             on the far side.
         start_within_m: From the tile's centre, along x and y.
+        max_speed_m_s: On any tile but a flat one, a faster command is slowed to between half and all of this.
+        max_push_m_s: Takes the place of a larger `push_m_s` there.
         rough_m: From the lowest bump to the highest.
         slope: Rise over run.
         scan_points: Of the height scan, along the robot's heading and across it.
@@ -52,6 +54,8 @@ class TerrainConfig(Schema):
     tile_m: Annotated[float, Field(ge=3, le=20)] = 6.0
     cell_m: Annotated[float, Field(ge=0.05, le=0.2)] = 0.1
     start_within_m: NonNegativeFloat = 0.25
+    max_speed_m_s: Optional[PositiveFloat] = None
+    max_push_m_s: Optional[NonNegativeFloat] = None
     rough_m: Range = (0.01, 0.08)
     slope: Range = (0.05, 0.4)
     step_m: Range = (0.02, 0.16)

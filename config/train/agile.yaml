@@ -1,0 +1,84 @@
+# The shipped models/agile: a blind trot for stairs, kicks and speed, with no gait commands. Hours on a CPU.
+extends: rough
+minutes: 120
+
+env:
+  count: 768
+  policy:
+    action_clip: [-8, 8]
+    observation:
+      history: [0, 1, 3, 6]
+      terms:
+        - {name: ang_vel, scale: 1.2}
+        - {name: gravity, scale: 6, fields: [x, y]}
+        - {name: joint_pos, scale: 4}
+        - {name: joint_vel, scale: 0.2}
+        - {name: last_action, scale: 0.7}
+        - {name: clock, scale: 1.4, history: [0]}
+        - {name: clock_cos, scale: 1.4, history: [0]}
+        - {name: commands, scale: [1.2, 3, 1.5], history: [0]}
+    commands:
+      ranges:
+        vx: [-1.0, 1.5]
+        frequency: null
+        body_height: null
+        pitch: null
+        roll: null
+        swing_height: null
+        stance_width: null
+        stance_length: null
+      defaults: {body_height: 0.01}
+      defaults_by_speed:
+        frequency: [[1.0, 2.5], [3.5, 3.6]]
+        duty: [[1.0, 0.5], [3.5, 0.36]]
+        swing_height: [[1.0, 0.15], [2.0, 0.09]]
+  terrain:
+    shares: {flat: 7, rough: 1, slope_up: 0.5, slope_down: 0.5, stairs_up: 6, stairs_down: 2, obstacles: 1}
+    step_m: [0.04, 0.2]
+    promote_above: 0.6
+    max_speed_m_s: 0.9
+    max_push_m_s: 0.4
+    scan_points: [7, 5]
+  privileged:
+    lin_vel: [-1, 1]
+    lin_vel_error: [-0.5, 0.5]
+    delay: [0, 30]
+  commands:
+    interval_s: 5
+    gait_shares: {trot: 1, pace: 0, bound: 0, pronk: 0}
+    standing_share: 0.05
+    zero_axis_share: 0.3
+    curriculum:
+      vx: {limit: [-1.5, 3.5], bins: 10}
+    thresholds: {tracking_lin_vel: 0.55, tracking_ang_vel: 0.5}
+  rewards:
+    sigma: 0.035
+    weights:
+      lin_vel_error: -2.2
+      ang_vel_error: -0.8
+      body_height: -40
+      orientation_control: -2
+      missed_contacts: -0.7
+      tracking_contacts_shaped_force: -1.2
+      feet_clearance_cmd_linear: -45
+      foot_placement: -3
+      action_smoothness_1: -0.07
+  randomization:
+    friction: [0.35, 1.2]
+    delay_ms: [0, 30]
+    push_m_s: 3.2
+    push_ramp_s: 300
+    push_interval_s: 3.7
+  episode:
+    length_s: 15
+    max_tilt_rad: 1.2
+
+network:
+  actor: [256, 128]
+  critic: [192, 128]
+
+ppo:
+  minibatches: 8
+  gamma: 0.98
+  kl_halved_at: 600
+  average_over: 20
