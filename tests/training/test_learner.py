@@ -2,17 +2,16 @@ import pytest
 import torch
 
 from go2_policy import Command, Controller, Go2Error, RobotState
-from go2_policy.bundle.bundle import Bundle
 from go2_policy.pipeline.commands import COMMAND_NAMES
 from go2_training.config import load_config
 from go2_training.env.env import Go2Env
-from go2_training.learn.bundles import make_bundle, start_from
 from go2_training.learn.config import PpoConfig
 from go2_training.learn.guide import guide_action
 from go2_training.learn.mirror import mirror_of
 from go2_training.learn.ppo import Ppo, advantages
 from go2_training.learn.ranks import Ranks
 from go2_training.learn.soap import Soap
+from go2_training.learn.walk import WalkTask
 from support.training import PLAIN, commanded, make_env, place
 
 SMALL = {
@@ -25,7 +24,7 @@ SMALL = {
 def learner(*changes, preset="quick"):
     config = load_config(preset, SMALL, *changes)
     torch.manual_seed(0)
-    return Ppo(Go2Env(config.env, threads=1), config.network, config.ppo, Ranks())
+    return Ppo(WalkTask(Go2Env(config.env, threads=1), config.network), config.ppo, Ranks())
 
 
 def test_advantages_bootstrap_a_time_out_but_not_a_fall():
@@ -109,11 +108,10 @@ def test_the_adaptation_module_learns_to_estimate_privileged_values():
 
 
 def test_a_fine_tuned_actors_first_update_does_not_wreck_it():
-    bundle = Bundle.load("default")
     config = load_config("quick", {"env": {"count": 32}, "ppo": {"critic_first": 3, "learning_rate": 5e-4}})
     torch.manual_seed(0)
-    ppo = Ppo(Go2Env(config.env, threads=1), config.network, config.ppo, Ranks())
-    start_from(ppo, bundle)
+    ppo = Ppo(WalkTask(Go2Env(config.env, threads=1), config.network), config.ppo, Ranks())
+    ppo.start_from("default")
     *held, first = (ppo.learn(ppo.collect())["kl"] for _ in range(4))
     assert max(held) < 1e-5 < first < 0.1
 
@@ -132,7 +130,7 @@ def test_the_trainer_and_the_controller_give_the_same_observations_and_targets(p
     changes = {"env": {"count": 1, "noise": None, "randomization": {"gravity_m_s2": 0}}}
     ppo = learner(changes, {"ppo": {"minibatches": 1}}, preset=preset)
     ppo.average *= 1.5
-    make_bundle(ppo, {}).save(tmp_path)
+    ppo.export({}).save(tmp_path)
     env, actor, controller = ppo.env, ppo.averaged_actor(), Controller.load(tmp_path)
     for _ in range(60):
         robots, seen = env.state.robots, env.observation.policy

@@ -163,7 +163,7 @@ def test_evaluation_uses_a_config_of_its_own_and_leaves_a_video(tmp_path):
     assert Image.open(tmp_path / "videos" / "000001.gif").n_frames == 3
 
 
-@pytest.mark.parametrize("preset", presets())
+@pytest.mark.parametrize("preset", [name for name in presets() if hasattr(load_config(name).env, "policy")])
 def test_any_field_of_a_preset_can_be_set_in_three_ways(preset):
     changes = [
         "--env.rewards.weights.torques",

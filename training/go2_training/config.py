@@ -5,7 +5,15 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, Dict, Literal, Optional
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator, model_validator
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 from typing_extensions import Annotated
 
 from go2_policy.errors import Go2Error, known, suggest
@@ -15,6 +23,7 @@ from go2_policy.schema import Schema
 from go2_training.backends import BACKENDS
 from go2_training.env.config import EnvConfig
 from go2_training.learn.config import NetworkConfig, PpoConfig
+from go2_training.tasks import TASKS, load_part
 
 DEFAULT_PRESET = "quick"
 
@@ -38,6 +47,7 @@ class TrainConfig(Schema):
 
     Attributes:
         name: The preset or file that it came from.
+        task: A key of `TASKS`, whose row gives the schema of `env`.
         device: "auto" is a GPU for the backends that can use one.
         workers: Processes; 0 is one for each core with `mujoco`, and else one. torchrun overrides it.
     """
@@ -51,7 +61,8 @@ class TrainConfig(Schema):
     minutes: Optional[PositiveFloat] = None
     iterations: Optional[PositiveInt] = None
     checkpoint_s: PositiveFloat = 60.0
-    env: EnvConfig
+    task: str = "walk"
+    env: Any
     network: NetworkConfig = NetworkConfig()
     ppo: PpoConfig = PpoConfig()
     evaluation: EvaluationConfig = EvaluationConfig()
@@ -61,20 +72,36 @@ class TrainConfig(Schema):
     def _known_backend(cls, name: str) -> str:
         return known("backend", name, BACKENDS)
 
+    @field_validator("task")
+    @classmethod
+    def _known_task(cls, name: str) -> str:
+        return known("task", name, TASKS)
+
+    @field_validator("env", mode="before")
+    @classmethod
+    def _the_tasks_env(cls, data: Any, info: ValidationInfo) -> Any:
+        task = info.data.get("task")
+        return load_part(TASKS[task].env_config).model_validate(data) if task else data
+
     @model_validator(mode="after")
     def _consistent(self) -> TrainConfig:
         for name in self.network.estimated:
-            known("term of env.privileged", name, self.env.privileged)
+            known("term of env.privileged", name, getattr(self.env, "privileged", ()))
         if self.ppo.steps * self.env.count < 2 * self.ppo.minibatches:
             raise ValueError("ppo.minibatches is too many for env.count × ppo.steps samples")
-        self.evaluation_env()
+        if isinstance(self.env, EnvConfig):
+            self.evaluation_env()
+        elif self.evaluation.every:
+            raise ValueError(
+                f"task {self.task} has no evaluation while it trains: leave out evaluation.every"
+            )
         return self
 
     def evaluation_env(self) -> EnvConfig:
         if "policy" in self.evaluation.env:
             raise Go2Error("evaluation.env cannot change the policy that it evaluates")
         data = merge(self.env.model_dump(mode="json"), {"rewards": {"ramp_s": 0}})
-        return EnvConfig.parse(merge(data, self.evaluation.env), "evaluation.env")
+        return type(self.env).parse(merge(data, self.evaluation.env), "evaluation.env")
 
     def write(self, path: str | Path) -> None:
         write_yaml(path, {"extends": None, **self.model_dump(mode="json")})
@@ -115,7 +142,8 @@ def _read(source: str, folder: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
         raise Go2Error(f"{path} extends itself")
     data = {"name": path.stem, **read_yaml(path)}
     parent = data.pop("extends", DEFAULT_PRESET)
-    if parent is None and "policy" not in (data["env"] if isinstance(data.get("env"), dict) else {}):
+    env = data["env"] if isinstance(data.get("env"), dict) else {}
+    if parent is None and data.get("task", "walk") == "walk" and "policy" not in env:
         raise Go2Error(
             f"{path} extends nothing, so it needs env.policy: or write `extends: {DEFAULT_PRESET}`"
         )

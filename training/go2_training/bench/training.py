@@ -21,6 +21,7 @@ from go2_training.config import load_config
 from go2_training.env.env import Go2Env
 from go2_training.learn.ppo import Ppo
 from go2_training.learn.ranks import Ranks
+from go2_training.learn.walk import WalkTask
 
 _SETTLING_STEPS, _STEPS = 15, 24
 
@@ -46,7 +47,7 @@ def _on_one_core(factor: int) -> dict[str, float]:
         env.step(action)
         if step >= _SETTLING_STEPS:
             bare_s, env_s = bare_s + between_s - began_s, env_s + time.process_time() - between_s
-    ppo = Ppo(env, config.network, config.ppo, Ranks())
+    ppo = Ppo(WalkTask(env, config.network), config.ppo, Ranks())
     ppo.iteration = config.ppo.guided
     batch = ppo.collect()
     began_s = time.process_time()

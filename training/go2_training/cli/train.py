@@ -11,15 +11,14 @@ from typing import Any, Optional
 import tyro
 from typing_extensions import Annotated
 
-from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.errors import Go2Error
 from go2_policy.files import parse_yaml
 from go2_policy.pipeline.actuator_net import ActuatorNetSpec
-from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.robot.dynamics import Dynamics
 from go2_training.config import DEFAULT_PRESET, TrainConfig, load_config
 from go2_training.learn.launch import train
+from go2_training.tasks import TASKS, load_part
 
 # --a.b VALUE, --a.b=VALUE or a.b=VALUE; and the same for the fields that are no flags of their own.
 _OVERRIDE = re.compile(r"--([\w-]+\.[\w.-]+|name|checkpoint[-_]s)(?:=(.*))?|(?!-)([\w.-]+)=(.*)", re.DOTALL)
@@ -27,12 +26,12 @@ _OVERRIDE = re.compile(r"--([\w-]+\.[\w.-]+|name|checkpoint[-_]s)(?:=(.*))?|(?!-
 
 @dataclass
 class Arguments:
-    """Train a walking policy. Set any field of the config as in `--env.count 1024` or `ppo.gamma=0.98`."""
+    """Train a policy. Set any field of the config as in `--env.count 1024` or `ppo.gamma=0.98`."""
 
     out: Path
     """The run's folder. The policy is left in OUT/bundle."""
     config: tyro.conf.Positional[Optional[str]] = None
-    """A preset (quick, walk_these_ways, rough) or a YAML file. The default is quick."""
+    """A preset (a name in config/train) or a YAML file. The default is quick."""
     minutes: Optional[float] = None
     """Stop after this long."""
     iterations: Optional[int] = None
@@ -79,33 +78,27 @@ def _split_overrides(argv: list[str]) -> tuple[list[str], list[dict[str, Any]]]:
     return flags, changes
 
 
-def _inherited(path: Path) -> list[dict[str, Any]]:
-    """Changes that give a config the bundle's policy and actor, at a gentle pace."""
-    bundle = Bundle.load(path)
-    network = bundle.spec.origin.get("network")
-    if not isinstance(network, dict):
-        raise Go2Error(f"{path} was not made by `go2 train`, so its network cannot be fine-tuned")
-    policy = bundle.spec.model_dump(mode="json", include=set(PolicySpec.model_fields))
-    actor = {key: network.get(key) for key in ("actor", "activation", "estimated", "estimator", "mirror")}
-    return [
-        {"env": {"policy": None}},
-        {"env": {"policy": policy, "rewards": {"ramp_s": 0}}, "network": actor},
-        {"ppo": {"target_kl": 0.01, "learning_rate": 5e-4}},
-    ]
+def _inherited(path: Path, task: str) -> list[dict[str, Any]]:
+    place = TASKS[task].inherited
+    if place is None:
+        raise Go2Error(f"task {task} cannot start from a trained policy: leave out --from")
+    return load_part(place)(path)
 
 
 def _meaning(config: TrainConfig) -> dict[str, Any]:
-    policy = config.env.policy.model_dump(exclude={"commands", "kp", "kd"})
+    policy = config.env.model_dump().get("policy", {})
     return {
+        "task": config.task,
         "network.activation": config.network.activation,
-        **{f"env.policy.{k}": v for k, v in policy.items()},
+        **{f"env.policy.{k}": v for k, v in policy.items() if k not in ("commands", "kp", "kd")},
     }
 
 
 def resolve(argv: list[str]) -> tuple[Arguments, TrainConfig]:
     flags, overrides = _split_overrides(argv)
     args = parse_arguments(Arguments, "train", flags)
-    source, changes = args.config or DEFAULT_PRESET, _inherited(args.parent) if args.parent else []
+    source = args.config or DEFAULT_PRESET
+    changes = _inherited(args.parent, load_config(source).task) if args.parent else []
     if args.resume:
         if args.config or args.parent:
             raise Go2Error("--resume keeps the run's own config and policy: leave out CONFIG and --from")

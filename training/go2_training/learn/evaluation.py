@@ -15,6 +15,7 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.files import write_atomic
 from go2_training.backends import load_backend
 from go2_training.config import TrainConfig
+from go2_training.tasks import TASKS, load_part
 
 if TYPE_CHECKING:
     from go2_training.env.env import Go2Env
@@ -63,11 +64,10 @@ def _evaluate_in_child(
     load_backend(config.backend)
     import torch
 
-    from go2_training.env.env import Go2Env
-
     torch.set_num_threads(1)
-    env = Go2Env(config.evaluation_env(), config.backend, config.seed, device, 1, camera=video is not None)
-    return evaluate(env, Bundle(*parts), config.evaluation.seconds, video)
+    config = config.model_copy(update={"env": config.evaluation_env()})
+    task = load_part(TASKS[config.task].task).create(config, config.seed, device, 1, video is not None)
+    return evaluate(task.evaluation_env(), Bundle(*parts), config.evaluation.seconds, video)
 
 
 def start_evaluation(config: TrainConfig, device: str, bundle: Bundle, video: Path | None) -> Future:

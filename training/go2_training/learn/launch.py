@@ -15,7 +15,6 @@ import time
 from pathlib import Path
 from typing import Any, Iterator
 
-from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
 from go2_training.backends import load_backend
 from go2_training.config import TrainConfig
@@ -78,7 +77,7 @@ def _work(
 
     ranks = Ranks(rank, config.workers, rank, config.workers)
     try:
-        trainer = Trainer(config, folder, ranks, resume, Bundle.load(parent) if parent else None)
+        trainer = Trainer(config, folder, ranks, resume, parent)
         ranks.connect(trainer.device, place)
         trainer.run(time.monotonic(), lambda: False)
         ranks.close()
@@ -116,7 +115,7 @@ def train(
             worker.start()
             stack.callback(worker.join)
             stack.callback(worker.kill)
-        trainer = Trainer(config, folder, ranks, resume, Bundle.load(parent) if parent else None)
+        trainer = Trainer(config, folder, ranks, resume, parent)
         stack.callback(trainer.env.close)
         ranks.connect(trainer.device, place)
         stack.callback(ranks.close)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from go2_policy.errors import Go2Error
 from go2_policy.robot.joints import LEGS
 from go2_training.env.env import Go2Env
-from go2_training.learn.networks import ActorCritic
+from go2_training.learn.networks import Actor, ActorCritic
 
 _OTHER_LEG = dict(zip(LEGS, ("FL", "FR", "RL", "RR")))
 
@@ -83,35 +83,58 @@ def _check_symmetric(env: Go2Env, action: Mirror) -> None:
         raise Go2Error("gaits between the named ones have no mirror image: set network.mirror to false")
 
 
-def weight_mirror(model: ActorCritic, env: Go2Env, critic_columns: Tensor, estimated: Tensor) -> Mirror:
-    """The mirror of the model's flattened weights. Weights equal to their image make a symmetric model."""
-    spec, points = env.config.policy, env.ground.scan_points_m
-    action = mirror_of([("action", name, 0) for name in spec.joint_names], points)
-    _check_symmetric(env, action)
-    seen: list[tuple[str, str, Hashable]] = [slot[:3] for slot in spec.slots()]
-    secret: list[tuple[str, str, Hashable]] = [(*slot, "true") for slot in env.privileged.slots]
-    observation = mirror_of(seen, points)
-    estimate = mirror_of([secret[i] for i in estimated.tolist()], points)
-    mirrors: dict[Tensor, Mirror] = {model.log_std: Mirror(action.order, torch.ones(12))}
+def paired(width: int) -> Mirror:
+    """For units that come in pairs, each the other's image."""
+    return Mirror(torch.arange(width).flip(0), torch.ones(width))
 
-    def chain(modules: Sequence[nn.Module], before: Mirror, output: Mirror) -> None:
+
+def action_mirror(env: Go2Env) -> Mirror:
+    """The mirror of the joints' actions. A lopsided environment is refused."""
+    names = env.config.policy.joint_names
+    action = mirror_of([("action", name, 0) for name in names], env.ground.scan_points_m)
+    _check_symmetric(env, action)
+    return action
+
+
+class WeightMirror:
+    """Builds the mirror of a model's flattened weights. Weights equal to their image make a symmetric model.
+
+    The critic is tied at once. Tie the actor's layers, then take `whole`.
+    """
+
+    def __init__(
+        self, model: ActorCritic, env: Go2Env, critic_columns: list[int], estimated: list[int], action: Mirror
+    ) -> None:
+        points = env.ground.scan_points_m
+        seen: list[tuple[str, str, Hashable]] = [slot[:3] for slot in env.config.policy.slots()]
+        secret: list[tuple[str, str, Hashable]] = [(*slot, "true") for slot in env.privileged.slots]
+        self._model, self._device = model, env.device
+        self._mirrors: dict[Tensor, Mirror] = {model.log_std: Mirror(action.order, action.signs.abs())}
+        self.observation = mirror_of(seen, points)
+        self._estimate = mirror_of([secret[i] for i in estimated], points)
+        self.tie(list(model.critic), mirror_of([seen[i] for i in critic_columns] + secret, points), paired(1))
+        if model.probe is not None:
+            self.tie([model.probe], paired(model.probe.in_features), self._estimate)
+
+    def tie(self, modules: Sequence[nn.Module], before: Mirror, output: Mirror | None = None) -> None:
+        """A chain of layers. Its hidden units are paired, and so are its outputs unless `output` is given."""
         layers = [module for module in modules if isinstance(module, nn.Linear)]
         for layer in layers:
-            # Hidden units come in pairs, each the other's image.
-            width = layer.out_features
-            after = output if layer is layers[-1] else Mirror(torch.arange(width).flip(0), torch.ones(width))
+            after = output if output and layer is layers[-1] else paired(layer.out_features)
             order = after.order[:, None] * layer.in_features + before.order
-            mirrors[layer.weight] = Mirror(order.flatten(), torch.outer(after.signs, before.signs).flatten())
-            mirrors[layer.bias], before = after, after
+            signs = torch.outer(after.signs, before.signs)
+            self._mirrors[layer.weight] = Mirror(order.flatten(), signs.flatten())
+            self._mirrors[layer.bias], before = after, after
 
-    actor, inputs = model.actor, observation
-    if actor.estimator is not None:
-        chain(list(actor.estimator), observation, estimate)
-        inputs = join([observation, estimate])
-    if model.probe is not None:
-        chain([*actor.body, model.probe], inputs, estimate)
-    chain([*actor.body, actor.head], inputs, action)
-    critic_inputs = mirror_of([seen[i] for i in critic_columns.tolist()] + secret, points)
-    chain(list(model.critic), critic_inputs, Mirror(torch.zeros(1, dtype=torch.long), torch.ones(1)))
-    whole = join([mirrors[parameter] for parameter in model.parameters()])
-    return Mirror(whole.order.to(env.device), whole.signs.to(env.device))
+    def tie_actor(self, observation: Mirror, action: Mirror) -> None:
+        """For a plain `Actor`."""
+        actor = self._model.actor
+        assert isinstance(actor, Actor)
+        if actor.estimator is not None:
+            self.tie(list(actor.estimator), observation, self._estimate)
+            observation = join([observation, self._estimate])
+        self.tie([*actor.body, actor.head], observation, action)
+
+    def whole(self) -> Mirror:
+        whole = join([self._mirrors[parameter] for parameter in self._model.parameters()])
+        return Mirror(whole.order.to(self._device), whole.signs.to(self._device))

@@ -26,12 +26,7 @@ class Monitor:
         for name, value in figures.items():
             self._board.add_scalar(prefix + name, value, iteration)
 
-    def show(self, iteration: int, done: float, samples: int, figures: dict[str, float]) -> None:
-        line = (
-            f"{samples / 1e6:.1f}M at {figures['samples_per_s']:,.0f}/s, reward {figures['reward']:.2f}, "
-            f"off by {figures['linear_rmse_m_s']:.2f} m/s {figures['yaw_rmse_rad_s']:.2f} rad/s, "
-            f"gait {figures['gait_match']:.2f}"
-        )
+    def show(self, iteration: int, done: float, line: str) -> None:
         if self._console.is_terminal:
             self._bar.update(self._task, completed=done, description=line, refresh=True)
         elif iteration % _LINE_EVERY == 1 or done >= 1:

@@ -13,48 +13,66 @@ from go2_training.learn.config import NetworkConfig
 _ACTIVATIONS = {"elu": nn.ELU, "silu": nn.SiLU, "relu": nn.ReLU}
 
 
-def _linear(inputs: int, outputs: int, gain: float) -> nn.Linear:
+def linear(inputs: int, outputs: int, gain: float) -> nn.Linear:
     layer = nn.Linear(inputs, outputs)
     nn.init.normal_(layer.weight, std=gain / math.sqrt(inputs))
     nn.init.zeros_(layer.bias)
     return layer
 
 
-def _mlp(inputs: int, widths: Sequence[int], activation: str, outputs: int = 0) -> nn.Sequential:
+def mlp(inputs: int, widths: Sequence[int], activation: str, outputs: int = 0) -> nn.Sequential:
     layers: list[nn.Module] = []
     for before, after in zip((inputs, *widths), widths):
-        layers += [_linear(before, after, 1.0), _ACTIVATIONS[activation]()]
-    return nn.Sequential(*layers, *([_linear(widths[-1], outputs, 0.1)] if outputs else []))
+        layers += [linear(before, after, 1.0), _ACTIVATIONS[activation]()]
+    return nn.Sequential(*layers, *([linear(widths[-1], outputs, 0.1)] if outputs else []))
 
 
-class Actor(nn.Module):
-    """Observations to mean actions."""
+class Policy(nn.Module):
+    """Observations to mean actions. PPO trains any subclass."""
 
-    def __init__(self, config: NetworkConfig, inputs: int, estimates: int) -> None:
+    head: nn.Module
+
+    def features(self, observation: Tensor) -> Tensor:
+        """What `head` reads."""
+        raise NotImplementedError
+
+    def pin(self, observation: Tensor) -> Tensor:
+        """The observation as PPO is to store it, with anything that must stay fixed while it learns."""
+        return observation
+
+    def own_loss(self, observation: Tensor, features: Tensor) -> Tensor | float:
+        """Added to PPO's loss."""
+        return 0.0
+
+    def forward(self, observation: Tensor) -> Tensor:
+        return self.head(self.features(observation))
+
+
+class Actor(Policy):
+    def __init__(self, config: NetworkConfig, inputs: int, estimates: int, actions: int = 12) -> None:
         super().__init__()
         separate = config.estimator if estimates else None
-        self.estimator = _mlp(inputs, separate, config.activation, estimates) if separate else None
-        self.body = _mlp(inputs + (estimates if separate else 0), config.actor, config.activation)
-        self.head = _linear(config.actor[-1], 12, 0.1)
+        self.estimator = mlp(inputs, separate, config.activation, estimates) if separate else None
+        self.body = mlp(inputs + (estimates if separate else 0), config.actor, config.activation)
+        self.head = linear(config.actor[-1], actions, 0.1)
 
     def features(self, observation: Tensor) -> Tensor:
         if self.estimator is not None:
             observation = torch.cat([observation, self.estimator(observation)], 1)
         return self.body(observation)
 
-    def forward(self, observation: Tensor) -> Tensor:
-        return self.head(self.features(observation))
-
 
 class ActorCritic(nn.Module):
-    """`probe` reads the estimate off the actor's features, where there is no adaptation module."""
+    """`probe` reads the estimate off the actor's first features, where there is no adaptation module."""
 
-    def __init__(self, config: NetworkConfig, actor_inputs: int, critic_inputs: int, estimates: int) -> None:
+    def __init__(
+        self, config: NetworkConfig, actor: Policy, actions: int, critic_inputs: int, estimates: int
+    ) -> None:
         super().__init__()
-        self.actor = Actor(config, actor_inputs, estimates)
-        self.probe = _linear(config.actor[-1], estimates, 0.1) if estimates and not config.estimator else None
-        self.critic = _mlp(critic_inputs, config.critic, config.activation, 1)
-        self.log_std = nn.Parameter(torch.full((12,), math.log(config.initial_std)))
+        self.actor = actor
+        self.probe = linear(config.actor[-1], estimates, 0.1) if estimates and not config.estimator else None
+        self.critic = mlp(critic_inputs, config.critic, config.activation, 1)
+        self.log_std = nn.Parameter(torch.full((actions,), math.log(config.initial_std)))
 
 
 def flatten(module: nn.Module) -> tuple[Tensor, Tensor]:

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import copy
 import math
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
+from go2_policy import __version__
 from go2_policy.errors import Go2Error
-from go2_training.env.env import Go2Env, Observation
-from go2_training.learn.config import NetworkConfig, PpoConfig
-from go2_training.learn.guide import guide_action
-from go2_training.learn.mirror import weight_mirror
-from go2_training.learn.networks import Actor, ActorCritic, flatten
+from go2_training.env.env import Observation
+from go2_training.learn.config import PpoConfig
+from go2_training.learn.networks import ActorCritic, Policy, flatten
 from go2_training.learn.ranks import Ranks
 from go2_training.learn.soap import Soap
+from go2_training.learn.task import Task
 
 _SAVED = ("rate", "iteration", "guided_until", "actor_starts_at")
 
@@ -51,34 +52,51 @@ def advantages(
 class Ppo:
     """Seed torch alike on all ranks before making one: they keep equal weights by equal gradients."""
 
-    def __init__(self, env: Go2Env, network: NetworkConfig, config: PpoConfig, ranks: Ranks) -> None:
-        self.env, self.config, self._ranks = env, config, ranks
-        slots, secrets = env.config.policy.slots(), env.privileged.slots
-        seen = [i for i, slot in enumerate(slots) if network.critic_history or slot.age == 0]
-        estimated = [i for i, (term, _) in enumerate(secrets) if term in network.estimated]
+    def __init__(self, task: Task, config: PpoConfig, ranks: Ranks) -> None:
+        self.task, self.env, self.config, self._ranks = task, task.env, config, ranks
+        env, network = task.env, task.network
         self._seen, self._estimated = (
-            torch.tensor(x, dtype=torch.long, device=env.device) for x in (seen, estimated)
+            torch.tensor(columns, dtype=torch.long, device=env.device)
+            for columns in (task.critic_columns, task.estimated_columns)
         )
-        self.model = ActorCritic(network, len(slots), len(seen) + len(secrets), len(estimated)).to(env.device)
-        self.weights, self._gradients = flatten(self.model)
-        self._mirror = weight_mirror(self.model, env, self._seen, self._estimated) if network.mirror else None
+        critic_inputs = len(self._seen) + env.observation.privileged.shape[1]
+        self.model = ActorCritic(network, task.actor(), task.action_size, critic_inputs, len(self._estimated))
+        self.weights, self._gradients = flatten(self.model.to(env.device))
+        self._mirror = task.mirror(self.model) if network.mirror else None
         self._symmetrize(self.weights)
         self.average = self.weights.clone()
 
         kind = Soap if config.optimizer == "soap" else torch.optim.Adam
         self._optimizers = [kind(self.model.parameters(), lr=config.learning_rate)]
-        if self.model.actor.estimator is not None:
-            self._optimizers.append(
-                torch.optim.Adam(self.model.actor.estimator.parameters(), config.estimator_rate)
-            )
+        self._estimator = getattr(self.model.actor, "estimator", None)
+        if self._estimator is not None:
+            self._optimizers.append(torch.optim.Adam(self._estimator.parameters(), config.estimator_rate))
         self.rate = config.learning_rate
         self.iteration = 0
         self.guided_until = self.actor_starts_at = config.guided
 
-    def averaged_actor(self) -> Actor:
+    def averaged_actor(self) -> Policy:
         model = copy.deepcopy(self.model)
         torch.nn.utils.vector_to_parameters(self.average.clone(), model.parameters())
         return model.actor.cpu().eval()
+
+    def start_from(self, path: Path) -> dict[str, Any]:
+        """Take an exported actor, and return its origin. A new critic learns alone for a while."""
+        weights, origin = self.task.parent(path)
+        try:
+            self.model.actor.load_state_dict(weights)
+            self.model.log_std.data.copy_(torch.tensor(origin["action_std"]).log())
+        except (RuntimeError, KeyError, TypeError):
+            raise Go2Error(f"{path} does not fit this run: leave its policy and actor as they are") from None
+        self.average.copy_(self.weights)
+        self.guided_until, self.actor_starts_at = 0, self.config.critic_first
+        return {key: value for key, value in origin.items() if key != "action_std"}
+
+    def export(self, origin: dict[str, Any]) -> Any:
+        """What the task makes of the averaged actor."""
+        stds = [round(std, 4) for std in self.model.log_std.exp().tolist()]
+        origin = {"made_by": f"go2 train {__version__}", **origin, "action_std": stds}
+        return self.task.export(self.averaged_actor(), origin)
 
     def state_dict(self) -> dict[str, Any]:
         return {
@@ -107,12 +125,14 @@ class Ppo:
         std = model.log_std.exp()
         for step in range(self.config.steps):
             observation = env.observation
-            mean = model.actor(observation.policy)
+            pinned = model.actor.pin(observation.policy)
+            mean = model.actor(pinned)
             action = mean + std * torch.randn(mean.shape, generator=env.random.generator, device=env.device)
-            taught = guide_action(env) if self.iteration < self.guided_until else action
+            taught = self.task.guide() if self.iteration < self.guided_until else action
             _, reward, terminated, truncated, final = env.step(action)
-            inputs = observation.policy, self._critic_input(observation)
-            rows.append((*inputs, mean, taught, reward, terminated, truncated))
+            rows.append(
+                (pinned, self._critic_input(observation), mean, taught, reward, terminated, truncated)
+            )
             if truncated.any():
                 endings.append((step, truncated, self._critic_input(final, truncated)))
         seen, critic_input, mean, action, reward, terminated, truncated = map(torch.stack, zip(*rows))
@@ -146,8 +166,8 @@ class Ppo:
                 share = (len(history) + 1) / (4 * config.epochs * config.minibatches) if waking else 1.0
                 self._optimizers[0].param_groups[0]["lr"] = share * self.rate
                 self._descend(self._optimizers[0])
-                if self.model.actor.estimator is not None:
-                    figures[2] = self._fit_estimator(part, self.model.actor.estimator)
+                if self._estimator is not None:
+                    figures[2] = self._fit_estimator(part, self._estimator)
                 history.append(figures)
         kl = float(torch.stack(history[-config.minibatches :])[:, 0].mean())
         if config.steer == "iteration":
@@ -181,15 +201,18 @@ class Ppo:
             )
         value_loss, estimator_loss = errors.mean(), errors.new_zeros(())
         if model.probe is not None:
-            estimator_loss = (model.probe(features) - self._truth(part)).square().mean()
+            probed = features[:, : model.probe.in_features]
+            estimator_loss = (model.probe(probed) - self._truth(part)).square().mean()
         loss = config.value_weight * value_loss
+        if not self.guided_until <= self.iteration < self.actor_starts_at:
+            loss = loss + model.actor.own_loss(part.observation, features)
         if self.iteration >= self.actor_starts_at:
             loss = loss - gain.mean() - config.entropy_weight * log_std.sum()
             loss = loss + config.estimator_weight * estimator_loss
         elif self.iteration < self.guided_until:
             loss = loss + (mean - part.action).square().mean() + config.estimator_weight * estimator_loss
         elif model.probe is not None:
-            loss = loss + (model.probe(features.detach()) - self._truth(part)).square().mean()
+            loss = loss + (model.probe(probed.detach()) - self._truth(part)).square().mean()
         with torch.no_grad():
             distance = (old_std.square() + (part.mean - mean).square().mean(0)) / (2 * std.square())
             kl = (log_std - old_log_std + distance - 0.5).sum()

@@ -9,12 +9,11 @@ from typing import Any
 
 import torch
 
-from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
 from go2_policy.files import write_atomic
+from go2_training.learn.task import Exported
 
 CHECKPOINT_VERSION = 1
-CURVES = ("reward", "linear_rmse_m_s", "yaw_rmse_rad_s", "gait_match", "falls_per_minute", "std")
 
 
 def save_checkpoint(folder: Path, contents: dict[str, Any]) -> None:
@@ -39,7 +38,7 @@ def load_checkpoint(folder: Path, device: torch.device) -> dict[str, Any]:
     return contents
 
 
-def replace_bundle(folder: Path, bundle: Bundle) -> None:
+def replace_bundle(folder: Path, bundle: Exported) -> None:
     """Swap whole folders, so that a kill never leaves files of two different policies together."""
     current, new, old = folder / "bundle", folder / ".bundle.new", folder / ".bundle.old"
     for leftover in (new, old):
@@ -51,13 +50,13 @@ def replace_bundle(folder: Path, bundle: Bundle) -> None:
     shutil.rmtree(old, ignore_errors=True)
 
 
-def plot_curves(folder: Path, history: Any) -> None:
-    """`history` has a row for each iteration: the samples so far, then `CURVES`."""
+def plot_curves(folder: Path, names: tuple[str, ...], history: Any) -> None:
+    """`history` has a row for each iteration: the samples so far, then each of `names`."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(12, 6))
     figure.subplots_adjust(left=0.05, right=0.98, top=0.94, hspace=0.4)
-    for column, (axes, name) in enumerate(zip(figure.subplots(2, 3).flat, CURVES), 1):
+    for column, (axes, name) in enumerate(zip(figure.subplots(2, 3).flat, names), 1):
         axes.plot(history[:, 0] / 1e6, history[:, column], linewidth=1)
         axes.set(title=name, xlabel="million samples")
         axes.grid(alpha=0.3)

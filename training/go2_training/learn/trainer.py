@@ -11,16 +11,16 @@ from typing import Any, Callable
 import numpy as np
 import torch
 
-from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
 from go2_training.config import TrainConfig
-from go2_training.env.env import Go2Env
 from go2_training.learn import run_folder
-from go2_training.learn.bundles import make_bundle, source_commit, start_from
+from go2_training.learn.bundles import source_commit
 from go2_training.learn.evaluation import start_evaluation
 from go2_training.learn.monitor import Monitor
 from go2_training.learn.ppo import Ppo
 from go2_training.learn.ranks import Ranks
+from go2_training.learn.task import Task
+from go2_training.tasks import TASKS, load_part
 
 
 def _device(config: TrainConfig, ranks: Ranks) -> torch.device:
@@ -42,25 +42,24 @@ class Trainer:
         folder: Path,
         ranks: Ranks,
         resume: bool = False,
-        parent: Bundle | None = None,
+        parent: Path | None = None,
     ) -> None:
         self.config, self.folder, self.ranks, self.device = config, folder, ranks, _device(config, ranks)
         threads = max(1, len(os.sched_getaffinity(0)) // ranks.local_size)
         torch.set_num_threads(min(threads, torch.get_num_threads()))
         saved = run_folder.load_checkpoint(folder, self.device) if resume else None
-        self.env = Go2Env(config.env, config.backend, self._seed(0), str(self.device), threads)
+        kind = load_part(TASKS[config.task].task)
+        self.task: Task = kind.create(config, self._seed(0), str(self.device), threads)
+        self.env, self._curves = self.task.env, (*self.task.curves, "std")
         torch.manual_seed(config.seed)
-        self.ppo = Ppo(self.env, config.network, config.ppo, ranks)
+        self.ppo = Ppo(self.task, config.ppo, ranks)
         self._history: list[list[float]] = []
         self._totals: dict[str, Any] = {"samples": 0, "training_s": 0.0, "core_hours": 0.0, "diverged": 0}
         self._evaluations: dict[int, Future] = {}
         if saved:
             self._restore(saved)
         elif parent:
-            start_from(self.ppo, parent)
-            self._totals["fine_tuned_from"] = {
-                k: v for k, v in parent.spec.origin.items() if k != "action_std"
-            }
+            self._totals["fine_tuned_from"] = self.ppo.start_from(parent)
         self.env.reset(self._seed(1 + self.ppo.iteration), stagger=True)
 
     def _seed(self, stage: int) -> int:
@@ -86,7 +85,8 @@ class Trainer:
             while True:
                 done = self._share_done(started_s)
                 if monitor and figures:
-                    monitor.show(self.ppo.iteration, done, self._totals["samples"], figures)
+                    pace = f"{self._totals['samples'] / 1e6:.1f}M at {figures['samples_per_s']:,.0f}/s"
+                    monitor.show(self.ppo.iteration, done, f"{pace}, {self.task.progress(figures)}")
                 votes = torch.tensor([float(done >= 1), float(interrupted())], device=self.device)
                 finished, stopped = self.ranks.total(votes).tolist()
                 if finished or stopped:
@@ -104,7 +104,7 @@ class Trainer:
         finally:
             if monitor:
                 monitor.close()
-        last = dict(zip(run_folder.CURVES, self._history[-1][1:])) if self._history else {}
+        last = dict(zip(self._curves, self._history[-1][1:])) if self._history else {}
         return {"bundle": str(self.folder / "bundle"), "interrupted": bool(stopped), **self._origin(), **last}
 
     def _share_done(self, started_s: float) -> float:
@@ -113,26 +113,24 @@ class Trainer:
         return max(by_time, self.ppo.iteration / iterations if iterations else 0.0)
 
     def _iterate(self) -> dict[str, float]:
-        began_s, began_cpu_s, env = time.monotonic(), time.process_time(), self.env
+        began_s, began_cpu_s = time.monotonic(), time.process_time()
         batch = self.ppo.collect()
-        figures = {**self.ppo.learn(batch), **env.statistics.take(self.ranks.total)}
-        env.commands.curriculum.share(self.ranks.total)
+        figures = {**self.ppo.learn(batch), **self.task.figures(self.ranks.total)}
         samples, seconds = len(batch.value) * self.ranks.size, time.monotonic() - began_s
         figures["samples_per_s"] = samples / seconds
-        figures["curriculum/open"] = float(env.commands.curriculum.weights.mean())
-        figures["curriculum/terrain_level"] = float(env.ground.levels.float().mean())
         self._totals["samples"] += samples
         self._totals["training_s"] += seconds
         cpu_s = torch.tensor([time.process_time() - began_cpu_s], device=self.device)
         self._totals["core_hours"] += float(self.ranks.total(cpu_s)) / 3600
-        self._totals["diverged"] += int(figures["diverged"])
-        self._history.append([self._totals["samples"], *(figures[name] for name in run_folder.CURVES)])
+        self._totals["diverged"] += int(figures.get("diverged", 0))
+        self._history.append([self._totals["samples"], *(figures[name] for name in self._curves)])
         return figures
 
     def _origin(self) -> dict[str, Any]:
         config = self.config
         return {
             "config": config.name,
+            "task": config.task,
             "seed": config.seed,
             "commit": source_commit(),
             "backend": config.backend,
@@ -143,17 +141,15 @@ class Trainer:
             "core_hours": round(self._totals["core_hours"], 4),
         }
 
-    def _bundle(self) -> Bundle:
-        return make_bundle(
-            self.ppo, {**self._origin(), "network": self.config.network.model_dump(mode="json")}
-        )
+    def _bundle(self) -> Any:
+        return self.ppo.export({**self._origin(), "network": self.config.network.model_dump(mode="json")})
 
     def _save(self, monitor: Monitor) -> None:
-        history = torch.tensor(self._history, dtype=torch.float64).view(-1, 1 + len(run_folder.CURVES))
+        history = torch.tensor(self._history, dtype=torch.float64).view(-1, 1 + len(self._curves))
         state = {"ppo": self.ppo.state_dict(), "env": self.env.state_dict(), "totals": self._totals}
         run_folder.save_checkpoint(self.folder, {**state, "history": history, "commit": source_commit()})
         run_folder.replace_bundle(self.folder, self._bundle())
-        run_folder.plot_curves(self.folder, history.numpy())
+        run_folder.plot_curves(self.folder, self._curves, history.numpy())
         monitor.flush()
 
     def _evaluate(self, monitor: Monitor) -> None:

@@ -1,0 +1,94 @@
+"""What the learner asks of a task. `go2_training.tasks` lists them."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Callable, Protocol
+
+import torch
+from torch import Tensor
+
+from go2_policy.errors import Go2Error
+from go2_training.env.env import Observation, Transition
+from go2_training.env.random import Random
+from go2_training.learn.config import NetworkConfig
+from go2_training.learn.mirror import Mirror
+from go2_training.learn.networks import Actor, ActorCritic, Policy
+
+if TYPE_CHECKING:
+    from go2_training.config import TrainConfig
+
+Total = Callable[[Tensor], Tensor]
+"""Sums a tensor over the run's processes, each of which must call it."""
+
+
+class Env(Protocol):
+    """`count` rows that step together and restart by themselves."""
+
+    count: int
+    device: torch.device
+    random: Random
+    observation: Observation
+
+    def reset(self, seed: int | None = None, stagger: bool = False) -> Observation: ...
+
+    def step(self, action: Tensor) -> Transition: ...
+
+    def state_dict(self) -> dict[str, Any]: ...
+
+    def load_state_dict(self, saved: dict[str, Any]) -> None: ...
+
+
+class Exported(Protocol):
+    def save(self, folder: str | Path) -> None: ...
+
+
+class Task(ABC):
+    """An environment, the networks that learn it, and what is made of them.
+
+    Attributes:
+        curves: The figures, five at most, that a run plots and reports.
+        critic_columns: Those of `observation.policy` that the critic reads, before all of `privileged`.
+        estimated_columns: Those of `observation.privileged` that the actor learns to estimate.
+    """
+
+    action_size = 12
+    curves: tuple[str, ...] = ("reward",)
+
+    def __init__(self, env: Env, network: NetworkConfig) -> None:
+        self.env, self.network = env, network
+        self.critic_columns = list(range(env.observation.policy.shape[1]))
+        self.estimated_columns: list[int] = []
+
+    @classmethod
+    @abstractmethod
+    def create(cls, config: TrainConfig, seed: int, device: str, threads: int, camera: bool = False) -> Task:
+        """The task with a new environment. It writes nothing."""
+
+    @abstractmethod
+    def figures(self, total: Total) -> dict[str, float]:
+        """What happened since the last call, `curves` included. Processes share their curricula here."""
+
+    @abstractmethod
+    def export(self, actor: Any, origin: dict[str, Any]) -> Exported:
+        """What a run leaves in its `bundle` folder, from a CPU copy of `actor()`."""
+
+    def actor(self) -> Policy:
+        inputs = self.env.observation.policy.shape[1]
+        return Actor(self.network, inputs, len(self.estimated_columns), self.action_size)
+
+    def mirror(self, model: ActorCritic) -> Mirror:
+        """The left-right mirror of the model's flattened weights."""
+        raise Go2Error("this task has no mirror image: set network.mirror to false")
+
+    def guide(self) -> Tensor:
+        """The actions that a new actor is to copy, for the present observation."""
+        raise Go2Error("this task has no guide: set ppo.guided to 0")
+
+    def parent(self, path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
+        """The actor's weights in what `export` made, and its origin."""
+        raise Go2Error("this task cannot start from a trained policy: leave out --from")
+
+    def progress(self, figures: dict[str, float]) -> str:
+        return ", ".join(f"{name} {figures[name]:.3g}" for name in self.curves)

@@ -1,0 +1,75 @@
+"""The task of following commands, and what the other tasks of one Go2 build on."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from torch import Tensor
+
+from go2_policy.bundle.bundle import Bundle
+from go2_training.env.env import Go2Env
+from go2_training.learn.bundles import make_bundle, stored_weights
+from go2_training.learn.config import NetworkConfig
+from go2_training.learn.guide import guide_action
+from go2_training.learn.mirror import Mirror, WeightMirror, action_mirror
+from go2_training.learn.networks import ActorCritic
+from go2_training.learn.task import Task, Total
+
+if TYPE_CHECKING:
+    from go2_training.config import TrainConfig
+
+
+class WalkTask(Task):
+    env: Go2Env
+    env_class: type[Go2Env] = Go2Env
+    curves: tuple[str, ...] = (
+        "reward",
+        "linear_rmse_m_s",
+        "yaw_rmse_rad_s",
+        "gait_match",
+        "falls_per_minute",
+    )
+
+    def __init__(self, env: Go2Env, network: NetworkConfig) -> None:
+        super().__init__(env, network)
+        slots, secrets = env.config.policy.slots(), env.privileged.slots
+        self.critic_columns = [i for i, slot in enumerate(slots) if network.critic_history or slot.age == 0]
+        self.estimated_columns = [i for i, (term, _) in enumerate(secrets) if term in network.estimated]
+
+    @classmethod
+    def create(cls, config: TrainConfig, seed: int, device: str, threads: int, camera: bool = False) -> Task:
+        return cls(cls.env_class(config.env, config.backend, seed, device, threads, camera), config.network)
+
+    def figures(self, total: Total) -> dict[str, float]:
+        figures, curriculum = self.env.statistics.take(total), self.env.commands.curriculum
+        curriculum.share(total)
+        figures["curriculum/open"] = float(curriculum.weights.mean())
+        figures["curriculum/terrain_level"] = float(self.env.ground.levels.float().mean())
+        return figures
+
+    def export(self, actor: Any, origin: dict[str, Any]) -> Bundle:
+        return make_bundle(self.env.trained_spec(), actor, origin)
+
+    def mirror(self, model: ActorCritic) -> Mirror:
+        action = action_mirror(self.env)
+        weights = WeightMirror(model, self.env, self.critic_columns, self.estimated_columns, action)
+        weights.tie_actor(weights.observation, action)
+        return weights.whole()
+
+    def evaluation_env(self) -> Go2Env:
+        """The environment, made ready for an exported bundle's joint actions."""
+        return self.env
+
+    def guide(self) -> Tensor:
+        return guide_action(self.env)
+
+    def parent(self, path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
+        bundle = Bundle.load(path)
+        return stored_weights(bundle), bundle.spec.origin
+
+    def progress(self, figures: dict[str, float]) -> str:
+        return (
+            f"reward {figures['reward']:.2f}, off by {figures['linear_rmse_m_s']:.2f} m/s "
+            f"{figures['yaw_rmse_rad_s']:.2f} rad/s, gait {figures['gait_match']:.2f}"
+        )
