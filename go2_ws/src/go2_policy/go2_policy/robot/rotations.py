@@ -57,3 +57,23 @@ def quat_from_rpy(rpy_rad: Array) -> Array:
     sr, sp, sy = (xp.sin(rpy_rad[..., i] / 2) for i in range(3))
     w, x = cr * cp * cy + sr * sp * sy, sr * cp * cy - cr * sp * sy
     return xp.stack([w, x, cr * sp * cy + sr * cp * sy, cr * cp * sy - sr * sp * cy], -1)
+
+
+def quat_from_yaw(yaw_rad: Array) -> Array:
+    xp = namespace(yaw_rad)
+    zero = xp.zeros_like(yaw_rad)
+    return xp.stack([xp.cos(yaw_rad / 2), zero, zero, xp.sin(yaw_rad / 2)], -1)
+
+
+def quat_conjugate(quat_wxyz: Array) -> Array:
+    """The opposite rotation."""
+    return quat_wxyz * like((1.0, -1.0, -1.0, -1.0), quat_wxyz)
+
+
+def quat_multiply(a: Array, b: Array) -> Array:
+    """The rotation `b`, then `a`."""
+    aw, ax, ay, az = (a[..., i] for i in range(4))
+    bw, bx, by, bz = (b[..., i] for i in range(4))
+    w, x = aw * bw - ax * bx - ay * by - az * bz, aw * bx + ax * bw + ay * bz - az * by
+    y, z = aw * by - ax * bz + ay * bw + az * bx, aw * bz + ax * by - ay * bx + az * bw
+    return namespace(a).stack([w, x, y, z], -1)

@@ -1,0 +1,111 @@
+"""What no clip may hold. Each message names the first frame at fault, counted from 0, and the cause."""
+
+from __future__ import annotations
+
+from typing import Callable, Sequence
+
+import numpy as np
+
+from go2_policy.errors import Go2Error
+from go2_policy.motion.clip import Clip
+from go2_policy.robot.description import FOOT_RADIUS_M
+from go2_policy.robot.joints import JOINT_NAMES, LEGS, Q_MAX_RAD, Q_MIN_RAD, SPEED_LIMIT_RAD_S
+from go2_policy.robot.kinematics import foot_kinematics
+
+MAX_DURATION_S = 600.0
+MAX_FRAMES = 100_000
+
+Label = Callable[[int], str]
+"""Names a frame in a message."""
+
+# A simulator's joints and floor are soft, so recordings pass both a little.
+_RANGE_SLACK_RAD, _FLOOR_SLACK_M = 0.06, 0.04
+_LOWEST_TRUNK_M, _HIGHEST_TRUNK_M, _FASTEST_M_S, _FASTEST_RAD_S = 0.04, 2.0, 10.0, 30.0
+_SPEED_SLACK = 1.5
+
+
+def frame_label(frame: int) -> str:
+    return f"frame {frame}"
+
+
+def first(faults: np.ndarray) -> tuple[int, ...] | None:
+    """The index of the first true value."""
+    return tuple(int(i) for i in np.unravel_index(faults.argmax(), faults.shape)) if faults.any() else None
+
+
+def check_finite(rows: np.ndarray, names: Sequence[str]) -> None:
+    if at := first(~np.isfinite(rows)):
+        what = "NaN" if np.isnan(rows[at]) else "infinite"
+        raise Go2Error(f"frame {at[0]}: {names[at[1]]} is {what}: mend that frame or cut it out")
+
+
+def check_quaternions(quat: np.ndarray, whose: str = "the") -> None:
+    lengths = np.linalg.norm(quat.clip(-1e6, 1e6), axis=-1)
+    if at := first(np.abs(lengths - 1) > 0.1):
+        raise Go2Error(f"frame {at[0]}: {whose} quaternion has length {lengths[at]:.3g}: a rotation's is 1")
+
+
+def check_radians(q: np.ndarray, names: Sequence[str] = JOINT_NAMES, label: Label = frame_label) -> None:
+    if at := first(np.abs(q) > 2 * np.pi):
+        raise Go2Error(
+            f"{label(at[0])}: {names[at[1]]} is {q[at]:.4g}, which looks like degrees: use radians"
+        )
+
+
+def check_joints(q: np.ndarray, label: Label = frame_label) -> None:
+    check_radians(q, label=label)
+    if at := first((q < Q_MIN_RAD - _RANGE_SLACK_RAD) | (q > Q_MAX_RAD + _RANGE_SLACK_RAD)):
+        low, high = Q_MIN_RAD[at[1]], Q_MAX_RAD[at[1]]
+        raise Go2Error(
+            f"{label(at[0])}: impossible pose: {JOINT_NAMES[at[1]]} is {q[at]:.2f} rad, "
+            f"outside its range of {low:.2f} to {high:.2f}"
+        )
+
+
+def check_reach(q: np.ndarray, wanted_m: np.ndarray, legs: np.ndarray, label: Label) -> None:
+    """That the angles `q` put the feet of `legs` (T, 4) where they are wanted, within the joints' ranges."""
+    miss_m = np.linalg.norm(foot_kinematics(q.clip(Q_MIN_RAD, Q_MAX_RAD))[0] - wanted_m, axis=-1)
+    if at := first(legs & (miss_m > 0.005)):
+        raise Go2Error(
+            f"{label(at[0])}: impossible pose: foot {LEGS[at[1]]} is {miss_m[at]:.3f} m out of its leg's reach: "
+            "move the trunk or the foot"
+        )
+
+
+def check_clip(clip: Clip) -> Clip:
+    """`clip`, if a Go2 could be in each of its poses and get from each to the next."""
+    check_finite(
+        np.hstack([clip.position_m, clip.quat_wxyz, clip.q]), [*"xyz", *["the quaternion"] * 4, *JOINT_NAMES]
+    )
+    check_quaternions(clip.quat_wxyz)
+    check_joints(clip.q)
+    height_m = clip.position_m[:, 2]
+    if at := first((height_m < _LOWEST_TRUNK_M) | (height_m > _HIGHEST_TRUNK_M)):
+        raise Go2Error(
+            f"frame {at[0]}: impossible pose: the trunk is {height_m[at]:.3g} m above the floor: "
+            "positions are in metres, with z up"
+        )
+    depth_m = FOOT_RADIUS_M - clip.feet_m[..., 2]
+    if at := first(depth_m > _FLOOR_SLACK_M):
+        raise Go2Error(
+            f"frame {at[0]}: impossible pose: foot {LEGS[at[1]]} is {depth_m[at]:.2f} m under the floor"
+        )
+    _check_speeds(clip)
+    return clip
+
+
+def _check_speeds(clip: Clip) -> None:
+    cure = "mend that frame, or the time between frames"
+    speeds = np.abs(np.diff(clip.q, axis=0)) / clip.dt
+    if at := first(speeds > _SPEED_SLACK * SPEED_LIMIT_RAD_S):
+        raise Go2Error(
+            f"frame {at[0] + 1}: {JOINT_NAMES[at[1]]} moves at {speeds[at]:.0f} rad/s, and its motor reaches "
+            f"{SPEED_LIMIT_RAD_S[at[1]]:.0f}: {cure}"
+        )
+    speeds = np.linalg.norm(np.diff(clip.position_m.clip(-1e9, 1e9), axis=0), axis=-1) / clip.dt
+    if at := first(speeds > _FASTEST_M_S):
+        raise Go2Error(f"frame {at[0] + 1}: the trunk jumps there at {speeds[at]:.3g} m/s: {cure}")
+    quat = clip.frames(np.arange(len(clip))).quat_wxyz
+    speeds = 2 * np.arccos((quat[1:] * quat[:-1]).sum(-1).clip(-1, 1)) / clip.dt
+    if at := first(speeds > _FASTEST_RAD_S):
+        raise Go2Error(f"frame {at[0] + 1}: the trunk spins there at {speeds[at]:.0f} rad/s: {cure}")

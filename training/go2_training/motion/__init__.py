@@ -1,0 +1,1 @@
+"""The motion library: clips as tensors, and which stretch of which to train on next."""
