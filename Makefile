@@ -9,7 +9,7 @@ sim: ## Stand the simulated robot up under ROS 2, and drive it. ARGS="name:=valu
 	@exec scripts/with-env --light go2 launch sim --prefer-ros2 lockstep:=true $(ARGS)
 
 test: lint ## Run every check. ARGS go to pytest.
-	scripts/with-env pytest $(ARGS)
+	scripts/with-env pytest --numprocesses auto --maxprocesses 5 --dist loadfile $(ARGS)
 
 lint: ## Check style, types and the direction of imports.
 	scripts/with-env ruff check .

@@ -27,8 +27,10 @@ def need_ros():
 
 
 def new_domain():
-    """Not 0 or 1, where a robot or the user's simulator may be, nor one that `private_domain` gives."""
-    return 10 + next(_domains) % 50
+    """Not 0 or 1, where a robot or the user's simulator may be, nor one that another test may be using."""
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+    return 10 + worker + workers * (next(_domains) % (50 // workers))
 
 
 def seconds(message):

@@ -5,9 +5,10 @@ import json
 import os
 import time
 
+import psutil
 import pytest
 
-from support.browser import address_in, banner, chromium, open_page
+from support.browser import address_in, banner, chromium, click, open_page
 from support.dds import private_domain
 from support.ros import GO2, Probe, Running, launch, need_ros, new_domain, seconds
 from support.view import NO_BROWSER, until
@@ -39,14 +40,27 @@ def cpu_percent(process):
     return round(100 * sum(process.cpu_times()[:2]) / (time.time() - process.create_time()))
 
 
-def test_the_ros_nodes_hold_real_time_without_lockstep_and_nothing_stops_them(monkeypatch):
+def settle(probe):
+    """Loading the page fills every core, and a virtual machine's host answers that by pausing it."""
+    probe.until(lambda: psutil.cpu_percent(interval=1) < 88)
+
+
+@pytest.mark.parametrize("lockstep", [True, False])
+def test_the_ros_nodes_hold_real_time_and_nothing_stops_them(monkeypatch, lockstep):
     need_ros()
     monkeypatch.setenv("BROWSER", NO_BROWSER["BROWSER"])
     ros_domain, arguments = new_domain(), {"policy": POLICY, "headless": False, "view_port": 0}
+    arguments.update(lockstep=lockstep, autostart=lockstep)
     with browser_on_one_core() as browser, private_domain() as domain, launch(
         "sim", ros_domain, dds_domain=domain, **arguments
     ) as stack, Probe(ros_domain, watching=stack) as probe:
-        walk_in_circles(open_page(browser, address_in(lambda: stack.output)))
+        page = open_page(browser, address_in(lambda: stack.output))
+        if not lockstep:
+            settle(probe)
+            click(page, "Stand")
+            probe.until(lambda: probe.status.state in ("standing", "stopped"))
+            click(page, "Walk")
+        walk_in_circles(page)
         marks = []
         for wait_s in (1, MEASURED_S):
             end_s = time.monotonic() + wait_s
@@ -54,7 +68,8 @@ def test_the_ros_nodes_hold_real_time_without_lockstep_and_nothing_stops_them(mo
             marks.append((time.monotonic(), seconds(probe.collect("status", type(probe.status))[0])))
         factor = (marks[1][1] - marks[0][1]) / (marks[1][0] - marks[0][0])
         load = cpu_percent(stack.child("view_node"))
-        print(f"\nROS 2: {factor:.3f} × real time; the view takes {load} % of a core")
+        print(f"\nROS 2, {lockstep=}: {factor:.3f} × real time; the view takes {load} % of a core")
+        print(f"{sum(p.memory_full_info().pss for p in stack.family()) / 1e6:.0f} MB in all")
         assert probe.status.state == "walking", probe.status.reason
         assert probe.status.command.linear.x > 0 and factor > 0.98
 
