@@ -13,15 +13,18 @@ import torch
 from go2_policy.bundle.network import ONNX_IR_VERSION, ONNX_OPSET
 
 
-def to_onnx(module: torch.nn.Module, observation_size: int, memory_sizes: Sequence[int] = ()) -> bytes:
+def to_onnx(
+    module: torch.nn.Module, observation_size: int, memory_sizes: Sequence[int] = (), latent: bool = False
+) -> bytes:
     """A module on the CPU as the contents of policy.onnx, for any number of rows.
 
     Without memory it maps observations (N, size) to actions (N, 12). With memory it is called as
     `module(observation, *memory)`, each (N, size) and zero after a reset, and returns `(actions, *memory)`.
+    With `latent`, it returns its tokens last.
     """
     slots = range(len(memory_sizes))
     inputs = ["obs", *(f"memory_{i}" for i in slots)]
-    outputs = ["actions", *(f"next_memory_{i}" for i in slots)]
+    outputs = ["actions", *(f"next_memory_{i}" for i in slots), *["latent"] * latent]
     # The newer exporter reads no TorchScript, and does not exist on Python 3.8.
     options: dict[str, Any] = {"dynamo": False}
     if "dynamo" not in inspect.signature(torch.onnx.export).parameters:

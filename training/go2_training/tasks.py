@@ -22,6 +22,10 @@ class TaskRow(NamedTuple):
 
 TASKS = {
     "walk": TaskRow("env.config:EnvConfig", "learn.walk:WalkTask", "learn.inherit:inherited"),
+    "track": TaskRow(
+        "latent.config:TrackEnvConfig", "latent.track:TrackTask", "latent.config:inherited_tracker"
+    ),
+    "team": TaskRow("pool.config:TeamConfig", "pool.learning:TeamTask", "pool.config:inherited"),
 }
 
 

@@ -56,6 +56,9 @@ def _where(mask: Tensor) -> Tensor:
 class Go2Env:
     """`config.count` robots. `state`, `sensors` and `observation` are those of the last reset or step."""
 
+    supplied: tuple[str, ...] = ("lin_vel", "foot_contact", "height_scan")
+    """The optional sensors that its states have."""
+
     def __init__(
         self,
         config: EnvConfig,
@@ -76,6 +79,8 @@ class Go2Env:
         self.statistics = Statistics(self.rewards.names, self.device)
         self._noise = self._noise_levels()
         self._needs = config.policy.needs()
+        for sensor in (sensor for sensor in self._needs if sensor not in self.supplied):
+            raise Go2Error(f"this task cannot supply observation term {self._needs[sensor]}: remove it")
         terrain, dt_s = self.ground.terrain, config.physics_dt_s
         world = World(self.count, dt_s, terrain, config.self_collision, device, threads, camera)
         self.backend = load_backend(backend)(world)
@@ -87,7 +92,11 @@ class Go2Env:
         self._progress_m = torch.zeros(self.count, 2, device=self.device)  # Along the command, and asked.
         self._forces_n = torch.zeros(self.count, len(CONTACT_PARTS), 3, device=self.device)
         self._steps = 0
+        self._prepare()
         self.reset()
+
+    def _prepare(self) -> None:
+        """Where a subclass makes its own parts, before the first reset."""
 
     def _noise_levels(self) -> Tensor:
         """From the observation's own terms, so that it cannot miss one."""

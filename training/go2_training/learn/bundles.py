@@ -33,10 +33,12 @@ def source_commit() -> str:
 
 
 def make_bundle(spec: PolicySpec, actor: nn.Module, origin: dict[str, Any]) -> Bundle:
-    """`actor` maps observations to the joints' actions."""
+    """`actor` maps observations to the joints' actions, or to those and the tokens that they came from."""
+    size = len(spec.slots())
     with torch.no_grad():
-        vectors = record_vectors(spec, actor, torch.zeros(1))
-    return Bundle.create(spec, to_onnx(actor, len(spec.slots())), vectors, origin)
+        latent = isinstance(actor(torch.zeros(1, size)), tuple)
+        vectors = record_vectors(spec, (lambda seen: actor(seen)[0]) if latent else actor, torch.zeros(1))
+    return Bundle.create(spec, to_onnx(actor, size, latent=latent), vectors, origin)
 
 
 def stored_weights(bundle: Bundle) -> dict[str, Tensor]:

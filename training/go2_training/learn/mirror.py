@@ -24,6 +24,10 @@ class Mirror(NamedTuple):
     def __call__(self, values: Tensor) -> Tensor:
         return values[..., self.order] * self.signs
 
+    def of(self, columns: Tensor) -> Mirror:
+        """For these columns alone, which are in rising order and hold each other's images."""
+        return Mirror(torch.searchsorted(columns, self.order[columns]), self.signs[columns])
+
 
 def join(mirrors: Sequence[Mirror]) -> Mirror:
     orders, start = [], 0
@@ -35,15 +39,15 @@ def join(mirrors: Sequence[Mirror]) -> Mirror:
 
 def _image(term: str, part: str, scan_points_m: Tensor) -> tuple[str, float]:
     """Which part of the term takes this one's place, and its sign."""
-    if term in ("cycle", "cycle_sin_cos", "clock_half"):
+    if term in ("cycle", "cycle_sin_cos", "clock_half", "depth"):
         raise Go2Error(f"observation term {term} has no mirror image: set network.mirror to false")
     if term == "height_scan":
         x, y = scan_points_m[int(part)].tolist()
         return str(int((scan_points_m.cpu() - torch.tensor([x, -y])).norm(dim=1).argmin())), 1.0
     if part[:2] in LEGS:
         return _OTHER_LEG[part[:2]] + part[2:], -1.0 if "hip" in part and term != "motor_strength" else 1.0
-    flipped = ("x", "z") if term == "ang_vel" else ("y", "vy", "yaw", "yaw_rate", "roll")
-    return part, -1.0 if part in flipped else 1.0
+    flipped = ("x", "z") if term.endswith("ang_vel") else ("y", "mark_y", "vy", "yaw", "yaw_rate", "roll")
+    return part, -1.0 if part.split("+")[0] in flipped else 1.0
 
 
 def mirror_of(slots: Sequence[tuple[str, str, Hashable]], scan_points_m: Tensor) -> Mirror:

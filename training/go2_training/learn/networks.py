@@ -40,10 +40,6 @@ class Policy(nn.Module):
         """The observation as PPO is to store it, with anything that must stay fixed while it learns."""
         return observation
 
-    def own_loss(self, observation: Tensor, features: Tensor) -> Tensor | float:
-        """Added to PPO's loss."""
-        return 0.0
-
     def forward(self, observation: Tensor) -> Tensor:
         return self.head(self.features(observation))
 

@@ -204,8 +204,6 @@ class Ppo:
             probed = features[:, : model.probe.in_features]
             estimator_loss = (model.probe(probed) - self._truth(part)).square().mean()
         loss = config.value_weight * value_loss
-        if not self.guided_until <= self.iteration < self.actor_starts_at:
-            loss = loss + model.actor.own_loss(part.observation, features)
         if self.iteration >= self.actor_starts_at:
             loss = loss - gain.mean() - config.entropy_weight * log_std.sum()
             loss = loss + config.estimator_weight * estimator_loss

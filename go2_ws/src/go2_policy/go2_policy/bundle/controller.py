@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,11 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import BundleError, Go2Error
 from go2_policy.pipeline.commands import Command
 from go2_policy.pipeline.pipeline import Pipeline
+from go2_policy.pipeline.reference import WIDTH, standing_reference
 from go2_policy.pipeline.terms import ESTIMATED, Sensors
 from go2_policy.pipeline.torque import limit_target
 from go2_policy.robot.estimator import Estimator
-from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD, sdk_indices
+from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD
 from go2_policy.robot.state import MotorCommand, RobotState
 
 _SIZES = {"quat_wxyz": 4, "gyro": 3, "q": 12, "dq": 12, "lin_vel": 3, "foot_contact": 4}
@@ -31,8 +33,12 @@ class BatchController:
         self.action = np.zeros((count, 12), np.float32)
         self.kp = self.action + self.pipeline.kp
         self._kp_boost = bundle.spec.kp_boost
-        self._to_sdk = np.argsort(sdk_indices(bundle.spec.joint_names))
-        self._action_scale = np.array(bundle.spec.action_scale, np.float32)
+        self._follows_reference = bundle.spec.follows_reference
+
+    @property
+    def latent(self) -> np.ndarray | None:
+        """The tokens that the last step decoded, if the network has any."""
+        return self._network.latent
 
     def reset(self, rows: Any = slice(None)) -> None:
         self.pipeline.reset(rows)
@@ -43,7 +49,10 @@ class BatchController:
         return [*self.pipeline.memory(), *self._network.memory()]
 
     def step(self, sensors: Sensors, commands: np.ndarray) -> np.ndarray:
-        """Joint targets (N, 12) for sensors and command vectors (N, 15)."""
+        """Joint targets (N, 12) for sensors and commands (N, 15). Without a reference, a tracker stands."""
+        if self._follows_reference and sensors.reference is None:
+            frames = len(self.pipeline.spec.observation.future)
+            sensors = replace(sensors, reference=standing_reference(sensors.quat_wxyz, frames))
         self.observation = self.pipeline.observe(sensors, commands)
         self.action = self._network(self.observation)
         target = self.pipeline.act(self.action, sensors, commands)
@@ -52,7 +61,7 @@ class BatchController:
     def _boosted_target(self, sensors: Sensors) -> np.ndarray:
         """Most trainers clip no target, so their policies aim past a joint's stop to push harder."""
         pipeline, q = self.pipeline, sensors.q
-        wish = pipeline.default_pose + (self._action_scale * pipeline.last_action)[:, self._to_sdk]
+        wish = pipeline.unclipped_target()
         allowed = clip(wish, like(Q_MIN_RAD, q), like(Q_MAX_RAD, q))
         lost = np.divide(wish - allowed, allowed - q, out=np.zeros_like(wish), where=allowed != q)
         self.kp = pipeline.kp * (1 + lost).clip(1.0, self._kp_boost)
@@ -67,6 +76,7 @@ class Controller:
 
     def __init__(self, bundle: Bundle) -> None:
         self._needs = bundle.spec.needs()
+        self._needs.pop("reference", None)
         for sensor, term in self._needs.items():
             if sensor not in ESTIMATED:
                 raise BundleError(f"the robot cannot supply observation term {term}: train without it")
@@ -89,6 +99,11 @@ class Controller:
         """The network's output at the last step, unclipped and in the policy's joint order."""
         return self._batch.action[0]
 
+    @property
+    def latent(self) -> np.ndarray | None:
+        """The tokens that a tracker or a latent policy decoded at the last step; None for any other."""
+        return None if self._batch.latent is None else self._batch.latent[0]
+
     def reset(self) -> None:
         """Forget the history, the gait clock, the network's memory and the odometry."""
         self._batch.reset()
@@ -103,13 +118,28 @@ class Controller:
         for array in self._batch.memory():
             array[...], memory = memory[: array.size].reshape(array.shape), memory[array.size :]
 
-    def step(self, state: RobotState, command: Command | None = None) -> MotorCommand:
-        """The motors' set points. A bad state or command raises `Go2Error` and changes nothing."""
+    def step(
+        self, state: RobotState, command: Command | None = None, reference: np.ndarray | None = None
+    ) -> MotorCommand:
+        """The motors' set points. Bad input raises `Go2Error` and changes nothing.
+
+        `reference`, from `reference_of`, is what a tracker is to follow. Without one it stands still.
+        """
+        frames = None if reference is None else self._frames(reference)
         commands = self.bundle.spec.commands.vector(command or Command()).astype(np.float32)
-        target = self._batch.step(self._sensors(state), commands[None])
+        target = self._batch.step(self._sensors(state, frames), commands[None])
         return MotorCommand.position(target[0], self._batch.kp[0], self._batch.pipeline.kd)
 
-    def _sensors(self, state: RobotState) -> Sensors:
+    def _frames(self, reference: np.ndarray) -> np.ndarray:
+        spec, frames = self.bundle.spec, np.asarray(reference, np.float32)
+        if not spec.follows_reference:
+            raise Go2Error("this policy cannot follow a clip: load a tracker, such as `tracker`")
+        shape = (len(spec.observation.future), WIDTH)
+        if frames.shape != shape or not np.isfinite(frames).all():
+            raise Go2Error(f"the reference must be {shape} finite numbers: make it with `reference_of`")
+        return frames[None]
+
+    def _sensors(self, state: RobotState, reference: np.ndarray | None) -> Sensors:
         rows = {}
         for name in ("quat_wxyz", "gyro", "q", "dq", *self._needs):
             value = getattr(state, name)
@@ -127,4 +157,4 @@ class Controller:
         if missing:
             estimate = self._estimator.update(self.dt, rows["quat_wxyz"], rows["gyro"], rows["q"], rows["dq"])
             rows.update({name: getattr(estimate, name).astype(np.float32) for name in missing})
-        return Sensors(**rows)
+        return Sensors(**rows, reference=reference)

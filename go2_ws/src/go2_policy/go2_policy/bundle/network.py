@@ -34,11 +34,13 @@ class Network:
 
     The first input and output are those. Each further input is memory: (N, size), zero after a reset,
     and fed from the output at the same position. A net exported for one row is run row by row.
+    A last output named "latent" is only there to be looked at: `latent` holds it after each call.
     """
 
     def __init__(self, session: onnxruntime.InferenceSession, count: int = 1) -> None:
         inputs, outputs = session.get_inputs(), session.get_outputs()
-        if not inputs or len(inputs) != len(outputs):
+        has_latent = len(outputs) == len(inputs) + 1 and outputs[-1].name == "latent"
+        if not inputs or len(inputs) + has_latent != len(outputs):
             raise BundleError(f"policy.onnx has {len(inputs)} inputs but {len(outputs)} outputs")
         for tensor in inputs:
             if len(tensor.shape) != 2 or not isinstance(tensor.shape[1], int):
@@ -47,6 +49,8 @@ class Network:
         self._names = [tensor.name for tensor in inputs]
         self._row_by_row = count > 1 and any(tensor.shape[0] == 1 for tensor in inputs)
         self._memory = [np.zeros((count, tensor.shape[1]), np.float32) for tensor in inputs[1:]]
+        self._has_latent = has_latent
+        self.latent: np.ndarray | None = None
         self.input_size: int = inputs[0].shape[1]
 
     def reset(self, rows: Any = slice(None)) -> None:
@@ -63,6 +67,8 @@ class Network:
             action, *self._memory = (np.concatenate(column) for column in zip(*rows))
         else:
             action, *self._memory = self._run(inputs)
+        if self._has_latent:
+            self.latent = self._memory.pop()
         return action
 
     def _run(self, inputs: list[np.ndarray]) -> list[np.ndarray]:

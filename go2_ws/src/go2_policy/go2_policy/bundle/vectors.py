@@ -15,6 +15,7 @@ from go2_policy.bundle.network import Network
 from go2_policy.errors import BundleError
 from go2_policy.pipeline.commands import COLUMN, NEUTRAL, TWIST
 from go2_policy.pipeline.pipeline import Pipeline
+from go2_policy.pipeline.reference import WIDTH, standing_reference
 from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.pipeline.terms import Sensors
 from go2_policy.robot.joints import JOINT_NAMES, STAND_POSE_RAD
@@ -40,7 +41,7 @@ def _inputs(spec: PolicySpec) -> Vectors:
         if high > low:
             commands[:, COLUMN[name]] = rng.uniform(low, high, steps)
     commands[1, TWIST] = 0.0
-    points = max((term.points or 0) for term in spec.observation.terms)
+    points = {term.name: term.points or 0 for term in spec.observation.terms}
     inputs = {
         "quat_wxyz": quat_from_rpy(rng.uniform(-0.2, 0.2, (steps, 3))),
         "gyro": rng.uniform(-0.5, 0.5, (steps, 3)),
@@ -48,9 +49,17 @@ def _inputs(spec: PolicySpec) -> Vectors:
         "dq": rng.uniform(-2.0, 2.0, (steps, 12)),
         "lin_vel": rng.uniform(-0.5, 0.5, (steps, 3)),
         "foot_contact": rng.integers(0, 2, (steps, 4)),
-        "height_scan": rng.uniform(0.2, 0.4, (steps, points)),
+        "height_scan": rng.uniform(0.2, 0.4, (steps, points.get("height_scan", 0))),
         "commands": commands,
     }
+    frames = len(spec.observation.future)
+    further = {
+        "reference": standing_reference(inputs["quat_wxyz"], frames)
+        + rng.uniform(-0.1, 0.1, (steps, frames, WIDTH)),
+        "prop": rng.uniform(-1.0, 1.0, (steps, 5)),
+        "depth": rng.uniform(0.2, 2.0, (steps, points.get("depth", 0))),
+    }
+    inputs.update({name: values for name, values in further.items() if name in spec.needs()})
     return {name: values.astype(np.float32) for name, values in inputs.items()}
 
 

@@ -84,6 +84,8 @@ class Pipeline:
             self.last_action,
             self.second_last_action,
         )
+        if sensors.reference is not None:
+            frame.reference_from_default = sensors.reference[..., self._to_policy] - self._default_pose
         raw = xp.concatenate([compute(frame) for compute in self._compute], -1)[:, self._columns]
         raw = xp.minimum(xp.maximum(raw if noise is None else raw + noise, self._low), self._high)
         now = ((raw - self._center) * self._scale).clip(-spec.clip, spec.clip)[:, None]
@@ -100,5 +102,8 @@ class Pipeline:
         """Joint targets for the network's output, clipped as the safety gate clips. Advances the clock."""
         self.second_last_action, self.last_action = self.last_action, action.clip(*self.spec.action_clip)
         self.cycle = advance_cycle(self.cycle, commands, self.spec.dt)
-        target = (self._default_pose + self._action_scale * self.last_action)[:, self._to_sdk]
-        return limit_target(target, sensors.q, sensors.dq, self.kp, self.kd)
+        return limit_target(self.unclipped_target(), sensors.q, sensors.dq, self.kp, self.kd)
+
+    def unclipped_target(self) -> Array:
+        """The joint targets that the last action asked for, before the gate's clipping."""
+        return (self._default_pose + self._action_scale * self.last_action)[:, self._to_sdk]

@@ -28,7 +28,7 @@ class TermSpec(Schema):
         clip: Bounds on the raw values.
         fields: Which of the term's values, by name and in this order. All of them if left out, but
             for `commands`, where vx, vy and yaw_rate are meant.
-        points: The size of a `height_scan`.
+        points: The size of a `height_scan` or of a `depth` picture.
         history: Ages at which the term appears, if not those of the whole observation.
     """
 
@@ -52,6 +52,7 @@ class ObservationSpec(Schema):
     Attributes:
         terms: In input order.
         history: Ages in control steps, in input order; 0 is now.
+        future: The frames that a reference term holds, in control steps from now. The first is 0.
         layout: "frame" joins all terms of one age, then the next age; "term" joins all ages of one term.
         fill: What the history holds after a reset: zeros, or copies of the first reading.
         clip: Bound on every scaled value.
@@ -59,9 +60,17 @@ class ObservationSpec(Schema):
 
     terms: Annotated[Tuple[TermSpec, ...], Field(min_length=1, max_length=64)]
     history: Ages = (0,)
+    future: Ages = (0,)
     layout: Literal["frame", "term"] = "frame"
     fill: Literal["zeros", "first"] = "zeros"
     clip: PositiveFloat = 100.0
+
+    @field_validator("future")
+    @classmethod
+    def _starts_now(cls, steps: tuple[int, ...]) -> tuple[int, ...]:
+        if steps[0] != 0 or list(steps) != sorted(set(steps)):
+            raise ValueError(f"the steps must rise from 0, found {list(steps)}")
+        return steps
 
 
 class Slot(NamedTuple):
@@ -131,12 +140,14 @@ class PolicySpec(Schema):
     def all_parts(self, term: TermSpec) -> tuple[str, ...]:
         """The name of each value that a term computes."""
         parts = TERMS[term.name].parts
-        if not isinstance(parts, str):
-            return parts
         if parts == "points" and not term.points:
             raise ValueError(f"term {term.name} needs `points`, its size")
         points = tuple(map(str, range(term.points or 0)))
-        return {"joints": self.joint_names, "fields": tuple(COLUMN), "points": points}[parts]
+        if isinstance(parts, str):
+            parts = {"joints": self.joint_names, "fields": tuple(COLUMN), "points": points}[parts]
+        if TERMS[term.name].ahead:
+            return tuple(f"{part}+{step}" for step in self.observation.future for part in parts)
+        return parts
 
     def parts(self, term: TermSpec) -> tuple[str, ...]:
         """The name of each value of a term that the network sees."""
@@ -156,6 +167,11 @@ class PolicySpec(Schema):
         if self.observation.layout == "frame":
             slots.sort(key=lambda slot: history.index(slot.age))
         return slots
+
+    @property
+    def follows_reference(self) -> bool:
+        """Whether this is a tracker."""
+        return "reference" in self.needs()
 
     def needs(self) -> dict[str, str]:
         """The optional sensors that the terms read, each with a term that does."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Callable
 
 from go2_policy.arrays import Array, namespace
+from go2_policy.pipeline import reference
 from go2_policy.pipeline.gait import GaitState
 from go2_policy.robot.joints import LEGS
 from go2_policy.robot.rotations import body_to_world, gravity_in_body, rpy_from_quat
@@ -19,6 +20,9 @@ class Sensors:
     Attributes:
         gravity: The direction of gravity in the body frame, where it is not the world's -z.
         height_scan: Trunk height above the ground at points around it, m.
+        reference: The frames of a clip that a tracker is to follow; see `pipeline.reference`.
+        prop: Where a prop is, where it is to go and which way it faces, as in the term `prop`.
+        depth: A depth camera's picture, row by row, m.
     """
 
     quat_wxyz: Array
@@ -29,6 +33,9 @@ class Sensors:
     foot_contact: Array | None = None
     gravity: Array | None = None
     height_scan: Array | None = None
+    reference: Array | None = None
+    prop: Array | None = None
+    depth: Array | None = None
 
 
 @dataclass
@@ -42,6 +49,7 @@ class Frame:
     dq: Array
     last_action: Array
     second_last_action: Array
+    reference_from_default: Array = None
 
 
 @dataclass(frozen=True)
@@ -52,11 +60,13 @@ class Term:
         compute: Its values, (N, size).
         parts: A name for each value. "joints", "fields" and "points" stand for those that the spec lists.
         needs: The optional field of `Sensors` that it reads.
+        ahead: Whether it has its parts once for each of the observation's `future` frames.
     """
 
     compute: Callable[[Frame], Array]
     parts: tuple[str, ...] | str
     needs: str | None = None
+    ahead: bool = False
 
 
 ESTIMATED = ("lin_vel", "foot_contact")
@@ -71,6 +81,20 @@ def _gravity(frame: Frame) -> Array:
 def _cycle_sin_cos(frame: Frame) -> Array:
     xp, angle = namespace(frame.gait.cycle), 2 * math.pi * frame.gait.cycle
     return xp.concatenate([xp.sin(angle), xp.cos(angle)], -1) * frame.gait.stepping
+
+
+def heading_error(quat_wxyz: Array, frames: Array) -> Array:
+    """How far the robot must turn left to face as the reference's first frame does; (N, 1)."""
+    turn = frames[:, 0, reference.YAW] - rpy_from_quat(quat_wxyz)[:, 2:]
+    return (turn + math.pi) % (2 * math.pi) - math.pi
+
+
+def _future(columns: slice, parts: tuple[str, ...]) -> Term:
+    def compute(frame: Frame) -> Array:
+        assert frame.sensors.reference is not None
+        return frame.sensors.reference[..., columns].reshape(len(frame.dq), -1)
+
+    return Term(compute, parts, "reference", ahead=True)
 
 
 _XYZ = ("x", "y", "z")
@@ -94,4 +118,16 @@ TERMS = {
     "lin_vel_world": Term(lambda f: body_to_world(f.sensors.quat_wxyz, f.sensors.lin_vel), _XYZ, "lin_vel"),
     "foot_contact": Term(lambda f: f.sensors.foot_contact, LEGS, "foot_contact"),
     "height_scan": Term(lambda f: f.sensors.height_scan, "points", "height_scan"),
+    "reference_joint_pos": Term(
+        lambda f: f.reference_from_default.reshape(len(f.dq), -1), "joints", "reference", ahead=True
+    ),
+    "reference_gravity": _future(reference.GRAVITY, _XYZ[:2]),
+    "reference_height": _future(reference.HEIGHT, ("z",)),
+    "reference_lin_vel": _future(reference.LIN_VEL, _XYZ),
+    "reference_ang_vel": _future(reference.ANG_VEL, _XYZ),
+    "reference_heading": Term(
+        lambda f: heading_error(f.sensors.quat_wxyz, f.sensors.reference), ("yaw",), "reference"
+    ),
+    "prop": Term(lambda f: f.sensors.prop, ("x", "y", "mark_x", "mark_y", "yaw"), "prop"),
+    "depth": Term(lambda f: f.sensors.depth, "points", "depth"),
 }

@@ -1,0 +1,102 @@
+"""Each robot follows a clip of the library, from wherever the sampler starts it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from go2_policy.motion.clip import Clip, Frames
+from go2_policy.motion.files import load_clip, shipped_clips
+from go2_policy.pipeline.reference import reference_rows
+from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD
+from go2_policy.robot.rotations import body_to_world, quat_from_yaw, quat_multiply
+from go2_training.backends.base import Robots
+from go2_training.env.env import Go2Env, Observation
+from go2_training.env.state import State
+from go2_training.latent.config import MotionConfig, TrackEnvConfig
+from go2_training.latent.made_up import made_up_clips
+from go2_training.latent.track_terms import TrackState
+from go2_training.motion.library import MotionLibrary
+from go2_training.motion.sampler import AdaptiveSampler
+
+
+def practice_clips(config: MotionConfig, dt: float) -> list[Clip]:
+    names = [name for entry in config.clips for name in (shipped_clips() if entry == "shipped" else [entry])]
+    clips = [load_clip(name) for name in names]
+    clips += [
+        replace(
+            clip, name=f"{clip.name}×{speed:g}", dt=clip.dt / speed, weight=clip.weight / len(config.speeds)
+        )
+        for clip in clips
+        for speed in config.speeds
+    ]
+    return clips + [replace(clip, weight=config.made_up_weight) for clip in made_up_clips(config.made_up, dt)]
+
+
+class TrackEnv(Go2Env):
+    """An episode is cut short, as by a time-out, where its clip ends. Props are left out."""
+
+    config: TrackEnvConfig
+    state: TrackState
+    supplied = (*Go2Env.supplied, "reference")
+
+    def _prepare(self) -> None:
+        motions, dt = self.config.motions, self.config.policy.dt
+        self.library = MotionLibrary(practice_clips(motions, dt), dt, self.device, motions.mirror)
+        self.sampler = AdaptiveSampler(self.library, self.random.generator, motions.adaptive)
+        self.clip, self._first_frame = torch.zeros(2, self.count, dtype=torch.long, device=self.device)
+        self._future = torch.tensor(self.config.policy.observation.future, device=self.device)
+
+    @property
+    def frame(self) -> Tensor:
+        return self._first_frame + self.age
+
+    def reset(self, seed: int | None = None, stagger: bool = False) -> Observation:
+        """Episodes start all over their clips, so they end apart without `stagger`."""
+        return super().reset(seed)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {**super().state_dict(), "sampler": self.sampler.state_dict()}
+
+    def load_state_dict(self, saved: dict[str, Any]) -> None:
+        super().load_state_dict(saved)
+        self.sampler.load_state_dict(saved["sampler"])
+
+    def _restart(self, ids: Tensor, robots: Robots | None = None) -> None:
+        self.clip[ids], self._first_frame[ids] = self.sampler.sample(len(ids))
+        super()._restart(ids, robots)
+        left = self.library.lengths[self.clip[ids]] - 1 - self._first_frame[ids]
+        self._head_start[ids] = (self.episode_steps - left).clamp(min=0)
+
+    def _starting_state(self, ids: Tensor) -> Robots:
+        episode, random, count = self.config.episode, self.random, len(ids)
+        frame = self.library.frames(self.clip[ids], self._first_frame[ids])
+        quat = quat_multiply(quat_from_yaw(random.around_zero(episode.start_yaw_rad, count)), frame.quat_wxyz)
+        q = frame.q * random.uniform(episode.pose_factor, count, 12)
+        q = q.clamp(*q.new_tensor(np.array([Q_MIN_RAD, Q_MAX_RAD])))
+        lin_vel, gyro = random.around_zero(episode.start_speed, 2, count, 3)
+        lin_vel_world = body_to_world(quat, frame.lin_vel + lin_vel)
+        return Robots(frame.position_m, quat, lin_vel_world, frame.ang_vel + gyro, q, frame.dq)
+
+    def _state(self, robots: Robots, previous: State | None = None) -> State:
+        future = self.library.future(self.clip, self.frame, self._future)
+        now, state = Frames(*(field[:, 0] for field in future)), super()._state(robots, previous)
+        # So that the walking task's terms and statistics measure against the clip.
+        state.commands = torch.cat([now.lin_vel[:, :2], now.ang_vel[:, 2:], state.commands[:, 3:]], 1)
+        return TrackState(**vars(state), frame=now, reference=reference_rows(future))
+
+    def _fallen(self, state: State) -> Tensor:
+        """It has lost its clip. Touching the floor is no fall, since a clip may lie on it."""
+        assert isinstance(state, TrackState)
+        limits = self.config.motions
+        lost = (
+            (state.joint_rms_rad > limits.lost_joints_rad)
+            | (state.height_error_m.abs() > limits.lost_height_m)
+            | (state.tilt_error.norm(dim=1) > limits.lost_tilt_rad)
+        )
+        self.sampler.record(self.clip, self.frame, lost)
+        return lost

@@ -1,0 +1,104 @@
+"""What a state adds while it follows a clip, and the reward and privileged terms that read it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from go2_policy.errors import Go2Error
+from go2_policy.motion.clip import Frames
+from go2_policy.pipeline import reference as columns
+from go2_policy.pipeline.terms import heading_error
+from go2_policy.robot.joints import JOINT_NAMES
+from go2_training.backends.base import TRUNK
+from go2_training.env.config import RewardConfig
+from go2_training.env.privileged import PRIVILEGED_TERMS, PrivilegedTerm
+from go2_training.env.reward_terms import term
+from go2_training.env.state import TOUCH_N, State
+
+
+@dataclass
+class TrackState(State):
+    """`frame` is where the clip is now, and `reference` what the tracker sees of it."""
+
+    frame: Frames = None  # type: ignore[assignment]
+    reference: Tensor = None  # type: ignore[assignment]
+
+    @cached_property
+    def joint_error_rad(self) -> Tensor:
+        return self.robots.q - self.frame.q
+
+    @cached_property
+    def joint_rms_rad(self) -> Tensor:
+        return self.joint_error_rad.square().mean(1).sqrt()
+
+    @cached_property
+    def tilt_error(self) -> Tensor:
+        return self.gravity[:, :2] - self.reference[:, 0, columns.GRAVITY]
+
+    @cached_property
+    def height_error_m(self) -> Tensor:
+        return self.robots.position_m[:, 2] - self.frame.position_m[:, 2]
+
+
+def _tracking(state: State) -> TrackState:
+    if not isinstance(state, TrackState):
+        raise Go2Error("a term that compares with a clip needs the task `track`: remove it")
+    return state
+
+
+@term
+def alive(state: State, config: RewardConfig) -> Tensor:
+    """A gain for the costs to eat into."""
+    return torch.ones_like(state.body_height_m)
+
+
+@term
+def trunk_contact(state: State, config: RewardConfig) -> Tensor:
+    return (state.force_sizes_n[:, TRUNK] > TOUCH_N).float()
+
+
+@term
+def clip_joints(state: State, config: RewardConfig) -> Tensor:
+    return _tracking(state).joint_rms_rad
+
+
+@term
+def clip_lin_vel(state: State, config: RewardConfig) -> Tensor:
+    return (state.lin_vel - _tracking(state).frame.lin_vel).norm(dim=1)
+
+
+@term
+def clip_ang_vel(state: State, config: RewardConfig) -> Tensor:
+    return (state.robots.gyro - _tracking(state).frame.ang_vel).norm(dim=1)
+
+
+@term
+def clip_tilt(state: State, config: RewardConfig) -> Tensor:
+    return _tracking(state).tilt_error.norm(dim=1)
+
+
+@term
+def clip_heading(state: State, config: RewardConfig) -> Tensor:
+    return heading_error(state.robots.quat_wxyz, _tracking(state).reference)[:, 0].abs().clamp(max=0.6)
+
+
+@term
+def clip_height(state: State, config: RewardConfig) -> Tensor:
+    return _tracking(state).height_error_m.abs()
+
+
+@term
+def clip_contacts(state: State, config: RewardConfig) -> Tensor:
+    """The share of the feet that are down when they should be up, or up when they should be down."""
+    return (state.foot_contact - _tracking(state).frame.contact).abs().mean(1)
+
+
+PRIVILEGED_TERMS.update(
+    clip_joint_error=PrivilegedTerm(lambda s, _: _tracking(s).joint_error_rad, JOINT_NAMES),
+    clip_tilt_error=PrivilegedTerm(lambda s, _: _tracking(s).tilt_error, ("x", "y")),
+    clip_height_error=PrivilegedTerm(lambda s, _: _tracking(s).height_error_m[:, None]),
+)
