@@ -2,11 +2,13 @@ cmake_minimum_required(VERSION 3.12)
 project(go2_msgs)
 
 find_package(ament_cmake REQUIRED)
+find_package(action_msgs REQUIRED)
 find_package(geometry_msgs REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(go2_msgs
+  action/PlayMotion.action
   msg/Gait.msg
   msg/PolicyStep.msg
   msg/Status.msg

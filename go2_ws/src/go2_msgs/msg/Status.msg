@@ -8,6 +8,8 @@ string STANDING_UP=standing_up
 string STANDING=standing
 # The policy runs, if only on the spot.
 string WALKING=walking
+# The tracker follows a clip, for play_motion.
+string PERFORMING=performing
 string LYING_DOWN=lying_down
 # Damped until reset_estop.
 string STOPPED=stopped
