@@ -22,6 +22,7 @@ BENCHES = {
     "guard": "go2_training.bench.guard",
     "stack": "go2_training.bench.stack",
     "training": "go2_training.bench.training",
+    "pool": "go2_training.bench.pool",
 }
 
 

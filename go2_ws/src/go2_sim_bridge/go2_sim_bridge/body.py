@@ -12,10 +12,11 @@ from go2_policy.errors import Go2Error
 from go2_policy.robot import description, joints
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.rotations import quat_from_rpy, world_to_body
-from go2_sim_bridge.scenes import build_model
+from go2_sim_bridge.scenes import build_model, prefixes
 
 STEP_S = 0.002
-_CONTACT_N = 1.0
+CONTACT_N = 1.0
+SENSOR_VALUES = 7
 
 
 @dataclass(frozen=True)
@@ -33,34 +34,50 @@ class Truth:
     foot_contact: np.ndarray
 
 
-def _add_sensors(spec: mujoco.MjSpec) -> None:
+def add_sensors(spec: mujoco.MjSpec, robots: int) -> None:
+    """`SENSOR_VALUES` for each robot: its accelerometer's, and the force on each foot."""
     site = mujoco.mjtObj.mjOBJ_SITE
-    spec.add_sensor(type=mujoco.mjtSensor.mjSENS_ACCELEROMETER, objtype=site, objname="imu_link")
-    for leg in joints.LEGS:
-        spec.site(f"{leg}_foot").size = [1.1 * description.FOOT_RADIUS_M] * 3
-        spec.add_sensor(type=mujoco.mjtSensor.mjSENS_TOUCH, objtype=site, objname=f"{leg}_foot")
+    for prefix in prefixes(robots):
+        spec.add_sensor(type=mujoco.mjtSensor.mjSENS_ACCELEROMETER, objtype=site, objname=f"{prefix}imu_link")
+        for foot in (f"{prefix}{leg}_foot" for leg in joints.LEGS):
+            spec.site(foot).size = [1.1 * description.FOOT_RADIUS_M] * 3
+            spec.add_sensor(type=mujoco.mjtSensor.mjSENS_TOUCH, objtype=site, objname=foot)
+
+
+class World:
+    """One simulation, which all its robots share."""
+
+    def __init__(self, scene: str, robots: int = 1) -> None:
+        self.scene, self.prefixes = scene, prefixes(robots)
+        self.model = build_model(scene, STEP_S, lambda spec: add_sensors(spec, robots), robots)
+        self.data = mujoco.MjData(self.model)
+
+    def step(self) -> None:
+        mujoco.mj_step(self.model, self.data)
 
 
 class Body:
-    """The arrays are live views of MuJoCo's own."""
+    """A robot alone in a scene, or one of a world's. The arrays are live views of MuJoCo's own."""
 
-    def __init__(self, scene: str, dynamics: Dynamics) -> None:
-        self._scene = scene
-        self.model = build_model(scene, STEP_S, _add_sensors)
-        self.data = data = mujoco.MjData(self.model)
-        self.position_m, self.quat_wxyz, self.q = data.qpos[:3], data.qpos[3:7], data.qpos[7:19]
-        self.world_vel, self.ang_vel, self.dq = data.qvel[:3], data.qvel[3:6], data.qvel[6:18]
-        self.accel, self.foot_force_n = data.sensordata[:3], data.sensordata[3:7]
-        self.torque_nm = data.ctrl
-        self._trunk = self.model.body(description.BASE_LINK)
+    def __init__(self, scene: str | World, dynamics: Dynamics, index: int = 0) -> None:
+        self.world = world = scene if isinstance(scene, World) else World(scene)
+        self.model, self.data = world.model, world.data
+        qpos, qvel = self.data.qpos[19 * index :], self.data.qvel[18 * index :]
+        sensors = self.data.sensordata[SENSOR_VALUES * index :]
+        self.position_m, self.quat_wxyz, self.q = qpos[:3], qpos[3:7], qpos[7:19]
+        self.world_vel, self.ang_vel, self.dq = qvel[:3], qvel[3:6], qvel[6:18]
+        self.accel, self.foot_force_n = sensors[:3], sensors[3:7]
+        self.torque_nm = self.data.ctrl[12 * index :][:12]
+        self._joint_dofs = slice(18 * index + 6, 18 * index + 18)
+        self._trunk = self.model.body(world.prefixes[index] + description.BASE_LINK)
         self._own_geoms = self.model.body_rootid[self.model.geom_bodyid] == self._trunk.id
         self._apply(dynamics)
 
     def _apply(self, dynamics: Dynamics) -> None:
         if dynamics.joint_friction_nm is not None:
-            self.model.dof_frictionloss[6:18] = dynamics.joint_friction_nm
+            self.model.dof_frictionloss[self._joint_dofs] = dynamics.joint_friction_nm
         if dynamics.joint_damping is not None:
-            self.model.dof_damping[6:18] = dynamics.joint_damping
+            self.model.dof_damping[self._joint_dofs] = dynamics.joint_damping
         if dynamics.floor_friction is not None:
             self.model.geom_friction[self._own_geoms, 0] = dynamics.floor_friction
         self._trunk.mass += dynamics.payload_kg or 0.0
@@ -69,12 +86,12 @@ class Body:
 
     def step(self, torque_nm: np.ndarray) -> None:
         self.torque_nm[:] = torque_nm
-        mujoco.mj_step(self.model, self.data)
+        self.world.step()
 
     def place(self, q: ArrayLike, rpy_rad: ArrayLike = (0.0, 0.0, 0.0)) -> None:
         """Lower the robot in this pose, from a metre above where it is, until it touches the ground."""
         self.q[:], self.quat_wxyz[:] = q, quat_from_rpy(np.array(rpy_rad, dtype=float))
-        self.data.qvel[:18] = 0.0
+        self.world_vel[:] = self.ang_vel[:] = self.dq[:] = 0.0
         self.position_m[2] += 1.0
         for stride_m, tries in ((0.05, 60), (0.005, 11), (0.0005, 11)):
             for _ in range(tries):
@@ -82,7 +99,9 @@ class Body:
                 if self._touches_ground():
                     break
             else:
-                raise Go2Error(f"{self._scene} has no ground under the robot: add a floor at the origin")
+                y_m = self.position_m[1]
+                where = f"y = {y_m:g} m" if y_m else "the origin"
+                raise Go2Error(f"{self.world.scene} has no ground under the robot: add a floor at {where}")
             self.position_m[2] += stride_m
         mujoco.mj_forward(self.model, self.data)
 
@@ -109,5 +128,5 @@ class Body:
             q=self.q.copy(),
             dq=self.dq.copy(),
             torque_nm=self.torque_nm.copy(),
-            foot_contact=self.foot_force_n > _CONTACT_N,
+            foot_contact=self.foot_force_n > CONTACT_N,
         )

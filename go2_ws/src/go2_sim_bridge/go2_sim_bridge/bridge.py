@@ -5,9 +5,10 @@ from __future__ import annotations
 import contextlib
 import math
 import time
+from typing import Sequence
 
 from go2_policy.link.host import cyclonedds_version
-from go2_sim_bridge.robot import STEP_S, SimulatedRobot
+from go2_sim_bridge.robot import STEP_S, SimulatedRobot, Truth, step_together
 from go2_sim_bridge.window import Window
 
 _LISTEN_ON_LOOPBACK_S, _LISTEN_ON_NETWORK_S = 0.5, 2.0
@@ -19,12 +20,13 @@ class Bridge:
     """Raises Go2Error, when made or while running, if anything else writes `rt/lowstate`.
 
     It never runs faster than real time. With `lockstep` it also waits for its controllers at every step.
-    Any thread may read `truth`, and call `stop` or `robot.inject`.
+    Any thread may read `truth`, and call `stop` or `robot.inject`. Given a fleet, it puts each robot on a
+    domain of its own, from `domain` up; `robot` and `truth` are then the first of `robots` and `truths`.
     """
 
     def __init__(
         self,
-        robot: SimulatedRobot,
+        robot: SimulatedRobot | Sequence[SimulatedRobot],
         interface: str = "lo",
         domain: int = 1,
         lockstep: bool = False,
@@ -35,19 +37,30 @@ class Bridge:
         from go2_policy.link.participant import Participant
         from go2_sim_bridge.dds.endpoint import Endpoint
 
-        self.robot, self.truth = robot, robot.truth()
+        self.robots = [robot] if isinstance(robot, SimulatedRobot) else list(robot)
+        self.robot = self.robots[0]
+        self._note_truths()
         self.where = f"DDS domain {domain} on {interface}"
         self._stopped = False
+        self._endpoints: list[Endpoint] = []
+        self._leaders: list[Leader] = []
         with contextlib.ExitStack() as cleanup:
-            participant = Participant(interface, domain)
-            cleanup.callback(participant.close)
-            listen_s = _LISTEN_ON_LOOPBACK_S if participant.interface.loopback else _LISTEN_ON_NETWORK_S
-            self._endpoint = endpoint = Endpoint(participant, robot, self.where, listen_s)
-            self._leader = Leader(participant, endpoint.inputs, endpoint.receive) if lockstep else None
-            self._window = Window(robot.body) if viewer else None
+            for number, each in enumerate(self.robots, domain):
+                participant = Participant(interface, number)
+                cleanup.callback(participant.close)
+                listen_s = _LISTEN_ON_LOOPBACK_S if participant.interface.loopback else _LISTEN_ON_NETWORK_S
+                endpoint = Endpoint(participant, each, f"DDS domain {number} on {interface}", listen_s)
+                self._endpoints.append(endpoint)
+                if lockstep:
+                    self._leaders.append(Leader(participant, endpoint.inputs, endpoint.receive))
+            self._window = Window(self.robot.body) if viewer else None
             if self._window:
                 cleanup.callback(self._window.close)
             self._cleanup = cleanup.pop_all()
+
+    @property
+    def truth(self) -> Truth:
+        return self.truths[0]
 
     def stop(self) -> None:
         """Safe in a signal handler."""
@@ -63,16 +76,21 @@ class Bridge:
                 due_s = max(due_s + STEP_S, now_s - _MAX_CATCH_UP_S)
                 if due_s > now_s:
                     time.sleep(due_s - now_s)
-            self.truth = self.robot.truth()
+            self._note_truths()
+
+    def _note_truths(self) -> None:
+        self.truths = [robot.truth() for robot in self.robots]
 
     def _step(self) -> None:
         robot = self.robot
-        self._endpoint.receive()
-        traffic = robot.step()
-        self._endpoint.publish(traffic)
+        for endpoint in self._endpoints:
+            endpoint.receive()
+        traffics = step_together(self.robots)
+        for endpoint, traffic in zip(self._endpoints, traffics):
+            endpoint.publish(traffic)
         if robot.steps % _TRUTH_EVERY == 0:
-            self.truth = robot.truth()
+            self._note_truths()
         if self._window:
             self._window.update()
-        if self._leader:
-            self._leader.lead(robot.steps, robot.time_s, len(traffic.states), lambda: self._stopped)
+        for leader, traffic in zip(self._leaders, traffics):
+            leader.lead(robot.steps, robot.time_s, len(traffic.states), lambda: self._stopped)

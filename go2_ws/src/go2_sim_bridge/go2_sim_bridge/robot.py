@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Sequence
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.robot import joints
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.state import MotorCommand
-from go2_sim_bridge.body import STEP_S, Body, Truth
+from go2_sim_bridge.body import STEP_S, Body, Truth, World
 from go2_sim_bridge.conditions import Conditions
 from go2_sim_bridge.faults import Fault, parse_fault
 from go2_sim_bridge.firmware import DAMPING, Firmware
@@ -26,7 +26,7 @@ from go2_sim_bridge.schedule import Schedule
 from go2_sim_bridge.sensors import Sensors
 from go2_sim_bridge.services import MODES, Services
 
-__all__ = ["STEP_S", "SimulatedRobot", "Traffic", "Truth"]
+__all__ = ["STEP_S", "SimulatedRobot", "Traffic", "Truth", "make_fleet", "step_together"]
 
 _LIMP = MotorCommand.damping(0.0)
 _RIVAL = MotorCommand.position(joints.LYING_POSE_RAD, 20.0, 1.0)
@@ -55,12 +55,15 @@ class SimulatedRobot:
         scenario: Scenario | None = None,
         dynamics: Dynamics | None = None,
         actuator_net: ActuatorNetSpec | None = None,
+        body: Body | None = None,
     ) -> None:
         self.scenario = scenario = scenario or Scenario()
         dynamics = dynamics or Dynamics()
         rng = self._rng = np.random.default_rng(scenario.seed)
-        pose = joints.STAND_POSE_RAD if scenario.start == "standing" else joints.LYING_POSE_RAD
-        self.body = Body(scenario.scene, dynamics)
+        self._first_pose = pose = (
+            joints.STAND_POSE_RAD if scenario.start == "standing" else joints.LYING_POSE_RAD
+        )
+        self.body = body or Body(scenario.scene, dynamics)
         self.motors = Motors(dynamics.motor_strength, actuator_net, scenario.battery_percent)
         self.sensors = Sensors(rng, scenario.sensor_noise)
         self.firmware = Firmware(self.body, "" if scenario.released else MODES[scenario.firmware][0], pose)
@@ -73,16 +76,8 @@ class SimulatedRobot:
         self._commanded_at_s = math.inf
         self._was_released = scenario.released
         self._links: list[SimLink] = []
-        self._settle(pose)
-
-    def _settle(self, pose: np.ndarray) -> None:
-        body, healthy = self.body, Conditions()
-        body.place(pose)
-        limp = self.scenario.released and self.scenario.start == "lying"
-        command = DAMPING if limp else MotorCommand.position(pose, 60.0, 5.0)
-        for _ in range(_SETTLING_STEPS):
-            body.step(self.motors.torque(command, body.q, body.dq, healthy))
-        self._sense(healthy, changed=True)
+        if body is None:  # Robots that share a world must settle together.
+            _settle([self])
 
     @property
     def time_s(self) -> float:
@@ -114,12 +109,23 @@ class SimulatedRobot:
 
     def step(self) -> Traffic:
         """Advance by `STEP_S`."""
+        return step_together([self])[0]
+
+    def _drive(self, command: MotorCommand, faults: Conditions) -> None:
+        self.body.torque_nm[:] = self.motors.torque(command, self.body.q, self.body.dq, faults)
+
+    def _before_physics(self) -> list[MotorCommand]:
+        """Set the torques. Gives what the robot itself wrote to `rt/lowcmd`."""
         self._strike()
-        faults, body = self.schedule.conditions, self.body
+        faults = self.schedule.conditions
         own = [self.firmware.step(self.live_remote()), _RIVAL if faults.second_writer else None]
         written = [command for command in own if command]
         self._obey(written)
-        body.step(self.motors.torque(self.motor_command, body.q, body.dq, faults))
+        self._drive(self.motor_command, faults)
+        return written
+
+    def _after_physics(self, written: list[MotorCommand]) -> Traffic:
+        faults, body = self.schedule.conditions, self.body
         self.steps, self.tick_ms = self.steps + 1, (self.tick_ms + round(STEP_S * 1000)) % 2**32
         if self.steps % _HEALTH_EVERY == 0:
             self.motors.wear(body.dq, _HEALTH_EVERY * STEP_S)
@@ -164,6 +170,40 @@ class SimulatedRobot:
         self.sensors.report_inputs(self.live_remote(), self._timed_out())
         if changed or self.steps % _HEALTH_EVERY == 0:
             self.sensors.report_health(self.motors, faults)
+
+
+def make_fleet(scenario: Scenario, count: int) -> list[SimulatedRobot]:
+    """Robots abreast in one world, for `step_together`. Each lives the scenario with a seed of its own."""
+    world = World(scenario.scene, count)
+    robots = [
+        SimulatedRobot(
+            scenario.model_copy(update={"seed": scenario.seed + i}), body=Body(world, Dynamics(), i)
+        )
+        for i in range(count)
+    ]
+    _settle(robots)
+    return robots
+
+
+def step_together(robots: Sequence[SimulatedRobot]) -> list[Traffic]:
+    """Advance all the robots of one world by `STEP_S`."""
+    written = [robot._before_physics() for robot in robots]
+    robots[0].body.world.step()
+    return [robot._after_physics(commands) for robot, commands in zip(robots, written)]
+
+
+def _settle(robots: Sequence[SimulatedRobot]) -> None:
+    scenario, pose, healthy = robots[0].scenario, robots[0]._first_pose, Conditions()
+    limp = scenario.released and scenario.start == "lying"
+    command = DAMPING if limp else MotorCommand.position(pose, 60.0, 5.0)
+    for robot in robots:
+        robot.body.place(pose)
+    for _ in range(_SETTLING_STEPS):
+        for robot in robots:
+            robot._drive(command, healthy)
+        robots[0].body.world.step()
+    for robot in robots:
+        robot._sense(healthy, changed=True)
 
 
 def _finite(command: MotorCommand) -> MotorCommand:

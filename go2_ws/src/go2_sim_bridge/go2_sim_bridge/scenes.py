@@ -15,6 +15,7 @@ from go2_sim_bridge.model import add_robot, new_world
 
 MAX_SCENE_BYTES = 16 << 20
 _START_M, _HALF_WIDTH_M = 1.5, 2.0
+_ABREAST_M = 1.5
 _STONE = (0.55, 0.53, 0.5, 1.0)
 
 
@@ -74,10 +75,18 @@ def _attach(spec: mujoco.MjSpec, path: Path) -> None:
     spec.attach(scene, prefix="scene/", frame=spec.worldbody.add_frame())
 
 
-def build_model(scene: str, timestep_s: float, equip: Callable[[mujoco.MjSpec], None]) -> mujoco.MjModel:
-    """The robot, after `equip`, in a named scene or an MJCF file's. Its joints and sensors come first."""
+def prefixes(robots: int) -> list[str]:
+    """What goes before each robot's names in the model."""
+    return ["", *(f"{number}/" for number in range(1, robots))]
+
+
+def build_model(
+    scene: str, timestep_s: float, equip: Callable[[mujoco.MjSpec], None], robots: int = 1
+) -> mujoco.MjModel:
+    """Robots abreast, after `equip`, in a named scene or an MJCF file's. Their joints and sensors lead."""
     spec = new_world(timestep_s, floor=scene in SCENES)
-    add_robot(spec)
+    for index, prefix in enumerate(prefixes(robots)):
+        add_robot(spec, prefix).pos[1] = _ABREAST_M * (index - (robots - 1) / 2)
     equip(spec)
     if scene in SCENES:
         SCENES[scene](spec)
