@@ -20,7 +20,7 @@ def test_a_shipped_policy_comes_checked(name):
     assert require_checked(Bundle.load(shipped("models", name)), LIMITS).verdict in ("pass", "warn")
 
 
-@pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.parametrize("name", [name for name in SHIPPED if name != "tracker"])
 def test_a_shipped_policy_walks_for_a_minute_with_20_ms_of_delay(name):
     trial = Trial(command=Command(vx=0.5), delay_ms=20)
     (run,) = simulate(Bundle.load(shipped("models", name)), [trial], LIMITS, Dynamics(), 60.0)

@@ -25,6 +25,8 @@ TASKS = {
     "track": TaskRow(
         "latent.config:TrackEnvConfig", "latent.track:TrackTask", "latent.config:inherited_tracker"
     ),
+    "goal": TaskRow("latent.config:GoalEnvConfig", "latent.tasks:GoalTask"),
+    "push_box": TaskRow("latent.config:BoxEnvConfig", "latent.tasks:BoxTask"),
     "team": TaskRow("pool.config:TeamConfig", "pool.learning:TeamTask", "pool.config:inherited"),
 }
 

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from go2_policy.errors import Go2Error
 from go2_policy.robot.joints import LEGS
 
 if TYPE_CHECKING:
@@ -24,6 +25,16 @@ NO_CAMERA = "there is nothing to render with: make the environment with camera=T
 
 
 @dataclass(frozen=True)
+class PropShape:
+    """A loose box for each robot, and perhaps a fixed one under it. Sizes are whole edges."""
+
+    size_m: tuple[float, ...]
+    mass_kg: float
+    friction: float
+    support_size_m: tuple[float, ...] | None = None
+
+
+@dataclass(frozen=True)
 class World:
     """`count` robots that never meet, on a plane at z = 0 or on `terrain`."""
 
@@ -34,6 +45,7 @@ class World:
     device: str = "cpu"
     threads: int = 0  # 0 is every core.
     camera: bool = False  # Whether `render` will be called.
+    prop: PropShape | None = None
 
 
 @dataclass
@@ -57,7 +69,11 @@ class Backend(ABC):
     `ids` are sorted, unique int64 rows. What is returned is the caller's to keep.
     """
 
+    has_props = False
+
     def __init__(self, world: World) -> None:
+        if world.prop and not self.has_props:
+            raise Go2Error("this backend simulates no props: use --backend mujoco")
         self.world = world
         self.device = torch.device(world.device)
 
@@ -90,6 +106,16 @@ class Backend(ABC):
     @abstractmethod
     def set_gravity(self, gravity_m_s2: Tensor) -> None:
         """One vector for all robots."""
+
+    def props(self) -> tuple[Tensor, Tensor]:
+        """The position and quaternion of each robot's box."""
+        raise NotImplementedError
+
+    def place_props(
+        self, ids: Tensor, position_m: Tensor, quat_wxyz: Tensor, support_m: Tensor, support_wxyz: Tensor
+    ) -> None:
+        """Set these robots' boxes down at rest, and their supports."""
+        raise NotImplementedError
 
     @abstractmethod
     def render(self, robot: int) -> np.ndarray:

@@ -37,18 +37,18 @@ class MujocoBase(Backend):
         )
 
     def joints(self) -> tuple[Tensor, Tensor]:
-        return _copy(self._qpos[:, 7:]), _copy(self._qvel[:, 6:])
+        return _copy(self._qpos[:, 7:19]), _copy(self._qvel[:, 6:18])
 
     def _read(self, diverged: Tensor) -> Robots:
         qpos, qvel = _copy(self._qpos).masked_fill_(diverged[:, None], torch.nan), _copy(self._qvel)
-        return Robots(qpos[:, :3], qpos[:, 3:7], qvel[:, :3], qvel[:, 3:6], qpos[:, 7:], qvel[:, 6:])
+        return Robots(qpos[:, :3], qpos[:, 3:7], qvel[:, :3], qvel[:, 3:6], qpos[:, 7:19], qvel[:, 6:18])
 
     def contact_forces(self) -> Tensor:
         return -self._sensors.float().view(self.world.count, -1, 3)
 
     def write(self, ids: Tensor, robots: Robots) -> None:
-        self._qpos[ids] = torch.cat([robots.position_m, robots.quat_wxyz, robots.q], 1).to(self._qpos)
-        self._qvel[ids] = torch.cat([robots.lin_vel_world, robots.gyro, robots.dq], 1).to(self._qvel)
+        self._qpos[ids, :19] = torch.cat([robots.position_m, robots.quat_wxyz, robots.q], 1).to(self._qpos)
+        self._qvel[ids, :18] = torch.cat([robots.lin_vel_world, robots.gyro, robots.dq], 1).to(self._qvel)
 
     def render(self, robot: int) -> np.ndarray:
         if self._camera is None:

@@ -17,6 +17,8 @@ _START_TIME_S = 1000.0
 
 
 class MujocoBackend(MujocoBase):
+    has_props = True
+
     def __init__(self, world: World) -> None:
         if torch.device(world.device).type != "cpu":
             raise Go2Error(f"the mujoco backend runs on the CPU, not on {world.device}: use --backend warp")
@@ -43,11 +45,24 @@ class MujocoBackend(MujocoBase):
         self, ids: Tensor, friction: Tensor, restitution: Tensor, payload_kg: Tensor, com_offset_m: Tensor
     ) -> None:
         rows, trunk, field = ids.numpy(), self._trunk, self.batch.expand
-        field("geom_friction")[rows, :, 0] = friction.numpy()
+        # The loose box comes last, and keeps its own friction.
+        field("geom_friction")[rows, : self.model.ngeom - bool(self.world.prop), 0] = friction.numpy()
         field("geom_solref")[rows, :, 1] = damping_ratio(restitution).numpy()
         field("body_mass")[rows, trunk] = self.model.body_mass[trunk] + payload_kg.numpy()[:, 0]
         field("body_ipos")[rows, trunk] = self.model.body_ipos[trunk] + com_offset_m.numpy()
         self.batch.set_const(rows)
+
+    def props(self) -> tuple[Tensor, Tensor]:
+        pose = self._qpos[:, 19:].float()
+        return pose[:, :3], pose[:, 3:]
+
+    def place_props(
+        self, ids: Tensor, position_m: Tensor, quat_wxyz: Tensor, support_m: Tensor, support_wxyz: Tensor
+    ) -> None:
+        self._qpos[ids, 19:], self._qvel[ids, 18:] = torch.cat([position_m, quat_wxyz], 1).double(), 0.0
+        if self.model.nmocap:
+            self.batch.bind("mocap_pos")[ids.numpy(), 0] = support_m.numpy()
+            self.batch.bind("mocap_quat")[ids.numpy(), 0] = support_wxyz.numpy()
 
     def set_gravity(self, gravity_m_s2: Tensor) -> None:
         self.batch.expand("gravity")[:] = gravity_m_s2.numpy()

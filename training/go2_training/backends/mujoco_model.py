@@ -11,7 +11,7 @@ from torch import Tensor
 
 from go2_policy.robot.description import BASE_LINK
 from go2_sim_bridge.model import add_robot, new_world
-from go2_training.backends.base import CONTACT_PARTS, MAX_RESTITUTION, World
+from go2_training.backends.base import CONTACT_PARTS, MAX_RESTITUTION, PropShape, World
 from go2_training.env.terrain import Terrain
 
 _FORCE, _NET = 2, 3  # A contact sensor's data and reduction.
@@ -23,6 +23,8 @@ def build_model(world: World) -> mujoco.MjModel:
     if world.terrain:
         _add_terrain(spec, world.terrain)
     add_robot(spec, self_collision=world.self_collision)
+    if world.prop:
+        _add_prop(spec, world.prop)
     for part in CONTACT_PARTS:
         kind = mujoco.mjtObj.mjOBJ_BODY if part == BASE_LINK else mujoco.mjtObj.mjOBJ_GEOM
         spec.add_sensor(
@@ -39,6 +41,16 @@ def build_model(world: World) -> mujoco.MjModel:
     # MuJoCo's own joint friction nearly doubles the cost of a step.
     model.dof_frictionloss[:] = model.dof_damping[:] = 0.0
     return model
+
+
+def _add_prop(spec: mujoco.MjSpec, prop: PropShape) -> None:
+    box = mujoco.mjtGeom.mjGEOM_BOX
+    if prop.support_size_m:  # A mocap body, which each simulation of a batch can place where it likes.
+        spec.worldbody.add_body(mocap=True).add_geom(type=box, size=np.array(prop.support_size_m) / 2)
+    body = spec.worldbody.add_body()
+    body.add_freejoint()
+    geom = body.add_geom(type=box, size=np.array(prop.size_m) / 2, mass=prop.mass_kg, rgba=[0.8, 0.6, 0.3, 1])
+    geom.priority, geom.friction[0] = 2, prop.friction
 
 
 def _add_terrain(spec: mujoco.MjSpec, terrain: Terrain) -> None:

@@ -83,7 +83,7 @@ class Go2Env:
             raise Go2Error(f"this task cannot supply observation term {self._needs[sensor]}: remove it")
         terrain, dt_s = self.ground.terrain, config.physics_dt_s
         world = World(self.count, dt_s, terrain, config.self_collision, device, threads, camera)
-        self.backend = load_backend(backend)(world)
+        self.backend = load_backend(backend)(self._world(world))
         self.randomization = Randomization(config, self.backend, self.random)
         self.motors = Motors(config, self.randomization.values, self.pipeline.kp, self.pipeline.kd)
         self.age = torch.zeros(self.count, dtype=torch.long, device=self.device)
@@ -94,6 +94,10 @@ class Go2Env:
         self._steps = 0
         self._prepare()
         self.reset()
+
+    def _world(self, world: World) -> World:
+        """Where a subclass adds to the world."""
+        return world
 
     def _prepare(self) -> None:
         """Where a subclass makes its own parts, before the first reset."""

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Tuple
+from typing import Any, Dict, Literal, Optional, Tuple
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 from typing_extensions import Annotated
 
 from go2_policy.bundle.bundle import Bundle
-from go2_policy.schema import Schema
+from go2_policy.robot.joints import JOINT_NAMES, LEGS, Q_MAX_RAD, Q_MIN_RAD
+from go2_policy.schema import Range, Schema, Share
 from go2_training.env.config import EnvConfig
 from go2_training.learn.config import Widths
 from go2_training.learn.inherit import inherited
@@ -69,3 +70,138 @@ class TrackEnvConfig(FlatEnvConfig):
 
 def inherited_tracker(path: Path) -> list[dict[str, Any]]:
     return [*inherited(path, "track"), {"env": {"tokens": Bundle.load(path).spec.origin.get("tokens")}}]
+
+
+class PrimitiveConfig(Schema):
+    """One more action, which moves a leg from `rest` at -1 to `pose` at 1: hip, thigh and calf, in rad.
+
+    Attributes:
+        rest: If left out, wherever the decoder puts the leg, so that it can walk until it is wanted.
+        mode: "blended" passes through all between; "discrete" jumps to `pose` at zero.
+    """
+
+    leg: Literal["FR", "FL", "RR", "RL"]
+    pose: Tuple[float, float, float]
+    rest: Optional[Tuple[float, float, float]] = None
+    mode: Literal["blended", "discrete"] = "blended"
+
+    @model_validator(mode="after")
+    def _reachable(self) -> PrimitiveConfig:
+        for slot, angle in (
+            pair for x in (self.pose, self.rest or ()) for pair in enumerate(x, self.first_slot)
+        ):
+            if not Q_MIN_RAD[slot] <= angle <= Q_MAX_RAD[slot]:
+                limits = f"{Q_MIN_RAD[slot]:g} to {Q_MAX_RAD[slot]:g} rad"
+                raise ValueError(f"{JOINT_NAMES[slot]} cannot reach {angle:g}: its range is {limits}")
+        return self
+
+    @property
+    def first_slot(self) -> int:
+        return 3 * LEGS.index(self.leg)
+
+
+class TransformConfig(Schema):
+    """What the policy's output, the meta-action, means.
+
+    Attributes:
+        tracker: The bundle that is frozen under the policy.
+        mode: "residual" adds it to the encoded `base`. "direct" makes it the whole latent. "mixed" is direct,
+            but for `ppo.guided` iterations it copies `teacher`, who drives `teacher_share` of the robots.
+            "joints" leaves the tracker out.
+        residual: Whether it is added "before" or "after" quantising.
+        scale: Latent for a unit of meta-action.
+        clip: Bound on the meta-action. `policy.action_clip` bounds what the decoder makes of it.
+        base: A clip, played once in each cycle of the gait clock. If left out, a trot on the spot.
+        teacher: A bundle that learnt this task in residual mode. It may observe other terms.
+        primitives: By name. Their actions follow the latent's, in alphabetical order.
+    """
+
+    tracker: str = "tracker"
+    mode: Literal["residual", "direct", "mixed", "joints"] = "residual"
+    residual: Literal["before", "after"] = "after"
+    scale: PositiveFloat = 1.0
+    clip: PositiveFloat = 5.0
+    base: Optional[str] = None
+    teacher: Optional[str] = None
+    teacher_share: Share = 0.5
+    primitives: Dict[str, PrimitiveConfig] = {}
+
+    @model_validator(mode="after")
+    def _consistent(self) -> TransformConfig:
+        if (self.mode == "mixed") != (self.teacher is not None):
+            raise ValueError("mode `mixed` and `teacher` go together: give both or neither")
+        if self.mode == "joints" and self.primitives:
+            raise ValueError("mode `joints` has no use for primitives: remove them")
+        return self
+
+
+class DepthConfig(Schema):
+    """A depth camera on the head, which the observation term `depth` reads.
+
+    Attributes:
+        field_of_view_rad: From left to right. Pixels are square.
+        position_m: In the trunk's frame.
+        pitch_rad: Positive looks down.
+        position_error_m: Each episode's mounting is off by up to this along each axis,
+        angle_error_rad: and by up to this in roll, pitch and yaw.
+    """
+
+    width: Annotated[int, Field(ge=1, le=64)] = 12
+    height: Annotated[int, Field(ge=1, le=64)] = 6
+    field_of_view_rad: Annotated[float, Field(gt=0, le=3)] = 1.5
+    range_m: PositiveFloat = 3.0
+    position_m: Tuple[float, float, float] = (0.3, 0.0, 0.06)
+    pitch_rad: float = 0.3
+    position_error_m: NonNegativeFloat = 0.01
+    angle_error_rad: NonNegativeFloat = 0.03
+
+
+class LatentEnvConfig(FlatEnvConfig):
+    """`policy` needs the tracker's gains, pose and proprioception; it may observe more."""
+
+    transform: TransformConfig = TransformConfig()
+    depth: Optional[DepthConfig] = None
+
+    @model_validator(mode="after")
+    def _sees_its_picture(self) -> LatentEnvConfig:
+        seen = [term.points for term in self.policy.observation.terms if term.name == "depth"]
+        if self.depth is None and seen:
+            raise ValueError("observation term depth needs a camera: add `depth: {}` to env")
+        if self.depth and seen != [self.depth.width * self.depth.height]:
+            points = self.depth.width * self.depth.height
+            raise ValueError(f"to use the camera, add the observation term {{name: depth, points: {points}}}")
+        return self
+
+
+class GoalConfig(Schema):
+    """An episode succeeds if it ends on its feet, within `within_m` and `within_rad` of its goal."""
+
+    distance_m: Range = (0.5, 2.0)
+    within_m: PositiveFloat = 0.15
+    within_rad: PositiveFloat = 0.2
+
+
+class GoalEnvConfig(LatentEnvConfig):
+    goal: GoalConfig = GoalConfig()
+
+
+class BoxConfig(Schema):
+    """An episode succeeds if it ends with the robot on its feet and the box within `within_m` of the mark.
+
+    Attributes:
+        clip: Its prop gives the box, any support, and where both start.
+        way: The mark is where the prop is at this share of the clip,
+        mark_error_m: give or take this along x and y.
+        start_error_m: The robot starts this far from the clip's start, at most.
+    """
+
+    clip: str = "push_box"
+    friction: PositiveFloat = 0.3
+    way: Range = (0.4, 0.7)
+    mark_error_m: NonNegativeFloat = 0.3
+    start_error_m: NonNegativeFloat = 0.15
+    within_m: PositiveFloat = 0.2
+
+
+class BoxEnvConfig(LatentEnvConfig):
+    box: BoxConfig = BoxConfig()

@@ -15,6 +15,7 @@ from go2_policy.robot.description import GRAVITY_M_S2, MASS_KG
 from go2_policy.robot.joints import sdk_indices
 from go2_policy.robot.kinematics import foot_kinematics
 from go2_policy.robot.rotations import gravity_in_body
+from go2_training.env.env import Go2Env
 from go2_training.latent.track_env import TrackEnv
 from go2_training.latent.tracker import DeployedTracker, Tracker
 from go2_training.learn.bundles import make_bundle
@@ -60,6 +61,12 @@ class TrackTask(WalkTask):
         weights.tie(list(tracker.decoder), join([tokens, body]))
         weights.tie([tracker.head], join([paired(self.network.actor[-1]), tokens]), action)
         return weights.whole()
+
+    def evaluation_env(self) -> Go2Env:
+        """The robots take every clip in turn, from its start."""
+        self.env.sampler.evaluate()
+        self.env.reset()
+        return self.env
 
     def guide(self) -> Tensor:
         """The clip's pose a moment ahead, plus what the motors' damping and the robot's weight take away."""

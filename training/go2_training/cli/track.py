@@ -1,0 +1,58 @@
+"""`go2 motion track`."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Optional, Tuple
+
+import tyro
+
+from go2_policy.bundle.controller import Controller
+from go2_policy.cli.arguments import parse_arguments
+from go2_policy.errors import Go2Error
+from go2_policy.motion.files import load_clip, shipped_clips
+from go2_policy.robot.dynamics import Dynamics
+from go2_training.latent.following import Followed, follow
+
+
+@dataclass
+class Arguments:
+    """Let a tracker follow clips in physics, and say how closely it did."""
+
+    clips: tyro.conf.Positional[Tuple[str, ...]] = ()
+    """Files, or names of shipped clips. The default is every shipped clip."""
+    tracker: Path = Path("tracker")
+    """A bundle that `go2 train tracker` made. The default is the shipped one."""
+    dynamics: Optional[Path] = None
+    """A dynamics file, to simulate your own robot's delay, friction, payload and motors."""
+    json: bool = False
+    """Print one JSON object. With several clips, its own figures are the worst one's."""
+
+
+def _table(results: list[Followed]) -> str:
+    names = [result.clip if result.clip.isprintable() else ascii(result.clip) for result in results]
+    width = max(map(len, ["clip", *names]))
+    rows = [f"{'clip':{width}}  joint RMSE   mean pose  root velocity RMSE"]
+    for name, result in zip(names, results):
+        rows.append(
+            f"{name:{width}}  {result.joint_rmse_rad:6.3f} rad  {result.mean_pose_rmse_rad:6.3f} rad"
+            f"  {result.root_velocity_rmse_m_s:14.3f} m/s"
+            + (f"  FELL after {result.seconds:.2f} s" if result.fell else "")
+        )
+    return "\n".join(rows)
+
+
+def main(argv: list[str]) -> int:
+    args = parse_arguments(Arguments, "motion track", argv)
+    controller = Controller.load(args.tracker)
+    if not controller.bundle.spec.follows_reference:
+        raise Go2Error(f"{args.tracker} follows no clips: name a bundle that `go2 train tracker` made")
+    dynamics = Dynamics.read(args.dynamics) if args.dynamics else Dynamics()
+    clips = [load_clip(name) for name in args.clips or shipped_clips()]
+    results = [follow(controller, clip, dynamics) for clip in clips]
+    worst = max(results, key=lambda result: (result.fell, result.joint_rmse_rad))
+    report = {**worst._asdict(), "clips": [result._asdict() for result in results]}
+    print(json.dumps(report) if args.json else _table(results))
+    return 0

@@ -1,0 +1,82 @@
+"""Lets a tracker follow one clip in the simulator's physics, through the `Controller` that the robot runs."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from go2_policy.bundle.controller import Controller
+from go2_policy.motion.clip import Clip
+from go2_policy.pipeline.reference import reference_of
+from go2_policy.pipeline.torque import limit_target, pd_torque, real_motor
+from go2_policy.robot.dynamics import Dynamics
+from go2_policy.robot.rotations import body_to_world, gravity_in_body
+from go2_policy.robot.state import RobotState
+from go2_sim_bridge.body import STEP_S, Body
+
+DELAY_MS = 10.0
+"""Of each command, unless the dynamics say otherwise."""
+_LOOP_S = 4.0
+_FALLEN_TILT_RAD, _FALLEN_HEIGHT_SHARE = 0.8, 0.55  # Against the clip's own tilt and height.
+
+
+class Followed(NamedTuple):
+    """Errors cover the frames up to a fall.
+
+    Attributes:
+        mean_pose_rmse_rad: What `joint_rmse_rad` would be for a robot frozen in the clip's mean pose.
+        root_velocity_rmse_m_s: In the world's frame, so that a wrong heading counts.
+    """
+
+    clip: str
+    seconds: float
+    fell: bool
+    joint_rmse_rad: float
+    mean_pose_rmse_rad: float
+    root_velocity_rmse_m_s: float
+
+
+def _start(body: Body, clip: Clip) -> None:
+    first = clip.frames(0)
+    body.position_m[:], body.quat_wxyz[:], body.q[:] = first[:3]
+    body.world_vel[:] = body_to_world(first.quat_wxyz, first.lin_vel)
+    body.ang_vel[:], body.dq[:] = first.ang_vel, first.dq
+
+
+def follow(controller: Controller, clip: Clip, dynamics: Dynamics) -> Followed:
+    """From the clip's first frame, on a bare floor: a prop is left out."""
+    clip = clip.repeated(_LOOP_S).resampled(controller.dt).placed()
+    body, future = Body("flat", dynamics), controller.bundle.spec.observation.future
+    delay_ms = DELAY_MS if dynamics.delay_ms is None else dynamics.delay_ms
+    in_flight = deque([clip.q[0]] * round(delay_ms / 1000 / STEP_S))
+    strength = np.array(dynamics.motor_strength or 1.0)
+    _start(body, clip)
+    controller.reset()
+    joint_errors, velocity_errors, steps = [], [], 0
+    for frame in range(1, len(clip)):
+        state = RobotState(body.quat_wxyz, body.ang_vel, body.q, body.dq)
+        out = controller.step(state, reference=reference_of(clip, frame - 1, future))
+        while steps < round(frame * clip.dt / STEP_S):
+            in_flight.append(limit_target(out.q, body.q, body.dq, out.kp, out.kd))
+            asked_nm = pd_torque(in_flight.popleft(), body.q, body.dq, out.kp, out.kd)
+            body.step(strength * real_motor(asked_nm, body.dq))
+            steps += 1
+        wanted = clip.frames(frame)
+        joint_errors.append(body.q - wanted.q)
+        velocity_errors.append(body.world_vel - body_to_world(wanted.quat_wxyz, wanted.lin_vel))
+        tilted = gravity_in_body(body.quat_wxyz) @ gravity_in_body(wanted.quat_wxyz) < np.cos(
+            _FALLEN_TILT_RAD
+        )
+        fell = bool(tilted or body.position_m[2] < _FALLEN_HEIGHT_SHARE * wanted.position_m[2])
+        if fell:
+            break
+    return Followed(
+        clip=clip.name,
+        seconds=round(frame * clip.dt, 6),
+        fell=fell,
+        joint_rmse_rad=float(np.sqrt(np.square(joint_errors).mean())),
+        mean_pose_rmse_rad=float(np.sqrt(clip.q.var(0).mean())),
+        root_velocity_rmse_m_s=float(np.sqrt(np.square(velocity_errors).sum(1).mean())),
+    )
