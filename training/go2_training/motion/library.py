@@ -10,12 +10,9 @@ import torch
 from torch import Tensor
 
 from go2_policy.errors import Go2Error
-from go2_policy.motion.clip import Clip, Frames
+from go2_policy.motion.clip import LOOP_S, Clip, Frames
 from go2_policy.motion.files import load_clip
 from go2_policy.robot.rotations import body_to_world, quat_from_yaw, quat_multiply
-
-LOOP_S = 4.0
-"""A loop is unrolled to at least this length."""
 
 
 class Placement(NamedTuple):

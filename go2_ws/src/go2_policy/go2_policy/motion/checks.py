@@ -10,7 +10,8 @@ from go2_policy.errors import Go2Error
 from go2_policy.motion.clip import Clip
 from go2_policy.robot.description import FOOT_RADIUS_M
 from go2_policy.robot.joints import JOINT_NAMES, LEGS, Q_MAX_RAD, Q_MIN_RAD, SPEED_LIMIT_RAD_S
-from go2_policy.robot.kinematics import foot_kinematics
+from go2_policy.robot.kinematics import foot_kinematics, joint_angles
+from go2_policy.robot.rotations import gravity_in_body
 
 MAX_DURATION_S = 600.0
 MAX_FRAMES = 100_000
@@ -22,6 +23,7 @@ Label = Callable[[int], str]
 _RANGE_SLACK_RAD, _FLOOR_SLACK_M = 0.06, 0.04
 _LOWEST_TRUNK_M, _HIGHEST_TRUNK_M, _FASTEST_M_S, _FASTEST_RAD_S = 0.04, 2.0, 10.0, 30.0
 _SPEED_SLACK = 1.5
+_SEAM_RAD = 0.15
 
 
 def frame_label(frame: int) -> str:
@@ -33,16 +35,16 @@ def first(faults: np.ndarray) -> tuple[int, ...] | None:
     return tuple(int(i) for i in np.unravel_index(faults.argmax(), faults.shape)) if faults.any() else None
 
 
-def check_finite(rows: np.ndarray, names: Sequence[str]) -> None:
+def check_finite(rows: np.ndarray, names: Sequence[str], what: str = "frame") -> None:
     if at := first(~np.isfinite(rows)):
-        what = "NaN" if np.isnan(rows[at]) else "infinite"
-        raise Go2Error(f"frame {at[0]}: {names[at[1]]} is {what}: mend that frame or cut it out")
+        value = "NaN" if np.isnan(rows[at]) else "infinite"
+        raise Go2Error(f"{what} {at[0]}: {names[at[1]]} is {value}: mend that frame or cut it out")
 
 
-def check_quaternions(quat: np.ndarray, whose: str = "the") -> None:
+def check_quaternions(quat: np.ndarray, what: str = "frame") -> None:
     lengths = np.linalg.norm(quat.clip(-1e6, 1e6), axis=-1)
     if at := first(np.abs(lengths - 1) > 0.1):
-        raise Go2Error(f"frame {at[0]}: {whose} quaternion has length {lengths[at]:.3g}: a rotation's is 1")
+        raise Go2Error(f"{what} {at[0]}: the quaternion has length {lengths[at]:.3g}: a rotation's is 1")
 
 
 def check_radians(q: np.ndarray, names: Sequence[str] = JOINT_NAMES, label: Label = frame_label) -> None:
@@ -62,14 +64,28 @@ def check_joints(q: np.ndarray, label: Label = frame_label) -> None:
         )
 
 
-def check_reach(q: np.ndarray, wanted_m: np.ndarray, legs: np.ndarray, label: Label) -> None:
-    """That the angles `q` put the feet of `legs` (T, 4) where they are wanted, within the joints' ranges."""
-    miss_m = np.linalg.norm(foot_kinematics(q.clip(Q_MIN_RAD, Q_MAX_RAD))[0] - wanted_m, axis=-1)
-    if at := first(legs & (miss_m > 0.005)):
+def reach(wanted_m: np.ndarray, legs: np.ndarray, label: Label, slack_m: float = 0.005) -> np.ndarray:
+    """The angles that put the feet nearest to `wanted_m` (T, 4, 3). Those of `legs` must get there."""
+    free = joint_angles(wanted_m)
+    q = free.clip(Q_MIN_RAD, Q_MAX_RAD)
+    q[:, 1::3] = (
+        free[:, 1::3] + (free - q)[:, 2::3] / 2
+    )  # A leg whose knee is at its stop still points there.
+    q = q.clip(Q_MIN_RAD, Q_MAX_RAD)
+    miss_m = np.linalg.norm(foot_kinematics(q)[0] - wanted_m, axis=-1)
+    if at := first(legs & (miss_m > slack_m)):
         raise Go2Error(
-            f"{label(at[0])}: impossible pose: foot {LEGS[at[1]]} is {miss_m[at]:.3f} m out of its leg's reach: "
-            "move the trunk or the foot"
+            f"{label(at[0])}: impossible pose: foot {LEGS[at[1]]} is {miss_m[at]:.3f} m out of its "
+            "leg's reach: move the trunk or the foot"
         )
+    return q
+
+
+def seam_rad(clip: Clip) -> float:
+    """How far its last pose is from its first. A centimetre of height counts as 0.05."""
+    tilt = gravity_in_body(clip.quat_wxyz[[0, -1]])
+    rise_m = clip.position_m[-1, 2] - clip.position_m[0, 2]
+    return float(max(*abs(clip.q[-1] - clip.q[0]), *abs(tilt[1] - tilt[0]), 5 * abs(rise_m)))
 
 
 def check_clip(clip: Clip) -> Clip:
@@ -77,6 +93,8 @@ def check_clip(clip: Clip) -> Clip:
     check_finite(
         np.hstack([clip.position_m, clip.quat_wxyz, clip.q]), [*"xyz", *["the quaternion"] * 4, *JOINT_NAMES]
     )
+    if clip.duration_s > MAX_DURATION_S:
+        raise Go2Error(f"it lasts {clip.duration_s:.0f} s, and the limit is {MAX_DURATION_S:g}: cut it")
     check_quaternions(clip.quat_wxyz)
     check_joints(clip.q)
     height_m = clip.position_m[:, 2]
@@ -90,7 +108,13 @@ def check_clip(clip: Clip) -> Clip:
         raise Go2Error(
             f"frame {at[0]}: impossible pose: foot {LEGS[at[1]]} is {depth_m[at]:.2f} m under the floor"
         )
+    if gravity_in_body(clip.quat_wxyz[0])[2] > 0.5:
+        raise Go2Error("frame 0: impossible pose: the robot starts on its back: check the quaternion's order")
     _check_speeds(clip)
+    if clip.loop and seam_rad(clip) > _SEAM_RAD:
+        raise Go2Error(
+            f"frame {len(clip) - 1}: a loop must end in its first pose: add it, or set loop to false"
+        )
     return clip
 
 

@@ -24,6 +24,8 @@ from go2_policy.robot.rotations import (
 
 CONTACT_HEIGHT_M = 0.008
 """A sole lower than this is on the ground."""
+LOOP_S = 4.0
+"""Whatever plays a loop repeats it for at least this long."""
 
 Track = Tuple[np.ndarray, np.ndarray]
 """A body's positions (T, 3) and quaternions (T, 4)."""
@@ -73,6 +75,11 @@ class Prop:
     position_m: np.ndarray
     quat_wxyz: np.ndarray
     support: Support | None = None
+
+    def scaled(self, factor: float) -> Prop:
+        under = self.support
+        support = under and Support(factor * under.size_m, factor * under.position_m, under.yaw_rad)
+        return Prop(factor * self.size_m, self.mass_kg, factor * self.position_m, self.quat_wxyz, support)
 
 
 def continuous(quat_wxyz: np.ndarray) -> np.ndarray:

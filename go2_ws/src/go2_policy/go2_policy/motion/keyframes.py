@@ -9,13 +9,13 @@ from pydantic import Field, field_validator
 from typing_extensions import Annotated
 
 from go2_policy.errors import Go2Error, known
-from go2_policy.motion.checks import MAX_DURATION_S, check_joints, check_reach
+from go2_policy.motion.checks import MAX_DURATION_S, check_joints, first, reach
 from go2_policy.motion.clip import Clip, Prop
 from go2_policy.motion.curves import arch, through
 from go2_policy.motion.props import PropSpec
 from go2_policy.robot.description import FOOT_RADIUS_M, GRAVITY_M_S2
-from go2_policy.robot.joints import JOINT_NAMES, LEGS, STAND_POSE_RAD
-from go2_policy.robot.kinematics import foot_kinematics, joint_angles
+from go2_policy.robot.joints import JOINT_NAMES, LEGS, STAND_POSE_RAD, full_name
+from go2_policy.robot.kinematics import foot_kinematics
 from go2_policy.robot.rotations import body_to_world, quat_from_rpy, quat_from_yaw, world_to_body
 from go2_policy.schema import Schema
 
@@ -61,8 +61,7 @@ class Keyframe(Schema):
     @field_validator("joints")
     @classmethod
     def _joints(cls, angles: dict) -> dict:
-        full = {name if name.endswith("_joint") else f"{name}_joint": angle for name, angle in angles.items()}
-        return {known("joint", name, JOINT_NAMES): angle for name, angle in full.items()}
+        return {known("joint", full_name(name), JOINT_NAMES): angle for name, angle in angles.items()}
 
 
 class Keyframes(Schema):
@@ -99,8 +98,8 @@ class Keyframes(Schema):
         quat = quat_from_rpy(trunk[:, 3:])
         wanted_m = world_to_body(quat[:, None], feet - trunk[:, None, :3])
         by_angle = posed[after - 1] | posed[after]
-        q = np.where(by_angle.repeat(3, -1), through(key_s, key_q, times_s), joint_angles(wanted_m))
-        check_reach(q, wanted_m, ~by_angle, lambda frame: f"frame {frame} (at {times_s[frame]:.2f} s)")
+        q = reach(wanted_m, ~by_angle, lambda frame: f"frame {frame} (at {times_s[frame]:.2f} s)")
+        q = np.where(by_angle.repeat(3, -1), through(key_s, key_q, times_s), q)
         # With no foot planted, it is the legs' angles that set the trunk's height.
         lowest_m = body_to_world(quat[:, None], foot_kinematics(q)[0])[..., 2].min(-1)
         trunk[:, 2] = np.where(by_angle.all(-1) & ~flies, FOOT_RADIUS_M - lowest_m, trunk[:, 2])
@@ -111,8 +110,8 @@ class Keyframes(Schema):
 
     def _times(self) -> np.ndarray:
         key_s = np.array([key.time for key in self.keyframes])
-        for index in np.flatnonzero(np.diff(key_s) < DT / 2) + 1:
-            raise Go2Error(f"{self._label(index)}: its time must be after that of the keyframe before")
+        if at := first(np.diff(key_s) < DT / 2):
+            raise Go2Error(f"{self._label(at[0] + 1)}: its time must be after that of the keyframe before")
         return key_s
 
     def _poses(self) -> tuple[np.ndarray, ...]:
@@ -138,9 +137,9 @@ class Keyframes(Schema):
                 q[slot], posed[slot // 3] = angle, True
             quat = quat_from_rpy(trunk[3:])
             wanted_m = world_to_body(quat, feet - trunk[:3])
-            q = np.where(posed.repeat(3), q, joint_angles(wanted_m))
-            check_reach(q[None], wanted_m[None], ~posed[None], lambda _, where=where: where)  # type: ignore[misc]
-            check_joints(q[None], lambda _, where=where: where)  # type: ignore[misc]
+            label = [where].__getitem__
+            q = np.where(posed.repeat(3), q, reach(wanted_m[None], ~posed, label)[0])
+            check_joints(q[None], label)
             offsets_m = body_to_world(quat, foot_kinematics(q)[0])
             if posed.all():
                 trunk[2] = FOOT_RADIUS_M - offsets_m[:, 2].min()

@@ -35,5 +35,7 @@ class PropSpec(Schema):
 
     def along(self, position_m: np.ndarray, quat_wxyz: np.ndarray) -> Prop:
         under = self.support
-        support = under and Support(np.array(under.size_m), np.array(under.position_m), under.yaw_rad)
+        support = (
+            Support(np.array(under.size_m), np.array(under.position_m), under.yaw_rad) if under else None
+        )
         return Prop(np.array(self.size_m), self.mass_kg, position_m, quat_wxyz, support)

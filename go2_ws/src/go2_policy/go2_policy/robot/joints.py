@@ -23,9 +23,13 @@ STAND_POSE_RAD = np.array([0.0, 0.8, -1.5] * 4)
 LYING_POSE_RAD = np.array([[hip, 1.36, -2.65] for hip in (-0.35, 0.35, -0.5, 0.5)]).ravel()
 
 
+def full_name(joint: str) -> str:
+    return joint if joint.endswith("_joint") else f"{joint}_joint"
+
+
 def sdk_indices(names: Sequence[str]) -> list[int]:
     """The SDK slot of each named joint; `_joint` may be left off. All twelve must appear once."""
-    full = [name if name.endswith("_joint") else f"{name}_joint" for name in names]
+    full = [full_name(name) for name in names]
     for name in full:
         known("joint", name, JOINT_NAMES)
         if full.count(name) > 1:
