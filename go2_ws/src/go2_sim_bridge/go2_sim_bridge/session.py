@@ -75,6 +75,6 @@ class Session:
     def _look_for_a_fall(self) -> None:
         body, mode = self.robot.body, self.runner.snapshot.mode
         height_m = body.position_m[2] - np.min(body.data.site_xpos[self._feet, 2])
-        meant_to_be_up = mode in (Mode.STANDING_UP, Mode.STANDING, Mode.WALKING, Mode.STOPPED)
+        meant_to_be_up = mode not in (Mode.WAITING, Mode.TAKING_OVER, Mode.PASSIVE, Mode.LYING_DOWN)
         self._up = meant_to_be_up and (self._up or height_m > _UP_M)
         self.fell |= bool(checks.tilted(body.quat_wxyz, self._limits) or (self._up and height_m < _DOWN_M))

@@ -16,6 +16,7 @@ from go2_policy.control.limits import Limits
 from go2_policy.control.machine import Machine
 from go2_policy.control.options import Options
 from go2_policy.control.pad import Pad, remote_in
+from go2_policy.control.performer import Performance, Performer
 from go2_policy.control.ramp import Ramp
 from go2_policy.control.status import Answer, Fault, Mode, Snapshot
 from go2_policy.control.steering import Steering
@@ -24,6 +25,7 @@ from go2_policy.control.torque_modes import STATE_PERIOD_S, TorqueLaw
 from go2_policy.control.walker import Odometry, Walker
 from go2_policy.link.base import Link, LowState
 from go2_policy.link.remote import Remote
+from go2_policy.motion.clip import Clip
 from go2_policy.robot.joints import JOINT_NAMES, TORQUE_LIMIT_NM
 from go2_policy.robot.state import MotorCommand
 
@@ -41,6 +43,7 @@ class Core:
         self.events, self.timing, self.health = Events(), Timing(), Health(limits)
         self.machine = Machine(lambda now_s, change: self.events.emit("transition", now_s, change))
         self.walker = Walker(bundle, limits)
+        self.performer = Performer(limits, options)
         self.steering = Steering(bundle.spec.commands, limits, options)
         self.remote, self.joy = Pad("remote", self.steering, limits), Pad("joy", self.steering, limits)
         self.guard = heartbeat.GuardContact(link, limits)
@@ -77,6 +80,14 @@ class Core:
             self._ramp = Ramp.settle(self.now_s, self._holding_pose(), walker.pose_rad, self.limits)
         return Answer(True, f"loaded {walker.name}")
 
+    def perform(self, performance: Performance, clip: Clip) -> Answer:
+        """Come to a stand, and then follow a clip from `rehearsal`. It ends with the robot standing."""
+        if refusal := self.cannot_perform():
+            return Answer(False, refusal)
+        self.performer.accept(performance, clip)
+        self.machine.aim(Mode.PERFORMING)
+        return Answer(True, "performing")
+
     def stop(self, reason: str) -> None:
         """Damp now, and latch."""
         if self.machine.ours:
@@ -84,6 +95,7 @@ class Core:
         self.errand = None
         self.steering.ros_allowed &= not self.options.on_robot
         self.machine.latch(self.now_s, reason)
+        self.performer.finish(f"stopped: {self.machine.reason}")
         self._rest()
 
     def leave(self) -> None:
@@ -136,7 +148,7 @@ class Core:
             shadow=self.options.shadow,
             policy=self.walker.name,
             gaits=self.walker.spec.commands.gaits,
-            step=self.walker.last,
+            step=self._in_charge().last,
         )
 
     # What stands in the way. Each is a reason, or "" for none.
@@ -154,6 +166,18 @@ class Core:
         if self.options.on_robot and self.options.require_remote and not self.remote.alive(self.now_s):
             return "the remote is off or out of reach"
         return ""
+
+    def cannot_perform(self) -> str:
+        machine = self.machine
+        if machine.mode is Mode.STOPPED:
+            return f"the robot is stopped ({machine.reason}): reset it first"
+        if machine.goal is Mode.PASSIVE or not machine.driving or machine.mode is Mode.LYING_DOWN:
+            return "the robot is not standing: ask it to stand first"
+        if self.performer.current is not None:
+            return "another clip is playing: wait for it, or cancel it"
+        if not self.steering.ros_allowed:
+            return "ROS may not move the robot: call allow_cmd_vel first"
+        return self.cannot_walk()
 
     def cannot_swap(self) -> str:
         mode = self.machine.mode
@@ -192,9 +216,25 @@ class Core:
             problem = problem or health.unfit_to_drive() or health.frozen(self.now_s, machine.entered_s)
         if problem:
             raise Fault(problem)
-        must_rest = health.must_rest or (self.cannot_walk() if machine.mode is Mode.WALKING else "")
+        policy_runs = machine.mode in (Mode.WALKING, Mode.PERFORMING)
+        must_rest = health.must_rest or (self.cannot_walk() if policy_runs else "")
         if must_rest and machine.driving and machine.goal is not Mode.PASSIVE:
             machine.aim(Mode.PASSIVE, must_rest)
+        if self.performer.current is not None:
+            self._watch_performance(self.performer.current)
+
+    def _watch_performance(self, performance: Performance) -> None:
+        """Whatever gives the robot another goal ends the performance."""
+        machine, performer = self.machine, self.performer
+        if machine.goal is Mode.PERFORMING and performance.cancelled:
+            machine.aim(Mode.STANDING)
+        elif machine.goal is Mode.PERFORMING and not self.steering.ros_allowed:
+            machine.aim(Mode.STANDING, "ROS may no longer move the robot")
+        if machine.goal is not Mode.PERFORMING:
+            why = machine.reason or (
+                "cancelled" if performance.cancelled else "the robot was asked otherwise"
+            )
+            (performer.cut_short if machine.mode is Mode.PERFORMING else performer.finish)(why)
 
     def _advance(self, state: LowState | None) -> None:
         if self._autostart and state is not None:
@@ -209,7 +249,7 @@ class Core:
         if state is None:
             return  # The motors hold the last command; nothing is driven from an old state.
         self._change_mode(state)
-        if self.machine.mode is Mode.WALKING:
+        if self.machine.mode in (Mode.WALKING, Mode.PERFORMING):
             self._drive(self._law.apply(self._policy_target(state), state), state)
         elif self._ramp is not None:
             self._drive(self._ramp.command(self.now_s), state)
@@ -241,6 +281,11 @@ class Core:
             self._gate.widen_to(state.q)
             self._ramp = Ramp.stand_up(now_s, state.q, self.walker.pose_rad, limits)
             machine.enter(now_s, Mode.STANDING_UP)
+        elif mode is Mode.PERFORMING:
+            if self.performer.over:
+                machine.goal = Mode.STANDING if goal is Mode.PERFORMING else goal
+                self._settle()
+                self.performer.finish()
         elif mode is Mode.LYING_DOWN:
             if arrived:
                 machine.enter(now_s, Mode.PASSIVE)
@@ -250,7 +295,7 @@ class Core:
         elif goal is Mode.PASSIVE:
             self._hold(Mode.LYING_DOWN, Ramp.lie_down(now_s, self._holding_pose(), limits))
         elif mode is Mode.WALKING:
-            self._hold(Mode.STANDING, Ramp.settle(now_s, self._holding_pose(), self.walker.pose_rad, limits))
+            self._settle()
         elif arrived and mode is Mode.STANDING_UP:
             machine.enter(now_s, Mode.STANDING)
         elif arrived and goal is Mode.WALKING:
@@ -262,15 +307,30 @@ class Core:
             self._ramp, self._moving_s = None, now_s
             self._law.reset()
             machine.enter(now_s, Mode.WALKING)
+        elif arrived and goal is Mode.PERFORMING:
+            if problem := self.cannot_walk():
+                machine.aim(Mode.STANDING, problem)
+                return
+            self._ramp = None
+            self._law.reset()
+            self.performer.begin(state)
+            machine.enter(now_s, Mode.PERFORMING)
+
+    def _in_charge(self) -> Walker:
+        return self.performer.load_tracker() if self.machine.mode is Mode.PERFORMING else self.walker
 
     def _policy_target(self, state: LowState) -> MotorCommand:
-        walker, last = self.walker, self.walker.last
+        walker = self._in_charge()
+        last = walker.last
         if last is None or walker.due(self.now_s):
-            halt = self.machine.goal is not Mode.WALKING and not self.options.shadow
-            command = self.steering.step(self.now_s, walker.spec.dt, halt)
             if last is not None:
                 self.timing.period_jitter.add(abs(self.now_s - last.time_s - walker.spec.dt))
-            last = walker.step(self.now_s, state, command, self._odometry)
+            if walker is self.walker:
+                halt = self.machine.goal is not Mode.WALKING and not self.options.shadow
+                command = self.steering.step(self.now_s, walker.spec.dt, halt)
+                last = walker.step(self.now_s, state, command, self._odometry)
+            else:
+                last = self.performer.step(self.now_s, state, self._odometry)
             self.events.emit("policy_step", self.now_s, last)
         return last.target
 
@@ -321,6 +381,11 @@ class Core:
         """The measured pose, offset so that the stand gains carry the load that the legs carry now."""
         assert self.health.state is not None
         return self.health.state.q + self._torque_nm / self.limits.stand_kp
+
+    def _settle(self) -> None:
+        self._hold(
+            Mode.STANDING, Ramp.settle(self.now_s, self._holding_pose(), self.walker.pose_rad, self.limits)
+        )
 
     def _hold(self, mode: Mode, ramp: Ramp) -> None:
         self._ramp = ramp

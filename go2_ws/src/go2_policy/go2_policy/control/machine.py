@@ -13,8 +13,9 @@ _NEXT = {
     Mode.TAKING_OVER: {Mode.PASSIVE, Mode.WAITING},
     Mode.PASSIVE: {Mode.STANDING_UP, Mode.WAITING},
     Mode.STANDING_UP: {Mode.STANDING, Mode.LYING_DOWN},
-    Mode.STANDING: {Mode.WALKING, Mode.LYING_DOWN},
+    Mode.STANDING: {Mode.WALKING, Mode.PERFORMING, Mode.LYING_DOWN},
     Mode.WALKING: {Mode.STANDING, Mode.LYING_DOWN},
+    Mode.PERFORMING: {Mode.STANDING},
     Mode.LYING_DOWN: {Mode.PASSIVE},
     Mode.STOPPED: {Mode.PASSIVE, Mode.WAITING},
 }
@@ -24,7 +25,7 @@ class Machine:
     """The only place where the mode changes.
 
     Attributes:
-        goal: PASSIVE, STANDING or WALKING. A stop forgets it, so nothing resumes after a reset.
+        goal: PASSIVE, STANDING, WALKING or PERFORMING. A stop forgets it, so a reset resumes nothing.
         ours: The built-in controller is confirmed released, so we write rt/lowcmd.
         reason: Why the robot is not doing what was last asked.
     """

@@ -19,7 +19,7 @@ class Options:
     """The defaults are the cautious ones.
 
     Attributes:
-        on_robot: Apply the rules for real hardware, which the last four options relax.
+        on_robot: Apply the rules for real hardware, which the five from `allow_host_torque` on relax.
         autostart: Take over, stand up and start the policy, once, as soon as a robot is heard.
         shadow: Run the policy on the robot's state, and write nothing.
         torque_mode: Who turns the policy's targets into torques; one of `TORQUE_MODES`.
@@ -28,6 +28,8 @@ class Options:
         allow_unchecked: Permit a bundle that has not passed `go2 check`.
         require_remote: Walk only while Unitree's remote is on.
         max_speed_m_s: In place of the limits' `robot_speed_m_s`. Given, it holds in simulation too.
+        allow_jumps: Permit a clip that leaves the ground or moves abruptly.
+        tracker: The bundle that follows clips.
     """
 
     on_robot: bool = True
@@ -39,6 +41,8 @@ class Options:
     allow_unchecked: bool = False
     require_remote: bool = True
     max_speed_m_s: float | None = None
+    allow_jumps: bool = False
+    tracker: str | Path = "tracker"
 
     def __post_init__(self) -> None:
         known("torque mode", self.torque_mode, TORQUE_MODES)
@@ -51,6 +55,12 @@ class Options:
             raise Go2Error("the torque mode actuator_net and an actuator net's file go together: give both")
         if self.max_speed_m_s is not None and not 0 < self.max_speed_m_s < math.inf:
             raise Go2Error(f"the top speed is {self.max_speed_m_s}: give a positive number of m/s")
+
+    def top_speeds(self, limits: Limits) -> tuple[float, float]:
+        """Over the ground in m/s, and of turning in rad/s."""
+        if self.on_robot:
+            return self.max_speed_m_s or limits.robot_speed_m_s, limits.robot_yaw_rate_rad_s
+        return self.max_speed_m_s or math.inf, math.inf
 
     def load_bundle(self, policy: str | Path, limits: Limits) -> Bundle:
         """The bundle, if this run may use it."""

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Callable
 
 from go2_policy.control.core import Core
+from go2_policy.control.performer import Performance
 from go2_policy.control.realtime import CONTROL_PRIORITY, collect_garbage, real_time
+from go2_policy.control.rehearsal import prepare_apart
 from go2_policy.control.status import Answer, Mode
 from go2_policy.control.walker import Walker
 from go2_policy.errors import Go2Error
@@ -41,6 +43,7 @@ class Runner:
         self._velocities: deque[tuple[float, float, float]] = deque(maxlen=1)
         self._joys: deque[Remote] = deque(maxlen=_JOYS_KEPT)
         self._interrupts = 0
+        self._rehearsing = threading.Lock()
         self._driven_s = self.snapshot.time_s
         self._thread: int | None = None
 
@@ -60,6 +63,27 @@ class Runner:
         except Go2Error as error:
             return Answer(False, str(error))
         return self._call(lambda: core.swap(walker))
+
+    def perform(self, performance: Performance) -> None:
+        """Waits while its clip is read, but not while it is played. A refusal is its `result`."""
+        if not self._rehearsing.acquire(blocking=False):
+            performance.result = Answer(False, "another clip is being read: wait for it")
+            return
+        core = self.core
+        try:
+            if refusal := core.cannot_perform():
+                raise Go2Error(refusal)
+            dt = core.performer.load_tracker().spec.dt
+            clip = prepare_apart(performance.source, dt, core.limits, core.options)
+            if performance.cancelled or self._interrupts:
+                raise Go2Error("cancelled")
+            answer = self._call(lambda: core.perform(performance, clip))
+        except Go2Error as error:
+            answer = Answer(False, str(error))
+        finally:
+            self._rehearsing.release()
+        if not answer.accepted:
+            performance.result = answer
 
     def set_gait(self, command: Command) -> Answer:
         def change() -> Answer:

@@ -34,11 +34,12 @@ class Mode(str, Enum):
     STANDING_UP = "standing_up"
     STANDING = "standing"  # A stiff pose, without the policy.
     WALKING = "walking"  # The policy runs, at zero speed too.
+    PERFORMING = "performing"  # The tracker follows a clip.
     LYING_DOWN = "lying_down"
     STOPPED = "stopped"  # Latched until a reset; damped, if the robot is ours.
 
 
-DRIVING = frozenset({Mode.STANDING_UP, Mode.STANDING, Mode.WALKING, Mode.LYING_DOWN})
+DRIVING = frozenset({Mode.STANDING_UP, Mode.STANDING, Mode.WALKING, Mode.PERFORMING, Mode.LYING_DOWN})
 
 
 class Fault(Exception):
@@ -62,12 +63,14 @@ class StepInputs(NamedTuple):
     Attributes:
         first: The policy was reset before it.
         memory: `Controller.memory` before it, now and then, so that a replay can begin mid-walk.
+        reference: The frames that a tracker was shown.
     """
 
     bundle: Bundle
     readings: RobotState
     first: bool
     memory: np.ndarray | None
+    reference: np.ndarray | None = None
 
 
 class PolicyStep(NamedTuple):
@@ -80,6 +83,7 @@ class PolicyStep(NamedTuple):
     action: np.ndarray
     target: MotorCommand
     inputs: StepInputs
+    latent: np.ndarray | None = None
 
 
 class Snapshot(NamedTuple):

@@ -26,8 +26,7 @@ class Steering:
 
     def __init__(self, spec: CommandSpec, limits: Limits, options: Options) -> None:
         self._limits = limits
-        self._top_speed = options.max_speed_m_s or (limits.robot_speed_m_s if options.on_robot else math.inf)
-        self._top_yaw_rate = limits.robot_yaw_rate_rad_s if options.on_robot else math.inf
+        self._top_speed, self._top_yaw_rate = options.top_speeds(limits)
         self._wishes = {source: (-math.inf, np.zeros(3)) for source in ("remote", "joy", "cmd_vel")}
         self.ros_allowed = options.shadow or not options.on_robot
         self.follow(spec)

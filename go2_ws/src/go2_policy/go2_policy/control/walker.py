@@ -63,7 +63,14 @@ class Walker:
     def due(self, now_s: float) -> bool:
         return now_s >= self._due_s - _EARLY_S
 
-    def step(self, now_s: float, state: LowState, command: Command, odometry: Odometry) -> PolicyStep:
+    def step(
+        self,
+        now_s: float,
+        state: LowState,
+        command: Command,
+        odometry: Odometry,
+        reference: np.ndarray | None = None,
+    ) -> PolicyStep:
         self._keep_time(now_s)
         readings = RobotState(state.quat_wxyz, state.gyro, state.q, state.dq)
         if self._needs_estimate:
@@ -74,9 +81,9 @@ class Walker:
                 odometry.estimate.foot_contact,
             )
         memory = None if self._steps % _MEMORY_EVERY else self._controller.memory()
-        inputs = StepInputs(self.bundle, readings, self.last is None, memory)
+        inputs = StepInputs(self.bundle, readings, self.last is None, memory, reference)
         try:
-            target = self._controller.step(readings, command)
+            target = self._controller.step(readings, command, reference=reference)
         except Exception as error:  # onnxruntime's errors share no base class.
             raise Fault(f"the policy failed: {error}") from error
         action = self._controller.action
@@ -87,8 +94,8 @@ class Walker:
                 f"runaway action: the policy gave {action[index]:.3g} for {self.spec.joint_names[index]}"
             )
         self._steps += 1
-        observation = self._controller.observation
-        self.last = PolicyStep(self._steps, now_s, command, observation, action, target, inputs)
+        observation, latent = self._controller.observation, self._controller.latent
+        self.last = PolicyStep(self._steps, now_s, command, observation, action, target, inputs, latent)
         return self.last
 
     def _keep_time(self, now_s: float) -> None:

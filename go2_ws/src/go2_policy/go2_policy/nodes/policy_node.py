@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from typing import Any
 
@@ -14,6 +15,7 @@ from go2_policy.control.runner import Runner
 from go2_policy.link.dds import DdsLink
 from go2_policy.nodes.health import HealthPublisher
 from go2_policy.nodes.lifetime import declare_settings, ros_node, serving
+from go2_policy.nodes.motions import MotionServer
 from go2_policy.nodes.operator import OperatorInputs
 from go2_policy.nodes.sensors import SensorPublisher
 from go2_policy.recording.recorder import Recorder
@@ -36,6 +38,7 @@ def run() -> None:
         OperatorInputs(node, runner)
         SensorPublisher(node, runner, settings)
         health = HealthPublisher(node, runner)
-        with Recorder(runner.core, settings["record"]), serving(node, on_failure=runner.interrupt):
+        motions = contextlib.closing(MotionServer(node, runner))
+        with motions, Recorder(runner.core, settings["record"]), serving(node, on_failure=runner.interrupt):
             runner.run()
         health.publish()

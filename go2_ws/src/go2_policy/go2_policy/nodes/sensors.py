@@ -33,6 +33,8 @@ _STEPS_KEPT = 50
 def _policy_step(step: status.PolicyStep) -> PolicyStep:
     arrays = {"observation": step.observation, "action": step.action}
     arrays.update(q=step.target.q, kp=step.target.kp, kd=step.target.kd)
+    if step.latent is not None:
+        arrays["latent"] = step.latent
     lists = {name: values.astype(np.float32).tolist() for name, values in arrays.items()}
     return PolicyStep(number=step.number, command=messages.twist(step.command), **lists)
 

@@ -68,6 +68,8 @@ float32[] action
 float32[] q
 float32[] kp
 float32[] kd
+# The frames of a clip that a tracker was shown, one after another; else empty.
+float32[] reference
 """,
 )
 TRANSITION = Topic(
@@ -113,7 +115,9 @@ def decode(topic: Topic, payload: bytes) -> dict[str, Any]:
 
     values: dict[str, Any] = {}
     for kind, name in _FIELDS[topic]:
-        if kind == "string":
+        if name == "reference" and end == len(body):  # The first logs end before it.
+            values[name] = np.zeros(0, np.float32)
+        elif kind == "string":
             values[name] = take("u1", take("<u4", 1).item())[:-1].tobytes().decode(errors="replace")
         elif kind.endswith("[]"):
             values[name] = take(_DTYPES[kind[:-2]], take("<u4", 1).item())

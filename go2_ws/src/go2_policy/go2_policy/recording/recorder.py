@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
 import logging
 import math
@@ -50,6 +51,7 @@ def _encode_bundle(bundle: Bundle) -> bytes:
 def _encode_step(step: PolicyStep) -> bytes:
     inputs, given = step.inputs, (getattr(step.command, name) for name in COMMAND_NAMES)
     optional = {"lin_vel": inputs.readings.lin_vel, "foot_contact": inputs.readings.foot_contact}
+    optional.update(memory=inputs.memory, reference=inputs.reference)
     return messages.encode(
         STEP,
         number=step.number,
@@ -58,7 +60,7 @@ def _encode_step(step: PolicyStep) -> bytes:
         gait=step.command.gait or "",
         observation=step.observation,
         action=step.action,
-        **{name: () if x is None else x for name, x in {**optional, "memory": inputs.memory}.items()},
+        **{name: () if x is None else x for name, x in optional.items()},
         **vars(step.target),
     )
 
@@ -75,7 +77,11 @@ class Recorder:
         self._epoch_ns = time.time_ns() - round(core.link.now() * 1e9)
         self._encode_state = messages.StateEncoder()
         self._bundle = core.walker.bundle
-        self._unsent: bytes | None = _encode_bundle(self._bundle)  # Slow, so not while the robot moves.
+        # Slow, so not while the robot moves. A run goes back and forth between these two.
+        self._encode_bundle = functools.lru_cache(maxsize=2)(_encode_bundle)
+        if core.performer.tracker:
+            self._encode_bundle(core.performer.tracker.bundle)
+        self._unsent: bytes | None = self._encode_bundle(self._bundle)
         self._dropped = 0
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._pump, name="recorder", daemon=True)
@@ -137,7 +143,7 @@ class Recorder:
         for kind, time_s, data in events:
             if kind == "policy_step" and data.inputs.bundle is not self._bundle:
                 self._bundle = data.inputs.bundle
-                self._unsent = _encode_bundle(self._bundle)
+                self._unsent = self._encode_bundle(self._bundle)
             if self._unsent:
                 yield self._frame(BUNDLE, time_s, self._unsent, scribe.STICKY)
                 self._unsent = None

@@ -13,6 +13,7 @@ from go2_policy.bundle.controller import Controller
 from go2_policy.bundle.vectors import unpack_vectors
 from go2_policy.errors import BundleError
 from go2_policy.pipeline.commands import COMMAND_NAMES, Command
+from go2_policy.pipeline.reference import WIDTH
 from go2_policy.recording.blocks import Block, Samples, Step
 from go2_policy.robot.joints import JOINT_NAMES
 from go2_policy.robot.state import RobotState
@@ -97,7 +98,8 @@ class Replay:
         estimates = {name: fields[name] for name in ("lin_vel", "foot_contact") if len(fields[name])}
         given = {name: x for name, x in zip(COMMAND_NAMES, fields["command"].tolist()) if not math.isnan(x)}
         state = RobotState(row.quat_wxyz, row.gyro, row.q, row.dq, **estimates)
-        target = controller.step(state, Command(gait=fields["gait"] or None, **given))
+        reference = fields["reference"].reshape(-1, WIDTH) if len(fields["reference"]) else None
+        target = controller.step(state, Command(gait=fields["gait"] or None, **given), reference=reference)
         replayed = np.concatenate([controller.observation, controller.action, target.q, target.kp, target.kd])
         recorded = np.concatenate([fields[name] for name in ("observation", "action", "q", "kp", "kd")])
         error = np.nan_to_num(abs(replayed - recorded), nan=np.finfo(float).max)

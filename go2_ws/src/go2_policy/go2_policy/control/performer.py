@@ -1,0 +1,105 @@
+"""Has a tracker follow one clip at a time. The core decides when."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from go2_policy.control.limits import Limits
+from go2_policy.control.options import Options
+from go2_policy.control.status import Answer, PolicyStep
+from go2_policy.control.walker import Odometry, Walker
+from go2_policy.errors import Go2Error
+from go2_policy.link.base import LowState
+from go2_policy.motion.blend import to_standing
+from go2_policy.motion.clip import Clip
+from go2_policy.pipeline.commands import Command
+from go2_policy.pipeline.reference import YAW, reference_of
+from go2_policy.robot.rotations import gravity_in_body, rpy_from_quat
+
+_NO_TWIST = Command(0.0, 0.0, 0.0)
+_LOST_RAD = 0.3  # Well short of the tilt stop, while putting every foot down may still save it.
+
+
+class Performance:
+    """One request to play a clip. Any thread may read it, or `cancel` it.
+
+    Attributes:
+        result: None until it is over. It is accepted if the whole clip was played.
+    """
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.elapsed_s = self.duration_s = 0.0
+        self.cancelled = False
+        self.result: Answer | None = None
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+
+class Performer:
+    """Only `load_tracker` may be called off the control loop's thread.
+
+    Attributes:
+        tracker: Once it has been loaded.
+        current: The performance that is accepted and not yet over.
+    """
+
+    def __init__(self, limits: Limits, options: Options) -> None:
+        self._limits, self._options = limits, options
+        self.tracker: Walker | None = None
+        self.current: Performance | None = None
+        self._refusal = self._cut_short = ""
+        self._frame, self._heading_rad = 0, 0.0
+
+    def load_tracker(self) -> Walker:
+        """Slow the first time, so on a robot call it before the loop runs. A refusal is remembered."""
+        if self.tracker is None and not self._refusal:
+            try:
+                bundle = self._options.load_bundle(self._options.tracker, self._limits)
+                if not bundle.spec.follows_reference:
+                    raise Go2Error(f"{self._options.tracker} follows no clip: name a tracker's bundle")
+                self.tracker = Walker(bundle, self._limits)
+            except Go2Error as error:
+                self._refusal = f"no tracker: {error}"
+        if self.tracker is None:
+            raise Go2Error(self._refusal)
+        return self.tracker
+
+    def accept(self, performance: Performance, clip: Clip) -> None:
+        self.current, self._clip, self._frame, self._cut_short = performance, clip, 0, ""
+        performance.duration_s = clip.duration_s
+
+    def begin(self, state: LowState) -> None:
+        self._heading_rad = float(rpy_from_quat(state.quat_wxyz)[2])
+        self.load_tracker().reset()
+
+    def cut_short(self, why: str) -> None:
+        """Head for standing from here."""
+        if self.current is not None and not self._cut_short and not self.over:
+            self._clip, self._frame, self._cut_short = to_standing(self._clip, self._frame), 0, why
+            self.current.duration_s = self.current.elapsed_s + self._clip.duration_s
+
+    @property
+    def over(self) -> bool:
+        return self._frame >= len(self._clip)
+
+    def step(self, now_s: float, state: LowState, odometry: Odometry) -> PolicyStep:
+        tracker = self.load_tracker()
+        down = gravity_in_body(np.array([state.quat_wxyz, self._clip.quat_wxyz[self._frame]]))
+        if down[0] @ down[1] < math.cos(_LOST_RAD):
+            self.cut_short(f"the robot lost the clip: its trunk leans {_LOST_RAD:g} rad away from it")
+        reference = reference_of(self._clip, self._frame, tracker.spec.observation.future)
+        reference[:, YAW] += self._heading_rad
+        assert self.current is not None
+        self.current.elapsed_s = self.current.duration_s - self._clip.duration_s + self._frame * self._clip.dt
+        self._frame += 1
+        return tracker.step(now_s, state, _NO_TWIST, odometry, reference)
+
+    def finish(self, why_early: str = "") -> None:
+        if self.current is not None:
+            why = why_early or self._cut_short
+            performance, self.current = self.current, None
+            performance.result = Answer(not why, why or f"played {self._clip.name}")
