@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from go2_msgs.msg import PolicyStep
 from go2_msgs.srv import InjectFault
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
@@ -21,18 +22,23 @@ from go2_policy.control.dials import Dial
 from go2_policy.control.status import Answer
 from go2_policy.nodes.console import RosDriver
 from go2_policy.nodes.lifetime import declare_settings, ros_node
+from go2_policy.nodes.motion_client import MotionClient
 from go2_policy.robot.estimator import Estimator
 from go2_policy.robot.joints import JOINT_NAMES
 from go2_sim_bridge.nodes.sim_bridge_node import read_scenario
 from go2_sim_bridge.view import step_aside
 from go2_sim_bridge.view.source import Report, Sample
 
-_SPINS = 6  # A frame brings about this many messages.
+_SPINS = 8  # A frame brings about this many messages.
 _LONGEST_STEP_S = 0.1
 
 
 def _parts(message: Any, names: str = "xyz") -> np.ndarray:
     return np.array([getattr(message, name) for name in names])
+
+
+def _seconds(message: Any) -> float:
+    return message.header.stamp.sec + message.header.stamp.nanosec / 1e9
 
 
 class RosSource(RosDriver):
@@ -45,6 +51,9 @@ class RosSource(RosDriver):
         self._trunk: Odometry | None = None
         self._samples: list[Sample] = []
         self._faults = node.create_client(InjectFault, "inject_fault")
+        self._motions = MotionClient(node) if drives else None
+        self._step = PolicyStep()
+        node.create_subscription(PolicyStep, "policy_step", self._on_step, qos_profile_sensor_data)
         topic = "ground_truth/odom" if simulated else "odom"
         node.create_subscription(Odometry, topic, self._on_trunk, qos_profile_sensor_data)
         node.create_subscription(JointState, "joint_states", self._on_joints, qos_profile_sensor_data)
@@ -60,10 +69,20 @@ class RosSource(RosDriver):
             line = replace(line, warnings=(*line.warnings, "this page steers once cmd_vel is allowed"))
         dials = dict(zip(status.parameters, map(Dial, status.lowest, status.highest, status.values)))
         samples, self._samples = self._samples, []
-        return None if self._ended else Report(line, status.policy, dials, samples)
+        performed = self._motions.result if self._motions else None
+        return None if self._ended else Report(line, status.policy, dials, samples, performed)
+
+    def perform(self, clip: str) -> Answer:
+        if not (self._motions and self._motions.action.server_is_ready()):
+            return Answer(False, "nothing serves play_motion")
+        self._motions.send(clip)
+        return Answer(True, "")
 
     def inject(self, fault: dict[str, Any]) -> Answer:
         return self._call(self._faults, InjectFault.Request(fault=json.dumps(fault, default=str)))
+
+    def _on_step(self, message: PolicyStep) -> None:
+        self._step = message
 
     def _on_trunk(self, message: Odometry) -> None:
         self._trunk = message
@@ -76,8 +95,9 @@ class RosSource(RosDriver):
         quat, gyro = _parts(pose.orientation, "wxyz"), _parts(twist.angular)
         if not np.isfinite(np.concatenate([q, dq, torque_nm, quat, gyro])).all():
             return
-        before_s, self._time_s = self._time_s, message.header.stamp.sec + message.header.stamp.nanosec / 1e9
+        before_s, self._time_s = self._time_s, _seconds(message)
         dt_s = min(max(self._time_s - before_s, 0.001), _LONGEST_STEP_S)
+        step = self._step if self._time_s - _seconds(self._step) < _LONGEST_STEP_S else PolicyStep()
         self._samples.append(
             Sample(
                 time_s=self._time_s,
@@ -87,6 +107,8 @@ class RosSource(RosDriver):
                 torque_nm=torque_nm,
                 foot_contact=self._estimator.update(dt_s, quat, gyro, q, dq, tau=torque_nm).foot_contact
                 > 0.5,
+                action=np.array(step.action),
+                latent=np.array(step.latent),
             )
         )
 

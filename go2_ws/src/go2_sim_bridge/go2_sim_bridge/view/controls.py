@@ -11,6 +11,7 @@ import numpy as np
 from go2_policy.control.buttons import Buttons
 from go2_policy.control.status import Answer
 from go2_policy.link.remote import Key, Remote
+from go2_policy.motion.files import shipped_clips
 from go2_policy.pipeline.commands import COMMAND_NAMES, TIMING, TWIST, Command
 from go2_sim_bridge.view.pages import Hands, Pages
 from go2_sim_bridge.view.source import Report, Source
@@ -67,6 +68,9 @@ class Controls:
             rows["cmd_vel"] = {"Allow": "allow_cmd_vel", "Deny": "deny_cmd_vel"}
         for label, row in rows.items():
             widgets.buttons(label, {text: functools.partial(self._act, name) for text, name in row.items()})
+        clip = widgets.gui.add_dropdown("Clip", shipped_clips(), initial_value="bow", hint="Stand cancels it")
+        widgets.buttons("", {"Perform": lambda: self.tell(source.perform(clip.value))})
+        self._performed: Answer | None = None
         widgets.gui.add_markdown(_HELP)
         self._folder = widgets.gui.add_folder("Commands")
 
@@ -75,9 +79,9 @@ class Controls:
         """Why something was refused, for a few seconds."""
         return self._notice if time.monotonic() - self._notice_s < _NOTICE_S else ""
 
-    def tell(self, answer: Answer) -> None:
+    def tell(self, answer: Answer, verdict: str = "refused") -> None:
         if not answer.accepted:
-            self._notice, self._notice_s = f"refused: {answer.message}", time.monotonic()
+            self._notice, self._notice_s = f"{verdict}: {answer.message}", time.monotonic()
 
     def update(self, report: Report) -> None:
         self._report, tabs, presses = report, self._pages.attended(), self._pages.presses
@@ -90,6 +94,9 @@ class Controls:
             actions.append("estop" if keys & Key.B else chord)
         for action in ["estop"] if "estop" in actions else filter(None, actions):
             self._act(action)
+        if report.performed and report.performed != self._performed:
+            self.tell(report.performed, "not played")
+        self._performed = report.performed
         self._offer(report)
         self._widgets.run()
         shares = sum(map(_shares, tabs.values()), np.zeros(3)).clip(-1, 1)

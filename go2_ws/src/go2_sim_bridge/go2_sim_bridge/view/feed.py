@@ -14,6 +14,7 @@ from typing import IO, TYPE_CHECKING, Any, Iterator
 
 from go2_policy.cli.console import StatusLine
 from go2_policy.control.dials import dials
+from go2_policy.control.performer import Performance
 from go2_policy.control.status import Answer
 from go2_policy.errors import Go2Error
 from go2_policy.pipeline.commands import Command
@@ -54,6 +55,7 @@ class Feed:
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
         )
         self._outbox: queue.SimpleQueue[object] = queue.SimpleQueue()
+        self._performance = Performance("")
         self._calls: deque[tuple[str, tuple]] = deque()
         self._threads = [threading.Thread(target=job, daemon=True) for job in (self._write, self._read)]
         for thread in self._threads:
@@ -80,6 +82,12 @@ class Feed:
             self._outbox.put(self._report())
 
     def _obey(self, name: str, arguments: tuple) -> Answer | None:
+        if name == "perform":
+            self.steered, self._performance = True, Performance(*arguments)
+            threading.Thread(
+                target=self._session.runner.perform, args=[self._performance], daemon=True
+            ).start()
+            return Answer(True, "")
         if name != "inject":
             self.steered |= name != "set_gait"
             return getattr(self._session.runner, name)(*arguments)
@@ -95,7 +103,11 @@ class Feed:
         velocity = (truth.lin_vel[0], truth.lin_vel[1], truth.ang_vel[2])
         qpos = robot.body.data.qpos.copy()
         sample = Sample(truth.time_s, qpos, velocity, line.velocity, truth.torque_nm, truth.foot_contact)
-        return Report(line, runner.snapshot.policy, dials(runner), [sample])
+        if step := runner.snapshot.step:
+            sample = sample._replace(
+                action=step.action, latent=sample.latent if step.latent is None else step.latent
+            )
+        return Report(line, runner.snapshot.policy, dials(runner), [sample], self._performance.result)
 
     def close(self) -> None:
         self._outbox.put(None)
@@ -146,6 +158,9 @@ class PipeSource:
 
     def inject(self, fault: dict[str, Any]) -> Answer:
         return self._call("inject", fault)
+
+    def perform(self, clip: str) -> Answer:
+        return self._call("perform", clip)
 
     def set_velocity(self, vx: float, vy: float, yaw_rate: float) -> None:
         _send(self._out, ("set_velocity", (vx, vy, yaw_rate)))

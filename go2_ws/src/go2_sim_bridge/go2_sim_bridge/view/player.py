@@ -24,6 +24,7 @@ _SPEEDS = (0.001, 1000.0)
 _SWITCHES = {"KeyB": "reverse", "KeyL": "loop", "KeyI": "in_place"}
 _KEYS = ("Space", "ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown", "KeyR", "KeyC", *_SWITCHES)
 _HELP = "**Space** pause · **← →** step · **↑ ↓** speed · **B** backwards · **L** loop · **R** restart"
+_HELP += " · **C** contacts · **I** in place"
 
 
 class Player:
@@ -31,7 +32,7 @@ class Player:
         self._server, self._pages, self._head = server, pages, playhead
         names = [recording.name for recording in playhead.recordings]
         self._title = names[0] if len(names) == 1 else f"{len(names)} recordings"
-        self._stage = Stage(robots=len(names))
+        self._stage = Stage(robots=len(names), props=[recording.prop for recording in playhead.recordings])
         self._scene = Scene(server, self._stage, distance=len(names) ** 0.5)
         self._labels = self._scene.add_labels(names if len(names) > 1 else [])
         self._widgets = Widgets(server.gui)
@@ -103,7 +104,7 @@ class Player:
         while presses:
             self._keys.get(presses.popleft(), lambda: None)()
         poses, contacts = head.poses()
-        self._stage.pose(poses, contacts & self._contacts.value)
+        self._stage.pose(np.append(poses, head.boxes()), contacts & self._contacts.value)
         self._scene.draw(poses[:, :3].mean(0), dt_s, self._pages.all_have_gpus)
         for label, pose in zip(self._labels, poses):
             label.position = pose[:3] + np.array([0.0, 0.0, 0.15])
@@ -117,8 +118,12 @@ class Player:
 
 
 def play(recordings: Sequence[Recording], port: int | None = None) -> None:
+    show(Playhead(recordings), port)
+
+
+def show(playhead: Playhead, port: int | None = None) -> None:
     """Until Ctrl-C. The page's address goes to stderr."""
-    playhead, pages = Playhead(recordings), Pages(_KEYS)
+    pages = Pages(_KEYS)
     with contextlib.suppress(KeyboardInterrupt), serving(
         pages, FIRST_PORT if port is None else port
     ) as server:

@@ -1,19 +1,20 @@
-"""The last few seconds of velocity, footfalls and torque."""
+"""The last few seconds of velocity, footfalls, torque, and what the policy did."""
 
 from __future__ import annotations
 
 from collections import deque
-from typing import Any, Sequence
+from typing import Sequence
 
 import numpy as np
 import viser
 
 from go2_policy.robot.joints import LEGS
+from go2_sim_bridge.view.charts import COLOURS, SPAN_S, add_heading, add_plot
+from go2_sim_bridge.view.policy_plots import PolicyPlots
 from go2_sim_bridge.view.source import Sample
 
-_SPAN_S, _FOOTFALL_SPAN_S = 5.0, 2.0
+_FOOTFALL_SPAN_S = 2.0
 _MOST_SAMPLES = 500
-_COLOURS = ("#1c7ed6", "#f76707", "#7048e8")
 _ROWS = ("FL", "FR", "RL", "RR")
 
 
@@ -30,36 +31,20 @@ def footfalls(ages_s: np.ndarray, contacts: np.ndarray) -> str:
     return f'<svg viewBox="0 0 290 66" fill="currentColor">{"".join(rows)}</svg>'
 
 
-def _add_plot(gui: viser.GuiApi, lines: Sequence[dict[str, Any]], least: float) -> viser.GuiUplotHandle:
-    ends = {"min": {"soft": -least, "mode": 1, "pad": 0.05}, "max": {"soft": least, "mode": 1, "pad": 0.05}}
-    options: dict[str, Any] = {
-        "series": ({}, *({"points": {"show": False}, **line} for line in lines)),
-        "scales": {"x": {"time": False, "range": (-_SPAN_S, 0.0)}, "y": {"range": ends}},
-        "axes": ({"size": 26}, {"size": 40}),
-        "legend": {"show": False},
-        "padding": (8, 10, 0, 0),
-    }
-    return gui.add_uplot((np.array([-_SPAN_S, 0.0]), *np.zeros((len(lines), 2))), height=130, **options)
-
-
-def _add_heading(gui: viser.GuiApi, title: str, names: Sequence[str] = ()) -> None:
-    key = "".join(f' <span style="color:{colour}">{name}</span>' for name, colour in zip(names, _COLOURS))
-    gui.add_html(f'<div style="font-size:12px;padding:2px 10px">{title}{key}</div>')
-
-
 class Plots:
     def __init__(self, gui: viser.GuiApi, simulated: bool) -> None:
         self._samples: deque[Sample] = deque(maxlen=_MOST_SAMPLES)
         self._fresh = False
-        solid = [{"stroke": colour, "width": 1.5} for colour in _COLOURS]
+        solid = [{"stroke": colour, "width": 1.5} for colour in COLOURS]
         title = f"<b>Velocity</b>, {'true' if simulated else 'estimated'} and commanded (dashed)<br>"
-        _add_heading(gui, title, ("vx, m/s", "vy, m/s", "yaw, rad/s"))
-        self._velocity = _add_plot(gui, [*solid, *({**line, "dash": [5, 4]} for line in solid)], 0.5)
-        _add_heading(gui, f"<b>Footfalls</b>, last {_FOOTFALL_SPAN_S:g} s")
+        add_heading(gui, title, ("vx, m/s", "vy, m/s", "yaw, rad/s"))
+        self._velocity = add_plot(gui, [*solid, *({**line, "dash": [5, 4]} for line in solid)], 0.5)
+        add_heading(gui, f"<b>Footfalls</b>, last {_FOOTFALL_SPAN_S:g} s")
         self._footfalls = gui.add_html("")
-        _add_heading(gui, "<b>Torque</b>, N·m", ("hip", "thigh", "calf"))
-        self._torque = _add_plot(gui, solid, 5.0)
+        add_heading(gui, "<b>Torque</b>, N·m", ("hip", "thigh", "calf"))
+        self._torque = add_plot(gui, solid, 5.0)
         self._leg = gui.add_dropdown("Leg", _ROWS)
+        self._policy = PolicyPlots(gui)
 
     def add(self, samples: Sequence[Sample]) -> None:
         for sample in samples:
@@ -72,10 +57,11 @@ class Plots:
         if not self._fresh:
             return
         self._fresh, now_s = False, self._samples[-1].time_s
-        recent = [sample for sample in self._samples if sample.time_s >= now_s - _SPAN_S]
+        recent = [sample for sample in self._samples if sample.time_s >= now_s - SPAN_S]
         ages_s = np.array([sample.time_s for sample in recent]) - now_s
         velocities = np.array([(*sample.velocity, *sample.commanded) for sample in recent])
         torques_nm = np.array([sample.torque_nm for sample in recent]).reshape(-1, 4, 3)
         self._velocity.data = (ages_s, *velocities.T.copy())
         self._torque.data = (ages_s, *torques_nm[:, LEGS.index(self._leg.value)].T.copy())
         self._footfalls.content = footfalls(ages_s, np.array([sample.foot_contact for sample in recent]))
+        self._policy.draw(ages_s, recent)

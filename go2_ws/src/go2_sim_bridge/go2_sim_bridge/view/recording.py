@@ -9,9 +9,11 @@ from typing import Sequence
 import numpy as np
 
 from go2_policy.errors import Go2Error
+from go2_policy.motion.clip import Clip, Prop
+from go2_policy.robot.rotations import quat_from_yaw
 
 MAX_RECORDINGS = 64
-_CELL_M = (1.2, 0.8)
+_CELL_M, _CELL_WITH_PROP_M = (1.2, 0.8), (1.5, 0.9)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,7 @@ class Recording:
         quat_wxyz: Likewise; (N, 4).
         q: (N, 12).
         foot_contact: (N, 4), if it is known.
+        prop: A box with a pose for each sample.
     """
 
     name: str
@@ -32,6 +35,13 @@ class Recording:
     quat_wxyz: np.ndarray
     q: np.ndarray
     foot_contact: np.ndarray | None = None
+    prop: Prop | None = None
+
+    @classmethod
+    def of(cls, clip: Clip) -> Recording:
+        index = np.arange(len(clip))
+        frames = clip.frames(index)
+        return cls(clip.name, index * clip.dt, *frames[:3], frames.contact, clip.prop)
 
     def __post_init__(self) -> None:
         count = np.size(self.times_s)
@@ -59,16 +69,33 @@ class Recording:
 
     def at(self, time_s: float) -> tuple[np.ndarray, np.ndarray]:
         """Position, quaternion and joints as one vector, and the contacts, this long after the start."""
+        pose, before = self._between(time_s, self.position_m, self.quat_wxyz, self.q)
+        return pose, np.zeros(4, bool) if self.foot_contact is None else self.foot_contact[before] > 0.5
+
+    def boxes_at(self, time_s: float) -> list[np.ndarray]:
+        """Position and quaternion of the prop, and then of its support, where there is one."""
+        if self.prop is None:
+            return []
+        poses, support = (
+            [self._between(time_s, self.prop.position_m, self.prop.quat_wxyz)[0]],
+            self.prop.support,
+        )
+        if support is not None:
+            poses.append(np.hstack([support.position_m, quat_from_yaw(np.array(support.yaw_rad))]))
+        return poses
+
+    def _between(self, time_s: float, *columns: np.ndarray) -> tuple[np.ndarray, int]:
+        """The columns, of which the first two are a pose, at that time; and the sample before it."""
         times = self.times_s
         time_s = times[0] + min(max(time_s, 0.0), self.duration_s)
         before = int(np.searchsorted(times, time_s + 1e-9, "right")) - 1
         after = min(before + 1, len(times) - 1)
         share = (time_s - times[before]) / (times[after] - times[before]) if after > before else 0.0
-        a, b = (np.hstack([self.position_m[i], self.quat_wxyz[i], self.q[i]]) * 1.0 for i in (before, after))
+        a, b = (np.hstack([column[i] for column in columns]) * 1.0 for i in (before, after))
         b[3:7] *= math.copysign(1.0, a[3:7] @ b[3:7])  # Either sign is the same rotation.
         pose = a + share * (b - a)
         pose[3:7] /= np.linalg.norm(pose[3:7])
-        return pose, np.zeros(4, bool) if self.foot_contact is None else self.foot_contact[before] > 0.5
+        return pose, before
 
 
 class Playhead:
@@ -87,7 +114,8 @@ class Playhead:
         self.duration_s = max(recording.duration_s for recording in recordings)
         self.playing, self.reverse, self.loop, self.in_place = True, False, True, len(recordings) > 1
         columns = math.ceil(math.sqrt(len(recordings)))
-        self._cells_m = np.array([divmod(index, columns) for index in range(len(recordings))]) * _CELL_M
+        cell_m = _CELL_WITH_PROP_M if any(recording.prop for recording in recordings) else _CELL_M
+        self._cells_m = np.array([divmod(index, columns) for index in range(len(recordings))]) * cell_m
 
     def advance(self, wall_s: float) -> None:
         if not self.playing:
@@ -122,6 +150,15 @@ class Playhead:
 
     def restart(self) -> None:
         self.time_s, self.playing = self.duration_s if self.reverse else 0.0, True
+
+    def boxes(self) -> np.ndarray:
+        """The poses (B, 7) of every prop and support, each moved to the grid as its robot is."""
+        rows = []
+        for recording, cell_m in zip(self.recordings, self._cells_m):
+            for pose in recording.boxes_at(self.time_s):
+                pose[:2] += cell_m - recording.at(self.time_s if self.in_place else 0.0)[0][:2]
+                rows.append(pose)
+        return np.reshape(rows, (-1, 7))
 
     def poses(self) -> tuple[np.ndarray, np.ndarray]:
         """Every robot's pose (R, 19) and contacts (R, 4), laid out on the grid."""

@@ -18,6 +18,7 @@ class Sample(NamedTuple):
         qpos: The trunk's position and quaternion, the joints, and perhaps what else moves in the scene.
         velocity: vx, vy and yaw rate, in the trunk's frame.
         commanded: The same, as the policy gets it.
+        action: The policy's latest, and empty while none runs. Likewise `latent`.
     """
 
     time_s: float
@@ -26,15 +27,22 @@ class Sample(NamedTuple):
     commanded: tuple[float, float, float]
     torque_nm: np.ndarray
     foot_contact: np.ndarray
+    action: np.ndarray = np.zeros(0)
+    latent: np.ndarray = np.zeros(0)
 
 
 class Report(NamedTuple):
-    """The controller now, and the samples since the last report."""
+    """The controller now, and the samples since the last report.
+
+    Attributes:
+        performed: How the last call of `Source.perform` ended, once it has.
+    """
 
     line: StatusLine
     policy: str
     dials: dict[str, Dial]
     samples: list[Sample]
+    performed: Answer | None = None
 
 
 class Source(Driver, Protocol):
@@ -42,3 +50,6 @@ class Source(Driver, Protocol):
         """None once the robot's program has ended."""
 
     def inject(self, fault: dict[str, Any]) -> Answer: ...
+
+    def perform(self, clip: str) -> Answer:
+        """Ask for a clip, without waiting for it."""

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from typing import Sequence
+
 import mujoco
 import numpy as np
 
+from go2_policy.motion.clip import Prop
 from go2_policy.robot.description import CALF_LENGTH_M, FOOT_RADIUS_M
 from go2_policy.robot.joints import LEGS
 from go2_sim_bridge.body import STEP_S
@@ -13,11 +16,13 @@ from go2_sim_bridge.scenes import build_model
 from go2_sim_bridge.view.meshes import dress
 
 _GREEN = (0.1, 0.75, 0.35, 1.0)
+_CARDBOARD, _SLATE = (0.85, 0.6, 0.25, 1.0), (0.45, 0.47, 0.52, 1.0)
 _OUT_OF_SIGHT_M = -1e4
 
 
 class Stage:
-    def __init__(self, scene: str = "flat", robots: int = 1) -> None:
+    def __init__(self, scene: str = "flat", robots: int = 1, props: Sequence[Prop | None] = ()) -> None:
+        self._props = [prop for prop in props if prop is not None]
         self._prefixes = ["", *(f"{number}/" for number in range(1, robots))]
         self.model = build_model(scene, STEP_S, self._equip)
         self.data = mujoco.MjData(self.model)
@@ -37,9 +42,15 @@ class Stage:
                     name=f"{prefix}{leg}_contact", size=(1.4 * FOOT_RADIUS_M, 0, 0), rgba=_GREEN, mass=0,
                     pos=(0, 0, -CALF_LENGTH_M),
                 )  # fmt: skip
+        for prop in self._props:
+            for box, rgba in ((prop, _CARDBOARD), (prop.support, _SLATE)):
+                if box is not None:
+                    body = spec.worldbody.add_body()
+                    body.add_freejoint()
+                    body.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, size=box.size_m / 2, rgba=rgba)
 
     def pose(self, qpos: np.ndarray, foot_contact: np.ndarray) -> None:
-        """Each robot's 19 values, and then, if they are known, those of whatever moves in the scene."""
+        """Each robot's 19 values, then 7 for each prop and support, then any of what moves in the scene."""
         self.data.qpos[: qpos.size] = qpos.ravel()
         mujoco.mj_kinematics(self.model, self.data)
         self.data.geom_xpos[self._markers[~foot_contact.ravel()], 2] = _OUT_OF_SIGHT_M

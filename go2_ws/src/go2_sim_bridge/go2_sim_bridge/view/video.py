@@ -34,7 +34,7 @@ def formats() -> tuple[str, ...]:
 def pictures(playhead: Playhead, size: tuple[int, int] = (640, 360)) -> Iterator[Image.Image]:
     """One pass at the playhead's speed and in its direction, a picture each `FRAME_S`."""
     recordings = playhead.recordings
-    stage = Stage(robots=len(recordings))
+    stage = Stage(robots=len(recordings), props=[recording.prop for recording in recordings])
     stage.model.vis.quality.shadowsize = 0
     stage.model.material("ground").specular = 0  # An evenly lit floor compresses far better.
     font = ImageFont.load_default(size[1] // 14)
@@ -42,10 +42,11 @@ def pictures(playhead: Playhead, size: tuple[int, int] = (640, 360)) -> Iterator
     playhead.loop = False
     playhead.restart()
     height_m = float(np.median(recordings[0].position_m[:, 2]))
-    with contextlib.closing(Camera(stage.model, *size, _OFFSET_M * len(recordings) ** 0.6)) as camera:
+    distance = max(len(recordings) ** 0.6, 1.6 if recordings[0].prop else 1.0)
+    with contextlib.closing(Camera(stage.model, *size, _OFFSET_M * distance)) as camera:
         for _ in range(math.floor(playhead.duration_s / playhead.speed / FRAME_S + 1e-6) + 1):
             poses, contacts = playhead.poses()
-            stage.pose(poses, contacts)
+            stage.pose(np.append(poses, playhead.boxes()), contacts)
             target_m = poses[:, :3].mean(0)
             target_m[2] = np.clip(height_m, target_m[2] - 0.1, target_m[2] + 0.1) - 0.08
             picture = Image.fromarray(camera.draw(stage.data, target_m))
