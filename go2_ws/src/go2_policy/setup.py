@@ -25,6 +25,7 @@ setup(
             "go2 = go2_policy.cli.main:main",
             "guard = go2_policy.nodes.executables:guard",
             "policy_node = go2_policy.nodes.executables:policy_node",
+            "team_node = go2_policy.nodes.executables:team_node",
         ]
     },
 )

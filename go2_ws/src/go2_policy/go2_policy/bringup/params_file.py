@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Sequence
 
-from go2_policy.bringup.settings import POLICY_NODE, SIM_NODE, VIEW_NODE, launch_arguments
+from go2_policy.bringup.settings import POLICY_NODE, SIM_NODE, TEAM_NODE, VIEW_NODE, launch_arguments
 from go2_policy.errors import Go2Error, known
 from go2_policy.files import read_yaml
+from go2_policy.team.limits import under
 
-_OURS = ("*", "**", POLICY_NODE, SIM_NODE, VIEW_NODE, "guard")
+_OURS = ("*", "**", POLICY_NODE, SIM_NODE, TEAM_NODE, VIEW_NODE, "guard")
 
 
 def _sections(tree: Any, heading: str = "") -> list[tuple[str, Any]]:
@@ -25,12 +26,16 @@ def _sections(tree: Any, heading: str = "") -> list[tuple[str, Any]]:
     return found
 
 
-def _applies(heading: str, namespace: str) -> bool:
+def _is_for(heading: str, namespace: str) -> bool:
     scope, _, node = heading.rpartition("/")
-    return node in _OURS and scope.strip("/") in ("", "*", "**", namespace.strip("/"))
+    return node in _OURS and scope.strip("/") == namespace.strip("/")
 
 
-def read_params_file(path: str, target: str, namespace: str) -> dict[str, Any]:
+def _applies(heading: str, namespace: str) -> bool:
+    return any(_is_for(heading, scope) for scope in ("", "*", "**", namespace))
+
+
+def read_params_file(path: str, target: str, namespace: str, robots: Sequence[str] = ()) -> dict[str, Any]:
     """The file's settings. Each reaches every node that takes it, so that the nodes cannot disagree."""
     tree = read_yaml(Path(path).expanduser())
     # One file serves both launches, so the robot's passes over the simulator's settings.
@@ -38,6 +43,9 @@ def read_params_file(path: str, target: str, namespace: str) -> dict[str, Any]:
     values = {}
     try:
         sections = [section for section in _sections(tree) if _applies(section[0], namespace)]
+        for heading, _ in _sections(tree):
+            if any(_is_for(heading, under(namespace, robot)) for robot in robots if robot):
+                raise Go2Error(f"{heading} is for one robot, but a launch's robots are alike: head it `/**:`")
         if tree and not sections:
             raise Go2Error(f"nothing in it is for these nodes: head it `/**:` or `{POLICY_NODE}:`")
         # As in ROS, a node's own section outranks a wildcard's.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Mapping
 
@@ -14,25 +14,38 @@ from go2_policy.bringup.settings import (
     POLICY_NODE,
     SETTINGS,
     SIM_NODE,
+    TEAM_NODE,
     VIEW_NODE,
     check_controller,
     launch_arguments,
     node_parameters,
 )
 from go2_policy.errors import Go2Error, known
+from go2_policy.link.host import MAX_DOMAIN
+from go2_policy.recording.paths import new_log_path
 from go2_policy.resources import shipped
 from go2_policy.robot.urdf import urdf
+from go2_policy.team.limits import robot_names, under
 
 
 @dataclass(frozen=True)
 class Process:
-    """One executable of a ROS package. The launch goes on without one that is not `essential`."""
+    """One executable of a ROS package. The launch goes on without one that is not `essential`.
+
+    Attributes:
+        robot: Whose it is, where there are several.
+    """
 
     package: str
     executable: str
     parameters: dict[str, Any] = field(default_factory=dict)
     options: tuple[str, ...] = ()
     essential: bool = True
+    robot: str = ""
+
+    @property
+    def name(self) -> str:
+        return under(self.robot, self.executable)
 
     def arguments(self) -> list[str]:
         """Parameters go as JSON, which is YAML that keeps a path such as `001` text."""
@@ -57,6 +70,9 @@ class Plan:
     def namespace(self) -> str:
         return self.settings["namespace"].rstrip("/")
 
+    def namespace_of(self, robot: str) -> str:
+        return under(self.namespace, robot)
+
     @property
     def stop_timeout_s(self) -> int:
         """How long a process gets to end. Lying down takes some seconds, which lockstep may stretch."""
@@ -78,7 +94,9 @@ def resolve(target: str, arguments: Mapping[str, str]) -> dict[str, Any]:
         for name, text in arguments.items()
     }
     if given.get("params_file"):
-        given = {**read_params_file(given["params_file"], target, given.get("namespace", "")), **given}
+        source = given["params_file"], target, given.get("namespace", "")
+        count = given.get("robots") or read_params_file(*source).get("robots", 1)
+        given = {**read_params_file(*source, robot_names(count)), **given}
     values = {name: given.get(name, setting.default_for(target)) for name, setting in SETTINGS.items()}
     # Off loopback the controller could meet a real robot before the simulator notices one.
     values["on_robot"] = target == "robot" or values["interface"] != "lo"
@@ -87,43 +105,67 @@ def resolve(target: str, arguments: Mapping[str, str]) -> dict[str, Any]:
         values["view_drives"] = given.get("view_drives", False)
     if target == "robot" and values["use_sim_time"]:
         raise Go2Error("the robot publishes no /clock: leave use_sim_time out")
+    if values["dds_domain"] + values["robots"] - 1 > MAX_DOMAIN:
+        raise Go2Error(
+            f"each robot takes the next DDS domain, and the last is {MAX_DOMAIN}: lower dds_domain"
+        )
     values["publish_clock"] = values["use_sim_time"]
     check_controller(values)
     return values
 
 
-def _guard(values: dict[str, Any]) -> Process:
+def _one_robot(values: dict[str, Any], name: str, index: int) -> dict[str, Any]:
+    """The settings of one robot of several."""
+    own = {"dds_domain": values["dds_domain"] + index, "frame_prefix": f"{values['frame_prefix']}{name}/"}
+    if values["record"]:
+        path = new_log_path(values["record"])
+        own["record"] = str(new_log_path(path.with_name(f"{path.stem}-{name}{path.suffix}")))
+    return {**values, **own}
+
+
+def _node(package: str, executable: str, values: dict[str, Any], **options: Any) -> Process:
+    return Process(
+        package, executable, {name: values[name] for name in node_parameters(executable)}, **options
+    )
+
+
+def _displays(values: dict[str, Any], robot: str) -> list[Process]:
+    clock, processes = {"use_sim_time": values["use_sim_time"]}, []
+    if not values["publish_link_tf"]:
+        parameters = {**clock, "robot_description": urdf(), "publish_frequency": 100.0}
+        processes.append(Process("robot_state_publisher", "robot_state_publisher", parameters))
+    if values["rviz"]:
+        if not find_executable("rviz2", "rviz2"):
+            raise Go2Error("rviz2 is not installed: install ROS 2's rviz2 package, or leave rviz out")
+        options = ("-d", str(shipped("config", "ros", "go2.rviz")), "-f", f"{values['frame_prefix']}odom")
+        processes.append(Process("rviz2", "rviz2", clock, options))
+    if not values["headless"]:
+        processes.append(_node("go2_sim_bridge", VIEW_NODE, values))
+    return [replace(process, essential=False, robot=robot) for process in processes]
+
+
+def _stack(values: dict[str, Any], robot: str) -> list[Process]:
     options = [f"--interface={values['interface']}", f"--domain={values['dds_domain']}"]
     options += [f"--limits={os.path.expanduser(values['limits_file'])}"] if values["limits_file"] else []
     options += ["--lockstep"] if values["lockstep"] else []
-    return Process("go2_policy", "guard", options=tuple(options))
+    guard = Process("go2_policy", "guard", options=tuple(options), robot=robot)
+    controller = _node("go2_policy", POLICY_NODE, values, robot=robot)
+    return [guard, controller] if values["guard"] and not values["shadow"] else [controller]
 
 
 def make_plan(target: str, arguments: Mapping[str, str]) -> Plan:
     """The launch of `target`, sim or robot. Whatever is wrong with `arguments` raises here."""
     values = resolve(target, arguments)
-    clock = {"use_sim_time": values["use_sim_time"]}
-    processes = []
+    names = robot_names(values["robots"])
     # Foxy's and Galactic's cannot prefix frames.
-    if find_executable("robot_state_publisher", "robot_state_publisher") and not values["frame_prefix"]:
-        values["publish_link_tf"] = False
-        parameters = {**clock, "robot_description": urdf(), "publish_frequency": 100.0}
-        processes.append(
-            Process("robot_state_publisher", "robot_state_publisher", parameters, essential=False)
-        )
-    if values["rviz"]:
-        if not find_executable("rviz2", "rviz2"):
-            raise Go2Error("rviz2 is not installed: install ROS 2's rviz2 package, or leave rviz out")
-        options = ("-d", str(shipped("config", "ros", "go2.rviz")), "-f", f"{values['frame_prefix']}odom")
-        processes.append(Process("rviz2", "rviz2", clock, options, essential=False))
-    if not values["headless"]:
-        parameters = {name: values[name] for name in node_parameters(VIEW_NODE)}
-        processes.append(Process("go2_sim_bridge", VIEW_NODE, parameters, essential=False))
+    if find_executable("robot_state_publisher", "robot_state_publisher"):
+        values["publish_link_tf"] = bool(values["frame_prefix"] or names[0])
+    robots = {name: _one_robot(values, name, index) if name else values for index, name in enumerate(names)}
+    processes = _displays(robots[names[0]], names[0])
     if target == "sim":
-        parameters = {name: values[name] for name in node_parameters(SIM_NODE)}
-        processes.append(Process("go2_sim_bridge", SIM_NODE, parameters))
-    if values["guard"] and not values["shadow"]:
-        processes.append(_guard(values))
-    parameters = {name: values[name] for name in node_parameters(POLICY_NODE)}
-    processes.append(Process("go2_policy", POLICY_NODE, parameters))
+        processes.append(_node("go2_sim_bridge", SIM_NODE, values))
+    for name, own in robots.items():
+        processes += _stack(own, name)
+    if len(names) > 1 or values["landmarks"]:
+        processes.append(_node("go2_policy", TEAM_NODE, values))
     return Plan(values, processes, ros_on_loopback() if values["localhost_only"] else {})

@@ -1,4 +1,4 @@
-"""Loads all that the controller needs, before any DDS traffic. Unlike the plan, this needs pip's packages."""
+"""Loads all that the nodes need, before any DDS traffic. Unlike the plan, this needs pip's packages."""
 
 from __future__ import annotations
 
@@ -9,6 +9,10 @@ from go2_policy.bringup.settings import check_controller
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.limits import Limits, load_limits
 from go2_policy.control.options import Options
+from go2_policy.errors import Go2Error
+from go2_policy.team.limits import parse_landmarks, robot_names
+from go2_policy.team.pilot import Pilot
+from go2_policy.team.policy import TeamPolicy
 
 _SAME_NAME = (
     "on_robot",
@@ -18,6 +22,8 @@ _SAME_NAME = (
     "allow_host_torque",
     "allow_unchecked",
     "require_remote",
+    "allow_jumps",
+    "tracker",
 )
 
 
@@ -30,3 +36,13 @@ def load_controller(settings: dict[str, Any]) -> tuple[Bundle, Limits, Options]:
         **{name: settings[name] for name in _SAME_NAME},
     )
     return options.load_bundle(settings["policy"], limits), limits, options
+
+
+def load_pilot(settings: dict[str, Any]) -> Pilot:
+    topic, names = settings["pose_topic"], robot_names(settings["robots"])
+    if len(names) > 1 and topic.startswith("/") and "{robot}" not in topic:
+        raise Go2Error(f"pose_topic {topic} is one topic for all robots: put {{robot}} where their names go")
+    pilot = Pilot(TeamPolicy.load(settings["team"]), names, settings["pose_timeout"], settings["autostart"])
+    if settings["landmarks"]:
+        pilot.set_landmarks(parse_landmarks(settings["landmarks"]))
+    return pilot

@@ -31,13 +31,13 @@ def _node(plan: Plan, process: Process) -> Any:
             return None
         if event.returncode:
             # An exception is the only way to make `ros2 launch` exit with a failure.
-            raise Go2Error(f"{process.executable} failed: its own message is above")
-        return launch.actions.Shutdown(reason=f"{process.executable} has ended")
+            raise Go2Error(f"{process.name} failed: its own message is above")
+        return launch.actions.Shutdown(reason=f"{process.name} has ended")
 
     return launch_ros.actions.Node(
         package=process.package,
         executable=process.executable,
-        namespace=plan.namespace or None,
+        namespace=plan.namespace_of(process.robot) or None,
         arguments=process.arguments(),
         additional_env=plan.environment,
         output="screen",

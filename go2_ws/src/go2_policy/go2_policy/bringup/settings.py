@@ -10,13 +10,15 @@ from typing import Any
 from go2_policy.errors import Go2Error, known
 from go2_policy.link.host import MAX_DOMAIN, find_interface
 from go2_policy.recording.paths import new_log_path
+from go2_policy.team.limits import LANDMARKS_FORM, MAX_ROBOTS
 
-POLICY_NODE, SIM_NODE, VIEW_NODE = "policy_node", "sim_bridge_node", "view_node"
+POLICY_NODE, SIM_NODE, VIEW_NODE, TEAM_NODE = "policy_node", "sim_bridge_node", "view_node", "team_node"
 TARGETS = ("sim", "robot")
 
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True}
 _TRUTH.update({"false": False, "no": False, "off": False, "0": False})
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+_TOPIC_PART = r"([A-Za-z_]|\{robot\})([A-Za-z0-9_]|\{robot\})*"
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Setting:
         return Go2Error(f"{self.name} is {value!r:.60}: give {expected}")
 
 
-_BOTH, _SIM, _VIEW = (POLICY_NODE, SIM_NODE), (SIM_NODE,), (VIEW_NODE,)
+_BOTH, _SIM, _VIEW, _TEAM = (POLICY_NODE, SIM_NODE), (SIM_NODE,), (VIEW_NODE,), (TEAM_NODE,)
 
 _TABLE = (
     Setting("policy", "default", "A bundle's folder, or the name of a shipped one."),
@@ -79,14 +81,16 @@ _TABLE = (
     Setting("view_port", 8080, "The view takes the first free port from this one.", _VIEW, span=(0, 64000)),
     Setting("view_drives", False, "Give the view its controls; else it is read-only.", _VIEW, in_sim=True),
     Setting("window", False, "Open MuJoCo's own window.", _SIM, targets=("sim",)),
-    Setting("autostart", False, "Take over, stand up and run the policy without being asked.", in_sim=True),
+    Setting("autostart", False, "Take over, stand up and run the policy without being asked.",
+            (POLICY_NODE, TEAM_NODE), in_sim=True),
     Setting("interface", "", "Network interface that reaches the robot; required there.", _BOTH, in_sim="lo"),
     Setting("dds_domain", 0, "The robot's DDS domain, which is apart from ROS_DOMAIN_ID.", _BOTH, in_sim=1,
             span=(0, MAX_DOMAIN)),
     Setting("record", "", "Write an MCAP log to this new file, or into this folder."),
     Setting("lockstep", False, "Simulation only: the robot waits for the controller at each step.", _BOTH),
     Setting("shadow", False, "Run the policy on live state, and write nothing to the robot."),
-    Setting("use_sim_time", False, "Simulation only: stamp messages by /clock.", in_sim=True),
+    Setting("use_sim_time", False, "Simulation only: stamp messages by /clock.", (POLICY_NODE, TEAM_NODE),
+            in_sim=True),
     Setting("localhost_only", False, "Keep ROS's own traffic on this machine.", (), in_sim=True),
     Setting("guard", True, "Start the guard here. Turn it off where `go2 guard` runs on the Jetson.", ()),
     Setting("limits_file", "", "YAML whose keys replace those of config/safety.yaml."),
@@ -97,12 +101,24 @@ _TABLE = (
             choices=("motor_pd", "host_pd", "actuator_net")),
     Setting("actuator_net", "", "The actuator network's file, for that torque mode."),
     Setting("allow_host_torque", False, "On the robot, accept a torque mode other than motor_pd."),
+    Setting("tracker", "tracker", "The bundle that follows clips, for play_motion."),
+    Setting("allow_jumps", False, "On the robot, accept a clip that leaves the ground or moves abruptly."),
     Setting("frame_prefix", "", "Put before every TF frame, to tell several robots apart.", _BOTH,
             form=(r"(\w[\w/]*)?", "a prefix such as go2_1/")),
     Setting("publish_odom_tf", True, "Publish odom to base_link. Turn it off where a filter does."),
     Setting("scene", "", "flat, stairs, slopes, rough or an MJCF file; replaces the scenario's.",
             _SIM + _VIEW, targets=("sim",)),
     Setting("scenario", "", "Scenario file: the simulated firmware, and faults to inject.", _SIM + _VIEW,
+            targets=("sim",)),
+    Setting("robots", 1, "How many Go2s share the world, each with a whole stack.", _SIM + _VIEW + _TEAM,
+            span=(1, MAX_ROBOTS), targets=("sim",)),
+    Setting("team", "team", "A team policy's folder, or the name of a shipped one.", _TEAM, targets=("sim",)),
+    Setting("landmarks", "", "Where the team is to go: x and y in metres for each robot.", _TEAM,
+            form=(r"[^\x00-\x1f]*", LANDMARKS_FORM), targets=("sim",)),
+    Setting("pose_topic", "ground_truth/odom", "Each robot's pose: in its namespace, or with {robot} in it.",
+            _TEAM, form=(rf"/?{_TOPIC_PART}(/{_TOPIC_PART})*", "a topic, such as /mocap/{robot}/pose"),
+            targets=("sim",)),
+    Setting("pose_timeout", 0.3, "A pose older than this many seconds stops the team.", _TEAM, span=(0.01, 2),
             targets=("sim",)),
     # The launch works these out.
     Setting("on_robot", True, "Apply the rules for a real robot. False is accepted on loopback only.",

@@ -53,13 +53,14 @@ def not_sourced(package: str) -> Go2Error:
 
 
 def jobs_of(plan: Plan) -> list[Job]:
-    remap = ["-r", f"__ns:=/{plan.namespace.lstrip('/')}"] if plan.namespace else []
     jobs = []
     for process in plan.processes:
         path = find_executable(process.package, process.executable)
         if path is None:
             raise not_sourced(process.package)
-        jobs.append(Job(process.executable, [str(path), *process.arguments(), *remap], process.ends_launch))
+        namespace = plan.namespace_of(process.robot)
+        remap = ["-r", f"__ns:=/{namespace.lstrip('/')}"] if namespace else []
+        jobs.append(Job(process.name, [str(path), *process.arguments(), *remap], process.ends_launch))
     return jobs
 
 

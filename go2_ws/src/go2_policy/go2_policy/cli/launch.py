@@ -10,10 +10,11 @@ import sys
 import time
 
 from go2_policy.bringup.plan import Plan, make_plan
-from go2_policy.bringup.settings import TARGETS, as_text, launch_arguments
+from go2_policy.bringup.settings import TARGETS, TEAM_NODE, as_text, launch_arguments
 from go2_policy.bringup.supervisor import Job, Supervisor, jobs_of, on_stop_signal
 from go2_policy.errors import Go2Error, known
 from go2_policy.link.host import cyclonedds_version
+from go2_policy.team.limits import robot_names
 
 _USAGE = """usage: go2 launch sim|robot [--prefer-ros2] [name:=value ...]
 
@@ -44,9 +45,11 @@ def _preflight(target: str, plan: Plan) -> None:
     cyclonedds_version()
     if target == "sim" and importlib.util.find_spec("mujoco") is None:
         raise ModuleNotFoundError(name="mujoco")
-    from go2_policy.bringup.preflight import load_controller  # Late, so that help is instant.
+    from go2_policy.bringup.preflight import load_controller, load_pilot  # Late, so that help is instant.
 
     load_controller(plan.settings)
+    if any(process.executable == TEAM_NODE for process in plan.processes):
+        load_pilot(plan.settings)
 
 
 def main(argv: list[str]) -> int:
@@ -72,7 +75,7 @@ def main(argv: list[str]) -> int:
         if sys.stdin.isatty() and sys.stdout.isatty():
             from go2_policy.nodes.console import run_console
 
-            run_console(plan.namespace, supervisor.poll)
+            run_console(plan.namespace_of(robot_names(plan.settings["robots"])[0]), supervisor.poll)
         while supervisor.poll():
             time.sleep(0.05)
     return supervisor.status

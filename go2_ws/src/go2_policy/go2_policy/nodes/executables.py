@@ -25,6 +25,10 @@ def policy_node() -> int:
     return run_node("go2_policy.nodes.policy_node")
 
 
+def team_node() -> int:
+    return run_node("go2_policy.nodes.team_node")
+
+
 def guard() -> int:
     """`go2 guard`, which has no ROS in it, under a name that a launch can start."""
     words = [*sys.argv[1:], "--ros-args"]

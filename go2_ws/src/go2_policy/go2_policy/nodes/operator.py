@@ -10,7 +10,7 @@ from go2_msgs.msg import Gait
 from go2_msgs.srv import LoadPolicy
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, QoSReliabilityPolicy, qos_profile_sensor_data
+from rclpy.qos import QoSProfile, qos_profile_sensor_data
 from sensor_msgs.msg import Joy
 from std_srvs.srv import Trigger
 
@@ -18,13 +18,13 @@ from go2_policy.control.runner import Runner
 from go2_policy.control.status import REQUESTS, Answer
 from go2_policy.errors import Go2Error, known
 from go2_policy.nodes.gamepad import remote_from_joy
+from go2_policy.nodes.messages import NEWEST_ONLY
 from go2_policy.pipeline.commands import Command
 
 GAIT_PARAMETERS = [
     field.name for field in fields(Command) if field.name not in ("vx", "vy", "yaw_rate", "gait")
 ]
 
-_NEWEST_ONLY = QoSProfile(depth=1, reliability=QoSReliabilityPolicy.BEST_EFFORT)
 _VELOCITY_TYPES = {"geometry_msgs/msg/Twist": Twist, "geometry_msgs/msg/TwistStamped": TwistStamped}
 _TYPE_CHECK_PERIOD_S = 0.5
 
@@ -49,7 +49,7 @@ def _service(ask: Callable[[Any], Answer]) -> Callable[[Any, Any], Any]:
 class OperatorInputs:
     def __init__(self, node: Node, runner: Runner) -> None:
         self._node, self._runner = node, runner
-        self._velocity = node.create_subscription(Twist, "cmd_vel", self._on_velocity, _NEWEST_ONLY)
+        self._velocity = node.create_subscription(Twist, "cmd_vel", self._on_velocity, NEWEST_ONLY)
         node.create_timer(
             _TYPE_CHECK_PERIOD_S, self._follow_type, clock=Clock(clock_type=ClockType.STEADY_TIME)
         )
@@ -70,9 +70,7 @@ class OperatorInputs:
         wanted = Twist if len(offered) != 1 else offered.pop()
         if wanted is not self._velocity.msg_type:
             self._node.destroy_subscription(self._velocity)
-            self._velocity = self._node.create_subscription(
-                wanted, "cmd_vel", self._on_velocity, _NEWEST_ONLY
-            )
+            self._velocity = self._node.create_subscription(wanted, "cmd_vel", self._on_velocity, NEWEST_ONLY)
 
     def _on_gait(self, message: Gait) -> None:
         try:

@@ -1,7 +1,8 @@
-"""`sim_bridge_node`: the simulated robot on DDS, with its clock, its ground truth and its faults on ROS."""
+"""`sim_bridge_node`: the simulated robots on DDS, with their clock, ground truth and faults on ROS."""
 
 from __future__ import annotations
 
+import functools
 import math
 import os
 import sys
@@ -19,8 +20,9 @@ from go2_policy.errors import Go2Error
 from go2_policy.files import parse_yaml
 from go2_policy.nodes import messages
 from go2_policy.nodes.lifetime import declare_settings, ros_node, serving
+from go2_policy.team.limits import robot_names, under
 from go2_sim_bridge.bridge import Bridge
-from go2_sim_bridge.robot import STEP_S, SimulatedRobot
+from go2_sim_bridge.robot import STEP_S, SimulatedRobot, make_fleet
 from go2_sim_bridge.scenario import Scenario
 
 _LINGER_S = 8.0  # Of simulated time.
@@ -28,12 +30,20 @@ _LINGER_S = 8.0  # Of simulated time.
 
 class BridgeAdapter:
     def __init__(self, node: Node, bridge: Bridge, settings: dict[str, Any]) -> None:
-        self._node, self._bridge, self._prefix = node, bridge, settings["frame_prefix"]
+        self._node, self._bridge, names = node, bridge, robot_names(len(bridge.robots))
+        self._prefixes = [settings["frame_prefix"] + (name and f"{name}/") for name in names]
+        self._statuses = [under(name, "status") for name in names]
         self._clock = (
             node.create_publisher(Clock, "/clock", messages.STREAM) if settings["publish_clock"] else None
         )
-        self._truth = node.create_publisher(Odometry, "ground_truth/odom", messages.STREAM)
-        node.create_service(InjectFault, "inject_fault", self._inject)
+        self._truths = [
+            node.create_publisher(Odometry, under(name, "ground_truth/odom"), messages.STREAM)
+            for name in names
+        ]
+        for name, robot in zip(names, bridge.robots):
+            node.create_service(
+                InjectFault, under(name, "inject_fault"), functools.partial(self._inject, robot)
+            )
         self._due_s = 0.0
         self._leave_by_s: float | None = None
 
@@ -46,24 +56,27 @@ class BridgeAdapter:
     def turn(self) -> float:
         """Publish what is due, and say how long the next may take."""
         collect_garbage()
-        truth, leave_by_s = self._bridge.truth, self._leave_by_s
-        if leave_by_s and (truth.time_s > leave_by_s or not self._node.count_publishers("status")):
+        truths, leave_by_s = self._bridge.truths, self._leave_by_s
+        time_s = truths[0].time_s
+        if leave_by_s and (time_s > leave_by_s or not any(map(self._node.count_publishers, self._statuses))):
             self._bridge.stop()
-        if truth.time_s >= self._due_s:
+        if time_s >= self._due_s:
             # Just after each multiple of the period, so that a timer on this clock fires once for each.
-            self._due_s = (math.floor(truth.time_s / messages.PERIOD_S + 1e-6) + 1) * messages.PERIOD_S - 1e-9
+            self._due_s = (math.floor(time_s / messages.PERIOD_S + 1e-6) + 1) * messages.PERIOD_S - 1e-9
             stamp = self._node.get_clock().now().to_msg()
             if self._clock:
-                stamp = messages.time_message(round(truth.time_s * 1e9))
+                stamp = messages.time_message(round(time_s * 1e9))
+            for truth, publisher, prefix in zip(truths, self._truths, self._prefixes):
+                if publisher.get_subscription_count():
+                    parts = truth.position_m, truth.quat_wxyz, truth.lin_vel, truth.ang_vel
+                    publisher.publish(messages.stamped(messages.odometry(*parts, prefix), stamp, "world"))
+            if self._clock:  # Last, so that no pose looks stale after a pause of this thread.
                 self._clock.publish(Clock(clock=stamp))
-            if self._truth.get_subscription_count():
-                parts = truth.position_m, truth.quat_wxyz, truth.lin_vel, truth.ang_vel
-                self._truth.publish(messages.stamped(messages.odometry(*parts, self._prefix), stamp, "world"))
         return max(self._due_s - self._bridge.robot.time_s, 0.0) + STEP_S / 2
 
-    def _inject(self, request: Any, response: Any) -> Any:
+    def _inject(self, robot: SimulatedRobot, request: Any, response: Any) -> Any:
         try:
-            self._bridge.robot.inject(parse_yaml(request.fault, "fault"))
+            robot.inject(parse_yaml(request.fault, "fault"))
             response.success = True
         except Go2Error as error:
             response.message = str(error)
@@ -80,12 +93,12 @@ def run() -> None:
     raise_priority(HELPER_PRIORITY)  # First, so that ROS's and DDS's threads inherit it.
     with ros_node(SIM_NODE, argv=sys.argv) as node:
         settings = declare_settings(node, SIM_NODE, "sim")
-        robot = SimulatedRobot(read_scenario(settings))
+        robots = make_fleet(read_scenario(settings), settings["robots"])
         windowless = not (settings["window"] and (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")))
         if not windowless:  # Drawing must not outrank the desktop.
             os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
         bridge = Bridge(
-            robot,
+            robots,
             settings["interface"],
             settings["dds_domain"],
             settings["lockstep"],

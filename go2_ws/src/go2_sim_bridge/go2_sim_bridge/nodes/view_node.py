@@ -26,6 +26,7 @@ from go2_policy.nodes.motion_client import MotionClient
 from go2_policy.robot.estimator import Estimator
 from go2_policy.robot.joints import JOINT_NAMES
 from go2_sim_bridge.nodes.sim_bridge_node import read_scenario
+from go2_sim_bridge.nodes.team_mates import TeamMates
 from go2_sim_bridge.view import step_aside
 from go2_sim_bridge.view.source import Report, Sample
 
@@ -44,7 +45,7 @@ def _seconds(message: Any) -> float:
 class RosSource(RosDriver):
     """Contacts are estimated here, where the work costs the controller nothing."""
 
-    def __init__(self, node: Node, simulated: bool, drives: bool) -> None:
+    def __init__(self, node: Node, simulated: bool, drives: bool, robots: int = 1) -> None:
         super().__init__(node)
         self._drives, self._ended = drives, False
         self._estimator, self._time_s = Estimator(), -math.inf
@@ -53,6 +54,7 @@ class RosSource(RosDriver):
         self._faults = node.create_client(InjectFault, "inject_fault")
         self._motions = MotionClient(node) if drives else None
         self._step = PolicyStep()
+        self._mates = TeamMates(node, robots)
         node.create_subscription(PolicyStep, "policy_step", self._on_step, qos_profile_sensor_data)
         topic = "ground_truth/odom" if simulated else "odom"
         node.create_subscription(Odometry, topic, self._on_trunk, qos_profile_sensor_data)
@@ -62,7 +64,7 @@ class RosSource(RosDriver):
         self._ended = True
 
     def report(self) -> Report | None:
-        for _ in range(_SPINS):
+        for _ in range(_SPINS + 2 * len(self._mates.qpos)):
             self._executor.spin_once(timeout_sec=0)
         line, status = self.read(), self._status
         if self._drives and line.mode == "walking" and not status.cmd_vel_allowed:
@@ -70,7 +72,8 @@ class RosSource(RosDriver):
         dials = dict(zip(status.parameters, map(Dial, status.lowest, status.highest, status.values)))
         samples, self._samples = self._samples, []
         performed = self._motions.result if self._motions else None
-        return None if self._ended else Report(line, status.policy, dials, samples, performed)
+        team = self._mates.qpos, self._mates.landmarks_m
+        return None if self._ended else Report(line, status.policy, dials, samples, performed, *team)
 
     def perform(self, clip: str) -> Answer:
         if not (self._motions and self._motions.action.server_is_ready()):
@@ -118,9 +121,9 @@ def run() -> None:
     with ros_node(VIEW_NODE, argv=sys.argv) as node:
         settings = declare_settings(node, VIEW_NODE, "robot")
         simulated, drives = not settings["on_robot"], settings["view_drives"]
-        source = RosSource(node, simulated, drives)
+        source = RosSource(node, simulated, drives, settings["robots"])
         on_stop_signal(source.end)
         from go2_sim_bridge.view.live import watch
 
         scene = read_scenario(settings).scene if simulated else "flat"
-        watch(source, scene, settings["view_port"], simulated, drives)
+        watch(source, scene, settings["view_port"], simulated, drives, settings["robots"])

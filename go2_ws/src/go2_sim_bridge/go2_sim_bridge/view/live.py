@@ -37,7 +37,10 @@ class LiveView:
         drives: bool,
     ) -> None:
         self._pages, self._stage, self._simulated = pages, stage, simulated
-        self._scene, widgets = Scene(server, stage), Widgets(server.gui)
+        self._scene, widgets = (
+            Scene(server, stage, distance=min(stage.model.nu / 12, 3.0)),
+            Widgets(server.gui),
+        )
         self._controls = Controls(widgets, pages, source, simulated) if drives else None
         if (controls := self._controls) and simulated:
             add_mishaps(
@@ -61,8 +64,10 @@ class LiveView:
         samples = [sample for sample in report.samples if np.isfinite(sample.qpos).all()]
         self._plots.add(samples)
         if samples:
-            self._stage.pose(samples[-1].qpos, samples[-1].foot_contact)
+            contacts = np.append(samples[-1].foot_contact, np.zeros(4 * len(report.mates), bool))
+            self._stage.pose(np.append(samples[-1].qpos, report.mates), contacts)
             self._heard_s, self._posed = time.monotonic(), True
+        self._scene.mark(report.landmarks_m)
         if self._pages.open:
             if self._posed:
                 self._scene.draw(self._stage.data.qpos[:3], dt_s, self._pages.all_have_gpus)
@@ -88,9 +93,9 @@ class LiveView:
         self._pages.show(line.mode.replace("_", " "), lines, alarm=alarm, stop=bool(controls))
 
 
-def watch(source: Source, scene: str, port: int, simulated: bool, drives: bool) -> None:
+def watch(source: Source, scene: str, port: int, simulated: bool, drives: bool, robots: int = 1) -> None:
     """Until the source ends."""
-    stage, pages = Stage(scene), Pages(KEYS if drives else ())
+    stage, pages = Stage(scene, robots), Pages(KEYS if drives else ())
     with serving(pages, port) as server:
         view = LiveView(server, pages, source, stage, simulated, drives)
         announce(server)

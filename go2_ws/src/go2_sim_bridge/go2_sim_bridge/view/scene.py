@@ -11,12 +11,14 @@ import trimesh
 import viser
 from viser.transforms import SO3
 
+from go2_policy.team.conventions import ARRIVED_M
 from go2_sim_bridge.view.meshes import HIDDEN_GROUP
 from go2_sim_bridge.view.stage import Stage
 
 _Geom = mujoco.mjtGeom
 _FOLLOW_S = (0.15, 0.15, 1.0)  # Slow in height, so that the world does not bob with each step.
 _GRID_M = 40.0
+_ORANGE = (240, 140, 30)
 
 
 def _height_field(model: mujoco.MjModel, index: int) -> trimesh.Trimesh:
@@ -72,6 +74,7 @@ class Scene:
         self._follow = server.gui.add_checkbox("Follow", True, order=1e6, hint="Keep the robot in the middle")
         self._batches, self._grids = [], []
         self._shadows = False
+        self._marked: Sequence[tuple[float, float]] = ()
         scene.configure_default_lights(cast_shadow=False)
         scene.configure_environment_map(None)  # Without a GPU, it takes seconds to load.
         scene.add_light_hemisphere("/sky", ground_color=(110, 110, 120), intensity=1.6, position=(0, 0, 1))
@@ -105,6 +108,15 @@ class Scene:
     def add_labels(self, texts: Sequence[str]) -> list[viser.LabelHandle]:
         add = self._server.scene.add_label
         return [add(f"/world/label{i}", text, anchor="bottom-center") for i, text in enumerate(texts)]
+
+    def mark(self, landmarks_m: Sequence[tuple[float, float]]) -> None:
+        """Draw a ring on the floor around each landmark, as far out as counts for reaching it."""
+        if landmarks_m and landmarks_m != self._marked:
+            self._marked, ring = landmarks_m, trimesh.creation.annulus(0.8 * ARRIVED_M, ARRIVED_M, 0.004)
+            for number, (x, y) in enumerate(landmarks_m):
+                self._server.scene.add_mesh_simple(
+                    f"/world/landmark{number}", ring.vertices, ring.faces, color=_ORANGE, position=(x, y, 0.0)
+                )
 
     def draw(self, focus_m: np.ndarray, dt_s: float, shadows: bool) -> None:
         """Show the stage as it is posed now. Shadows take several times the work."""

@@ -36,6 +36,8 @@ class Report(NamedTuple):
 
     Attributes:
         performed: How the last call of `Source.perform` ended, once it has.
+        mates: The `qpos` of each other robot in the world.
+        landmarks_m: Where on the floor their team is to go.
     """
 
     line: StatusLine
@@ -43,6 +45,8 @@ class Report(NamedTuple):
     dials: dict[str, Dial]
     samples: list[Sample]
     performed: Answer | None = None
+    mates: np.ndarray = np.zeros((0, 19))
+    landmarks_m: tuple[tuple[float, float], ...] = ()
 
 
 class Source(Driver, Protocol):
