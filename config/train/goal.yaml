@@ -96,3 +96,5 @@ ppo:
   steer: iteration
   target_kl: 0.05
   average_over: 8
+
+evaluation: {every: 114, seconds: 5, env: {count: 256}}

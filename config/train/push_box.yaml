@@ -26,3 +26,5 @@ env:
   episode:
     length_s: 8
     start_yaw_rad: 0.4
+
+evaluation: {every: 200, seconds: 8}

@@ -86,9 +86,11 @@ def _inherited(path: Path, task: str) -> list[dict[str, Any]]:
 
 
 def _meaning(config: TrainConfig) -> dict[str, Any]:
-    policy = config.env.model_dump().get("policy", {})
+    env = config.env.model_dump()
+    policy = env.get("policy", {})
     return {
         "task": config.task,
+        "env.tokens": env.get("tokens"),
         "network.activation": config.network.activation,
         **{f"env.policy.{k}": v for k, v in policy.items() if k not in ("commands", "kp", "kd")},
     }

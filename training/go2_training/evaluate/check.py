@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Iterator
 
 from go2_policy.bundle.bundle import Bundle
+from go2_policy.bundle.controller import Controller
 from go2_policy.bundle.verdict import Outcome, bundle_sha256
 from go2_policy.control.limits import Limits
+from go2_policy.motion.files import load_clip, shipped_clips
 from go2_policy.robot.dynamics import Dynamics
 from go2_training.evaluate import judge
 from go2_training.evaluate.measures import Measures, measure
 from go2_training.evaluate.rollout import Run, simulate
 from go2_training.evaluate.trials import plan
+from go2_training.latent.following import follow
 
 
 @dataclass
@@ -41,10 +44,19 @@ class Check:
         }
 
 
+def _lost_clips(bundle: Bundle, dynamics: Dynamics) -> Iterator[str]:
+    """A tracker only stands in the trials, so it must also get through each clip that ships with it."""
+    if bundle.spec.follows_reference:
+        controller = Controller(bundle)
+        for result in (follow(controller, load_clip(name), dynamics) for name in shipped_clips()):
+            if result.fell:
+                yield f"fell {result.seconds:.1f} s into the clip {result.clip}"
+
+
 def check(bundle: Bundle, limits: Limits, dynamics: Dynamics) -> Check:
     runs = simulate(bundle, plan(bundle.spec.commands, dynamics), limits, dynamics)
     measures = measure(runs, bundle.spec)
-    if reasons := list(judge.failures(runs, measures)):
+    if reasons := [*judge.failures(runs, measures), *_lost_clips(bundle, dynamics)]:
         return Check(bundle, "fail", [*reasons, *judge.strains(measures)], measures, runs)
     reasons = list(judge.cautions(bundle, measures))
     return Check(bundle, "warn" if reasons else "pass", reasons, measures, runs)

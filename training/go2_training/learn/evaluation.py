@@ -18,15 +18,16 @@ from go2_training.config import TrainConfig
 from go2_training.tasks import TASKS, load_part
 
 if TYPE_CHECKING:
-    from go2_training.env.env import Go2Env
+    from go2_training.learn.walk import WalkTask
 
 _FRAME_STEPS = 2
 
 
-def evaluate(env: Go2Env, bundle: Bundle, seconds: float, video: Path | None = None) -> dict[str, float]:
-    """The environment's statistics under a bundle's policy."""
+def evaluate(task: WalkTask, bundle: Bundle, seconds: float, video: Path | None = None) -> dict[str, float]:
+    """The task's figures under a bundle's policy."""
     import torch
 
+    env = task.evaluation_env()
     network, frames = bundle.network(env.count), []
     for step in range(env.config.steps(seconds)):
         action = network(env.observation.policy.cpu().numpy())
@@ -41,7 +42,7 @@ def evaluate(env: Go2Env, bundle: Bundle, seconds: float, video: Path | None = N
         file, frame_ms = io.BytesIO(), 1000 * _FRAME_STEPS * bundle.spec.dt
         first.save(file, "GIF", save_all=True, append_images=others, duration=frame_ms, loop=0)
         write_atomic(video, file.getvalue())
-    return env.statistics.take()
+    return task.figures(lambda sums: sums)
 
 
 def follow_parent() -> None:
@@ -67,7 +68,7 @@ def _evaluate_in_child(
     torch.set_num_threads(1)
     config = config.model_copy(update={"env": config.evaluation_env()})
     task = load_part(TASKS[config.task].task).create(config, config.seed, device, 1, video is not None)
-    return evaluate(task.evaluation_env(), Bundle(*parts), config.evaluation.seconds, video)
+    return evaluate(task, Bundle(*parts), config.evaluation.seconds, video)
 
 
 def start_evaluation(config: TrainConfig, device: str, bundle: Bundle, video: Path | None) -> Future:

@@ -56,6 +56,7 @@ class Trainer:
         self._history: list[list[float]] = []
         self._totals: dict[str, Any] = {"samples": 0, "training_s": 0.0, "core_hours": 0.0, "diverged": 0}
         self._evaluations: dict[int, Future] = {}
+        self._evaluated: dict[str, Any] = {}
         if saved:
             self._restore(saved)
         elif parent:
@@ -105,7 +106,8 @@ class Trainer:
             if monitor:
                 monitor.close()
         last = dict(zip(self._curves, self._history[-1][1:])) if self._history else {}
-        return {"bundle": str(self.folder / "bundle"), "interrupted": bool(stopped), **self._origin(), **last}
+        summary = {"bundle": str(self.folder / "bundle"), "interrupted": bool(stopped), **self._origin()}
+        return {**summary, **last, **self._evaluated}
 
     def _share_done(self, started_s: float) -> float:
         minutes, iterations = self.config.minutes, self.config.iterations
@@ -165,6 +167,9 @@ class Trainer:
     def _collect_evaluations(self, monitor: Monitor, wait: bool) -> None:
         for iteration in [i for i, result in self._evaluations.items() if wait or result.done()]:
             try:
-                monitor.log(iteration, self._evaluations.pop(iteration).result(), "evaluation/")
+                figures = self._evaluations.pop(iteration).result()
+                monitor.log(iteration, figures, "evaluation/")
+                monitor.say(f"evaluation at iteration {iteration}: {self.task.progress(figures)}")
+                self._evaluated = {"evaluation": {"iteration": iteration, **figures}}
             except Exception as error:  # No evaluation is worth the run.
                 monitor.say(f"the evaluation at iteration {iteration} failed: {error}")
