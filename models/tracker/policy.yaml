@@ -71,10 +71,10 @@ origin:
   commit: 779f350708ac
   backend: mujoco
   workers: 1
-  iterations: 137
-  samples: 1262592
-  training_s: 760.97
-  core_hours: 0.0604
+  iterations: 273
+  samples: 2515968
+  training_s: 1359.7
+  core_hours: 0.1154
   diverged: 0
   network:
     actor: [192, 128]
@@ -85,7 +85,7 @@ origin:
     critic_history: false
     mirror: true
     initial_std: 0.3
-  action_std: [0.1608, 0.1919, 0.1701, 0.1608, 0.1919, 0.1701, 0.1638, 0.1824, 0.1792, 0.1638, 0.1824, 0.1792]
+  action_std: [0.1137, 0.1416, 0.1263, 0.1137, 0.1416, 0.1263, 0.1098, 0.1365, 0.1331, 0.1098, 0.1365, 0.1331]
   motions:
     clips: [shipped]
     speeds: [0.85, 1.15]
