@@ -1,22 +1,9 @@
-# The shipped models/agile: a blind trot for stairs, kicks and speed, with no gait commands. Hours on a CPU.
-extends: rough
-minutes: 120
+# The shipped models/agile: a blind trot for stairs, kicks and speed, with no gait commands.
+# Start it from a policy that walks: `go2 train agile --from default`.
+extends: default
 
 env:
-  count: 768
   policy:
-    action_clip: [-8, 8]
-    observation:
-      history: [0, 1, 3, 6]
-      terms:
-        - {name: ang_vel, scale: 1.2}
-        - {name: gravity, scale: 6, fields: [x, y]}
-        - {name: joint_pos, scale: 4}
-        - {name: joint_vel, scale: 0.2}
-        - {name: last_action, scale: 0.7}
-        - {name: clock, scale: 1.4, history: [0]}
-        - {name: clock_cos, scale: 1.4, history: [0]}
-        - {name: commands, scale: [1.2, 3, 1.5], history: [0]}
     commands:
       ranges:
         vx: [-1.0, 1.5]
@@ -27,12 +14,13 @@ env:
         swing_height: null
         stance_width: null
         stance_length: null
-      defaults: {body_height: 0.01}
+      defaults: {body_height: 0.02}
       defaults_by_speed:
         frequency: [[1.0, 2.5], [3.5, 3.6]]
         duty: [[1.0, 0.5], [3.5, 0.36]]
         swing_height: [[1.0, 0.15], [2.0, 0.09]]
   terrain:
+    kind: mesh
     shares: {flat: 7, rough: 1, slope_up: 0.5, slope_down: 0.5, stairs_up: 6, stairs_down: 2, obstacles: 1}
     step_m: [0.04, 0.2]
     promote_above: 0.6
@@ -42,7 +30,7 @@ env:
   privileged:
     lin_vel: [-1, 1]
     lin_vel_error: [-0.5, 0.5]
-    delay: [0, 30]
+    height_scan: [0.15, 0.45]
   commands:
     interval_s: 5
     gait_shares: {trot: 1, pace: 0, bound: 0, pronk: 0}
@@ -52,33 +40,30 @@ env:
       vx: {limit: [-1.5, 3.5], bins: 10}
     thresholds: {tracking_lin_vel: 0.55, tracking_ang_vel: 0.5}
   rewards:
-    sigma: 0.035
     weights:
-      lin_vel_error: -2.2
-      ang_vel_error: -0.8
+      lin_vel_error: -2.6
+      ang_vel_error: -0.9
       body_height: -40
       orientation_control: -2
       missed_contacts: -0.7
       tracking_contacts_shaped_force: -1.2
       feet_clearance_cmd_linear: -45
       foot_placement: -3
+      collision: -0.4
+      lin_vel_z: -0.05
       action_smoothness_1: -0.07
+      action_smoothness_2: -0.06
+      mean_power: -1.2e-3
   randomization:
     friction: [0.35, 1.2]
     delay_ms: [0, 30]
     push_m_s: 3.2
-    push_ramp_s: 300
+    push_ramp_s: 120
     push_interval_s: 3.7
   episode:
     length_s: 15
     max_tilt_rad: 1.2
 
-network:
-  actor: [256, 128]
-  critic: [192, 128]
-
 ppo:
-  minibatches: 8
   gamma: 0.98
-  kl_halved_at: 600
-  average_over: 20
+  entropy_weight: 0.005

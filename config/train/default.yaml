@@ -13,19 +13,21 @@ env:
         body_height: [-0.1, 0.04]
         pitch: [-0.3, 0.3]
         swing_height: [0.04, 0.16]
-      defaults: {frequency: 2.5}
+      defaults: {frequency: 2.5, swing_height: 0.06}
   privileged:
     delay: [0, 35]
+    foot_torsion: [0, 0.025]
+    foot_rolling: [0, 0.014]
   commands:
     gait_shares: {trot: 3}
     default_share: 0.55
   rewards:
     sigma: 0.035
-    ramped: [action_smoothness_1, action_smoothness_2, torques, power, ang_vel_xy, feet_slip, stand_still,
+    ramped: [action_smoothness_1, action_smoothness_2, torques, mean_power, ang_vel_xy, feet_slip, stand_still,
              foot_placement, orientation_control, body_height]
     weights:
-      lin_vel_error: -3.5
-      ang_vel_error: -1.4
+      lin_vel_error: -4.5
+      ang_vel_error: -1.8
       tracking_contacts_shaped_force: -1.7
       missed_contacts: -1.2
       feet_clearance_cmd_linear: -130
@@ -37,9 +39,12 @@ env:
       ang_vel_xy: -0.03
       action_smoothness_1: -0.12
       action_smoothness_2: -0.1
-      power: -5.0e-3
+      power: 0
+      mean_power: -9.0e-3
       stand_still: -0.03
   randomization:
+    foot_torsion_m: [0, 0.025]
+    foot_rolling_m: [0, 0.014]
     payload_kg: [-1, 6]
     delay_ms: [0, 35]
     push_m_s: 0.9
@@ -48,9 +53,11 @@ env:
 network:
   actor: [256, 128]
   critic: [192, 128]
+  estimated: [lin_vel, foot_torsion, foot_rolling]
 
 ppo:
   minibatches: 8
+  gamma: 0.975
   entropy_weight: 0.003
   kl_halved_at: 500
   average_over: 20

@@ -97,6 +97,10 @@ class Backend(ABC):
     def write(self, ids: Tensor, robots: Robots) -> None:
         """Set these robots' state, which also mends a diverged one."""
 
+    def set_foot_moments(self, moments_nm: Tensor) -> None:
+        """Apply these from now on: (N, 4, 3), in the world frame."""
+        raise Go2Error("this backend has no foot_torsion_m or foot_rolling_m: set both to 0")
+
     @abstractmethod
     def set_bodies(
         self, ids: Tensor, friction: Tensor, restitution: Tensor, payload_kg: Tensor, com_offset_m: Tensor

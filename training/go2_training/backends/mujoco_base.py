@@ -8,6 +8,7 @@ from torch import Tensor
 
 from go2_policy.errors import Go2Error
 from go2_policy.robot.description import BASE_LINK
+from go2_policy.robot.joints import LEGS
 from go2_sim_bridge.camera import Camera
 from go2_training.backends.base import (
     CAMERA_OFFSET_M,
@@ -32,6 +33,7 @@ class MujocoBase(Backend):
         super().__init__(world)
         self.model = build_model(world)
         self._trunk = self.model.body(BASE_LINK).id
+        self._calves = [self.model.body(f"{leg}_calf").id for leg in LEGS]
         self._camera = (
             Camera(self.model, PICTURE_WIDTH, PICTURE_HEIGHT, CAMERA_OFFSET_M) if world.camera else None
         )

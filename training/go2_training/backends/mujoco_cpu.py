@@ -34,6 +34,9 @@ class MujocoBackend(MujocoBase):
         self._ctrl.copy_(torque_nm)
         self.batch.step()
 
+    def set_foot_moments(self, moments_nm: Tensor) -> None:
+        self.batch.bind("xfrc_applied")[:, self._calves, 3:] = moments_nm.numpy()
+
     def read(self) -> Robots:
         return self._read(self._time.view(-1) < _START_TIME_S)
 

@@ -76,6 +76,9 @@ class WarpBackend(MujocoBase):
         self._qvel.masked_fill_(diverged, 0.0)
         self._warm_start.masked_fill_(diverged, 0.0)
 
+    def set_foot_moments(self, moments_nm: Tensor) -> None:
+        wp.to_torch(self._data.xfrc_applied)[:, self._calves, 3:] = moments_nm
+
     def read(self) -> Robots:
         return self._read(self._diverged)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import re
 from dataclasses import dataclass
@@ -11,12 +12,13 @@ from typing import Any, Optional
 import tyro
 from typing_extensions import Annotated
 
+from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.errors import Go2Error
 from go2_policy.files import parse_yaml
 from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.robot.dynamics import Dynamics
-from go2_training.config import DEFAULT_PRESET, TrainConfig, load_config
+from go2_training.config import DEFAULT_PRESET, TrainConfig, load_config, presets
 from go2_training.learn.launch import train
 from go2_training.tasks import TASKS, load_part
 
@@ -85,6 +87,20 @@ def _inherited(path: Path, task: str) -> list[dict[str, Any]]:
     return load_part(place)(path)
 
 
+def _preset_of(parent: Path | None) -> str:
+    """Under other rewards than those that made it, a policy would forget some of what it knows."""
+    with contextlib.suppress(Go2Error):  # Whatever is wrong with the parent is reported later.
+        name = Bundle.load(parent).spec.origin.get("config") if parent else None
+        if name in presets():
+            return str(name)
+    return DEFAULT_PRESET
+
+
+def _own_commands(config: TrainConfig) -> list[dict[str, Any]]:
+    commands = config.env.model_dump(mode="json").get("policy", {}).get("commands")
+    return [_nest("env.policy.commands", value) for value in (None, commands)] if commands else []
+
+
 def _meaning(config: TrainConfig) -> dict[str, Any]:
     env = config.env.model_dump()
     policy = env.get("policy", {})
@@ -99,8 +115,10 @@ def _meaning(config: TrainConfig) -> dict[str, Any]:
 def resolve(argv: list[str]) -> tuple[Arguments, TrainConfig]:
     flags, overrides = _split_overrides(argv)
     args = parse_arguments(Arguments, "train", flags)
-    source = args.config or DEFAULT_PRESET
+    source = args.config or _preset_of(args.parent)
     changes = _inherited(args.parent, load_config(source).task) if args.parent else []
+    if args.parent and args.config:
+        changes += _own_commands(load_config(source))
     if args.resume:
         if args.config or args.parent:
             raise Go2Error("--resume keeps the run's own config and policy: leave out CONFIG and --from")

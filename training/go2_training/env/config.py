@@ -118,6 +118,8 @@ class RandomizationConfig(Schema):
 
     Attributes:
         ground_friction: If given, a contact has the mean of this and `friction`, as in PhysX.
+        foot_torsion_m: The moment with which a foot resists twisting, for each newton on it; likewise
+            `foot_rolling_m`. Both are redrawn with the motors' values.
         redraw_bodies: Redraw friction, restitution, payload and centre of mass then too, not just once.
         motor_offset_rad: Error in each joint's zero; a positive one moves the joint further.
         gravity_m_s2: Added to each axis of gravity for all robots, for `gravity_share` of each interval.
@@ -129,6 +131,8 @@ class RandomizationConfig(Schema):
     interval_s: PositiveFloat = 4.0
     friction: Range = (1.0, 1.0)
     ground_friction: Optional[Range] = None
+    foot_torsion_m: Range = (0.0, 0.0)
+    foot_rolling_m: Range = (0.0, 0.0)
     restitution: Range = (0.0, 0.0)
     payload_kg: Range = (0.0, 0.0)
     com_offset_m: Range = (0.0, 0.0)
@@ -156,6 +160,7 @@ class RandomizationConfig(Schema):
             "payload_kg": (-5, 30), "com_offset_m": (-0.5, 0.5), "motor_strength": (0, 2),
             "kp_factor": (0, 5), "kd_factor": (0, 5), "joint_friction_nm": (0, 5),
             "joint_damping": (0, 5), "delay_ms": (0, 200),
+            "foot_torsion_m": (0, 0.05), "foot_rolling_m": (0, 0.03),
         }  # fmt: skip
         for name, (low, high) in allowed.items():
             bounds = getattr(self, name)

@@ -19,6 +19,7 @@ from go2_training.backends import load_backend
 from go2_training.backends.base import CONTACT_PARTS, TRUNK, Robots, World
 from go2_training.env.commands import Commands
 from go2_training.env.config import EnvConfig
+from go2_training.env.foot_friction import foot_moments
 from go2_training.env.ground import Ground
 from go2_training.env.motors import Motors
 from go2_training.env.privileged import Privileged
@@ -136,6 +137,9 @@ class Go2Env:
         self.rewards.ramp(self._steps * self.config.policy.dt)
         self.randomization.update_gravity(self._steps)
         self.motors.command(self.pipeline.act(action.nan_to_num(), self.sensors, self.commands.values))
+        if self.randomization.feet_resist:
+            torsion_m, rolling_m = (self.randomization.values[f"foot_{k}_m"] for k in ("torsion", "rolling"))
+            self.backend.set_foot_moments(foot_moments(self.state, torsion_m, rolling_m))
         for substep in range(self.config.substeps):
             self.backend.step(self.motors.torque(substep, *self.backend.joints()))
         self._steps += 1
@@ -281,6 +285,7 @@ class Go2Env:
             default_pose=pipeline.default_pose,
             dt_s=self.config.policy.dt,
             previous=previous,
+            strokes=self.motors.strokes,
         )
 
     def _observe(self, state: State, remember: bool | Tensor) -> tuple[Sensors, Observation]:

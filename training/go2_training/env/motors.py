@@ -27,6 +27,7 @@ class Motors:
         depth = max(3, 2 + math.ceil(longest_ms / 1000 / config.policy.dt))
         self.targets = kp.new_zeros(depth, config.count, 12)
         self.motor_torque_nm = kp.new_zeros(config.count, 12)
+        self.strokes: list[tuple[Tensor, Tensor]] = []
         self._rows = torch.arange(config.count, device=kp.device)
         self._net = self._load_net() if config.motors.net else None
         # Dry friction is this steep near rest: any steeper and it would reverse a joint within one step.
@@ -52,6 +53,7 @@ class Motors:
 
     def command(self, target: Tensor) -> None:
         self.targets = torch.cat([target[None], self.targets[:-1]])
+        self.strokes = []
         self._delay_steps = (
             (self._values["delay_ms"][:, 0] / (1000 * self._config.physics_dt_s)).round().long()
         )
@@ -65,5 +67,6 @@ class Motors:
         asked = self._net.torque(target, q, dq) if self._net else pd_torque(target, q, dq, *self._gains)
         asked = asked * values["motor_strength"]
         self.motor_torque_nm = real_motor(asked, dq) if self._config.motors.curve else ideal_motor(asked)
+        self.strokes.append((self.motor_torque_nm, dq))
         dry = (self._friction_slope * dq).clamp(-values["joint_friction_nm"], values["joint_friction_nm"])
         return self.motor_torque_nm - dry - values["joint_damping"] * dq

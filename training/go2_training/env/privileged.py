@@ -29,6 +29,8 @@ def _drawn(name: str, parts: tuple[str, ...] = _ONE) -> PrivilegedTerm:
 PRIVILEGED_TERMS = {
     "friction": _drawn("friction"),
     "ground_friction": _drawn("ground_friction"),
+    "foot_torsion": _drawn("foot_torsion_m"),
+    "foot_rolling": _drawn("foot_rolling_m"),
     "restitution": _drawn("restitution"),
     "payload": _drawn("payload_kg"),
     "com_offset": _drawn("com_offset_m", _XYZ),

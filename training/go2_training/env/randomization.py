@@ -28,6 +28,7 @@ _MOTORS = {
     "joint_damping": (1, 1),
     "delay_ms": (1, 1),
 }
+_FEET = {"foot_torsion_m": (1, 1), "foot_rolling_m": (1, 1)}
 
 
 class Randomization:
@@ -35,7 +36,8 @@ class Randomization:
 
     def __init__(self, config: EnvConfig, backend: Backend, random: Random) -> None:
         self._config, self._backend, self._random = config.randomization, backend, random
-        sizes = {**_BODY, **_MOTORS}
+        sizes = {**_BODY, **_MOTORS, **_FEET}
+        self.feet_resist = any(getattr(self._config, name)[1] for name in _FEET)
         self.values = {
             n: torch.zeros(config.count, size, device=random.device) for n, (size, _) in sizes.items()
         }
@@ -50,6 +52,8 @@ class Randomization:
 
     def redraw(self, ids: Tensor) -> None:
         self._draw(ids, _MOTORS)
+        if self.feet_resist:
+            self._draw(ids, _FEET)
         if self._config.redraw_bodies:
             self._redraw_bodies(ids)
 

@@ -215,6 +215,19 @@ def power(state: State, config: RewardConfig) -> Tensor:
 
 
 @term
+def mean_power(state: State, config: RewardConfig) -> Tensor:
+    """As `power`, but over the whole step, and at each physics step's mean speed.
+
+    At the end speed, a coarse simulation charges for work that no motor does.
+    """
+    if not state.strokes:
+        return power(state, config)
+    torques_nm, before = map(torch.stack, zip(*state.strokes))
+    after = torch.cat([before[1:], state.robots.dq[None]])
+    return (torques_nm * (before + after)).abs().mean(0).sum(1) / 2
+
+
+@term
 def lin_vel_z(state: State, config: RewardConfig) -> Tensor:
     return state.lin_vel[:, 2].square()
 

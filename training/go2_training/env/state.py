@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Sequence
 
 import torch
 from torch import Tensor
@@ -28,6 +29,7 @@ class State:
         age: Policy steps since the reset.
         actions: The newest first; likewise `targets`, which are joint targets in the SDK's order.
         previous: The state one step ago, which has none of its own.
+        strokes: For each physics step since then, the motors' torques and the joints' speeds before it.
     """
 
     robots: Robots
@@ -44,6 +46,7 @@ class State:
     default_pose: Tensor
     dt_s: float
     previous: State | None = None
+    strokes: Sequence[tuple[Tensor, Tensor]] = ()
 
     def command(self, name: str) -> Tensor:
         """One command, (N, 1)."""
