@@ -227,3 +227,12 @@ def test_a_gl_platform_that_does_not_work_is_named(monkeypatch):
 def test_a_gpu_that_is_not_there_is_refused(name):
     with pytest.raises(Go2Error, match="cuda:0"):
         running(name, 1, device="cuda:0")
+
+
+@pytest.mark.parametrize("name", ["mujoco", "warp"])
+def test_moments_on_the_feet_spin_the_robot_about_the_worlds_axis(name):
+    with running(name, 1) as backend:
+        backend.write(torch.tensor([0]), robots(1, ALOFT, (math.pi, 0, 0)))
+        backend.set_foot_moments(torch.tensor([0, 0, 0.25]).expand(1, 4, 3))
+        # 1 N·m for 0.25 s, on a standing Go2's 0.5 kg·m², upside down.
+        assert hold(backend, 0.25).gyro[0, 2].item() == pytest.approx(-0.5, rel=0.15)

@@ -122,6 +122,13 @@ def test_exclusive_mode_keeps_one_shift_and_free_mode_all(mode, shifts):
     assert (timing > 0).sum(1).unique().tolist() == [shifts]
 
 
+def test_defaults_follow_the_speed_as_they_do_on_the_robot():
+    values = drawn(preset="agile", count=200).values
+    speed = values[:, :2].norm(dim=1)
+    assert speed.max() > 1.4
+    torch.testing.assert_close(values[:, COLUMN["frequency"]], 2.5 + (speed - 1).clamp(min=0) * 1.1 / 2.5)
+
+
 def test_intervals_are_rounded_not_truncated():
     assert int(0.58 / 0.02) == 28 and steps_in(0.58, 0.02) == 29
     assert steps_in(0.001, 0.02) == 1

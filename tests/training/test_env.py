@@ -6,7 +6,9 @@ import torch
 from go2_policy import Go2Error
 from go2_policy.pipeline.terms import TERMS
 from go2_training.env.privileged import PRIVILEGED_TERMS
-from support.training import PLAIN, idle, make_env, place
+from go2_training.env.tiles import TILES
+from go2_training.learn.guide import guide_action
+from support.training import PLAIN, commanded, idle, make_env, place
 
 # Torque is 30 (target - q), as the PD law's is at rest.
 SPRING_NET = {"dt": 0.005, "kp": 30, "kd": 0.8, "layers": [{"weight": [[-30, 0, 0, 0, 0, 0]], "bias": [0]}]}
@@ -109,6 +111,31 @@ def test_pushes_and_new_commands_come_at_their_intervals():
         pushed += [step] * bool((env.state.lin_vel - before.lin_vel)[:, :2].abs().max() > 0.1)
         commanded += [step] * (not torch.equal(env.state.commands, before.commands))
     assert (pushed, commanded) == ([3, 6], [4, 8])
+
+
+def test_feet_that_resist_twisting_slow_a_turn():
+    def yaw_rate(torsion_m):
+        env, rates = make_env(PLAIN, {"randomization": {"foot_torsion_m": torsion_m}}, count=1), []
+        env.commands.values = commanded(env, yaw_rate=0.8)
+        for _ in range(75):
+            env.step(guide_action(env))
+            rates.append(env.state.robots.gyro[0, 2])
+        return torch.stack(rates[25:]).mean()
+
+    assert 0 < yaw_rate(0.02) < yaw_rate(0) - 0.1
+
+
+def test_pushes_grow_and_spare_the_robots_on_uneven_tiles():
+    terrain = {"kind": "mesh", "levels": 1, "shares": {**dict.fromkeys(TILES, 0), "flat": 1, "rough": 1}}
+    terrain.update(max_push_m_s=0.5, max_speed_m_s=0.2)
+    env = make_env(
+        PLAIN, {"terrain": terrain, "randomization": {"push_m_s": 3, "push_ramp_s": 0.06}}, count=40
+    )
+    flat, uneven = env.commands.values[:, :2].norm(dim=1).view(2, -1)
+    assert flat.max() > 0.8 and 0.1 < uneven.max() <= 0.2
+    for expected in (1, 2, 3, 3):
+        env.step(idle(env))
+        assert env._push_m_s()[[0, -1], 0].tolist() == pytest.approx([expected, 0.5])
 
 
 def test_friction_is_redrawn_on_every_shape():

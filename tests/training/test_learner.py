@@ -3,6 +3,7 @@ import torch
 
 from go2_policy import Command, Controller, Go2Error, RobotState
 from go2_policy.pipeline.commands import COMMAND_NAMES
+from go2_training.cli.train import resolve
 from go2_training.config import load_config
 from go2_training.env.env import Go2Env
 from go2_training.learn.config import PpoConfig
@@ -108,7 +109,7 @@ def test_the_adaptation_module_learns_to_estimate_privileged_values():
 
 
 def test_a_fine_tuned_actors_first_update_does_not_wreck_it():
-    config = load_config("quick", {"env": {"count": 32}, "ppo": {"critic_first": 3, "learning_rate": 5e-4}})
+    config = resolve(["--from=default", "--out=x", "env.count=32", "ppo.critic_first=3"])[1]
     torch.manual_seed(0)
     ppo = Ppo(WalkTask(Go2Env(config.env, threads=1), config.network), config.ppo, Ranks())
     ppo.start_from("default")

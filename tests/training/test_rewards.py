@@ -8,6 +8,7 @@ import torch
 
 from go2_policy.pipeline.gait import GaitSpec, gait_state
 from go2_training.env.config import RewardConfig
+from go2_training.env.foot_friction import foot_moments
 from go2_training.env.reward_terms import REWARD_TERMS
 from go2_training.env.rewards import Rewards
 from support.training import PLAIN, commanded, make_env
@@ -71,6 +72,12 @@ def standing(state):
     return dataclasses.replace(moving, gait=dataclasses.replace(state.gait, stepping=row([0])))
 
 
+def speeding_up(state):
+    """From 0 to 2 rad/s at 3 N·m, then on to 4 rad/s against 1 N·m."""
+    strokes = [(row([3] * 12), row([0] * 12)), (row([-1] * 12), row([2] * 12))]
+    return dataclasses.replace(changed(state, dq=[4] * 12), strokes=strokes)
+
+
 BY_HAND = {
     "tracking_lin_vel": (math.exp(-0.29 / 0.25), None),
     "tracking_ang_vel": (math.exp(-1), None),
@@ -103,6 +110,7 @@ BY_HAND = {
     "action_smoothness_2": (12 * 0.25, None),
     "torques": (48, None),
     "power": (72, lambda s: changed(s, dq=[3, -3] * 6)),
+    "mean_power": (12 * (3 * 1 + 1 * 3) / 2, speeding_up),
     "lin_vel_z": (0.04, None),
     "ang_vel_xy": (5, lambda s: changed(s, gyro=[1, 2, 3])),
     "stand_still": (6, standing),
@@ -114,6 +122,14 @@ def test_a_term_has_its_hand_worked_value(state, name):
     expected, prepare = BY_HAND[name]
     value = REWARD_TERMS[name](prepare(state) if prepare else state, RewardConfig())
     assert value.tolist() == pytest.approx([expected], rel=2e-4)
+
+
+def test_loaded_feet_resist_twisting_and_rolling(state):
+    # Facing +y, a foot that pitches forward turns about -x. FR's 130 N counts as 110, and FL bears 10.
+    turning = changed(state, gyro=[0, 0, 1], dq=[0, 2, 1, 0, 0.5, -0.75] + [1] * 6)
+    moments = foot_moments(turning, row([0.02]), row([0.01]))[0]
+    expected = [[1.1, 0, -2.2], [-0.05, 0, -0.2], [0, 0, 0], [0, 0, 0]]
+    torch.testing.assert_close(moments, torch.tensor(expected), atol=1e-5, rtol=0)
 
 
 def test_smoothness_is_not_judged_against_the_last_episode(state):

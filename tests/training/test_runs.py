@@ -176,6 +176,14 @@ def test_any_field_of_a_preset_can_be_set_in_three_ways(preset):
     assert config.env.randomization.friction == (1, 2) and config.name == preset
 
 
+def test_fine_tuning_keeps_the_parents_preset_and_commands_unless_a_config_is_named():
+    parent = Bundle.load("default").spec
+    alone, named = (resolve([*config, "--from=default", "--out=x"])[1] for config in ([], ["agile"]))
+    assert (alone.name, alone.env.policy.commands) == (parent.origin["config"], parent.commands)
+    assert named.env.policy.commands == load_config("agile").env.policy.commands != parent.commands
+    assert named.env.policy.observation == parent.observation
+
+
 def test_a_users_file_extends_quick_and_null_removes_a_key(tmp_path):
     (tmp_path / "mine.yaml").write_bytes(
         b"\xef\xbb\xbfenv:\r\n  noise: {gravity: null}\r\n  count: 7\r\nppo:\r\n"

@@ -29,8 +29,6 @@ def _drawn(name: str, parts: tuple[str, ...] = _ONE) -> PrivilegedTerm:
 PRIVILEGED_TERMS = {
     "friction": _drawn("friction"),
     "ground_friction": _drawn("ground_friction"),
-    "foot_torsion": _drawn("foot_torsion_m"),
-    "foot_rolling": _drawn("foot_rolling_m"),
     "restitution": _drawn("restitution"),
     "payload": _drawn("payload_kg"),
     "com_offset": _drawn("com_offset_m", _XYZ),
@@ -40,6 +38,8 @@ PRIVILEGED_TERMS = {
     "kd_factor": _drawn("kd_factor"),
     "delay": _drawn("delay_ms"),
     "gravity_offset": PrivilegedTerm(lambda s, drawn: drawn.gravity_offset.expand(len(s.age), 3), _XYZ),
+    "foot_torsion": _drawn("foot_torsion_m"),
+    "foot_rolling": _drawn("foot_rolling_m"),
     "body_height": PrivilegedTerm(lambda s, _: s.body_height_m[:, None]),
     "lin_vel": PrivilegedTerm(lambda s, _: s.lin_vel, _XYZ),
     "lin_vel_error": PrivilegedTerm(lambda s, _: s.lin_vel[:, :2] - s.commands[:, :2], _XYZ[:2]),
