@@ -14,7 +14,7 @@ env:
         swing_height: null
         stance_width: null
         stance_length: null
-      defaults: {body_height: 0.02}
+      defaults: {body_height: 0.03}
       defaults_by_speed:
         frequency: [[1.0, 2.5], [3.5, 3.6]]
         duty: [[1.0, 0.5], [3.5, 0.36]]
@@ -40,6 +40,7 @@ env:
       vx: {limit: [-1.5, 3.5], bins: 10}
     thresholds: {tracking_lin_vel: 0.55, tracking_ang_vel: 0.5}
   rewards:
+    sigma: 0.035
     weights:
       lin_vel_error: -2.6
       ang_vel_error: -0.9
@@ -50,6 +51,7 @@ env:
       feet_clearance_cmd_linear: -45
       foot_placement: -3
       collision: -0.4
+      feet_impact_vel: 0
       lin_vel_z: -0.05
       action_smoothness_1: -0.07
       action_smoothness_2: -0.06

@@ -10,10 +10,11 @@ env:
     commands:
       ranges:
         frequency: [2.0, 4.0]
-        body_height: [-0.1, 0.04]
+        body_height: [-0.08, 0.06]
         pitch: [-0.3, 0.3]
         swing_height: [0.04, 0.16]
-      defaults: {frequency: 2.5, swing_height: 0.06}
+      # Straighter legs bend less under load, which is where most of the power goes.
+      defaults: {frequency: 2.5, swing_height: 0.06, body_height: 0.04}
   privileged:
     delay: [0, 35]
     foot_torsion: [0, 0.025]
@@ -22,25 +23,26 @@ env:
     gait_shares: {trot: 3}
     default_share: 0.55
   rewards:
-    sigma: 0.035
+    sigma: 0.045
     ramped: [action_smoothness_1, action_smoothness_2, torques, mean_power, ang_vel_xy, feet_slip, stand_still,
              foot_placement, orientation_control, body_height]
     weights:
-      lin_vel_error: -4.5
+      lin_vel_error: -4.0
       ang_vel_error: -1.8
-      tracking_contacts_shaped_force: -1.7
-      missed_contacts: -1.2
-      feet_clearance_cmd_linear: -130
-      foot_placement: -20
-      body_height: -200
+      tracking_contacts_shaped_force: -2.2
+      missed_contacts: -1.7
+      feet_clearance_cmd_linear: -220
+      foot_placement: -25
+      body_height: -250
       orientation_control: -20
       collision: -1.5
+      feet_impact_vel: -0.3
       feet_slip: -0.08
       ang_vel_xy: -0.03
       action_smoothness_1: -0.12
       action_smoothness_2: -0.1
       power: 0
-      mean_power: -9.0e-3
+      mean_power: -1.3e-2
       stand_still: -0.03
   randomization:
     foot_torsion_m: [0, 0.025]
@@ -58,6 +60,6 @@ network:
 ppo:
   minibatches: 8
   gamma: 0.975
-  entropy_weight: 0.003
+  entropy_weight: 0.002
   kl_halved_at: 500
   average_over: 20
