@@ -86,11 +86,13 @@ class Bridge:
         for endpoint in self._endpoints:
             endpoint.receive()
         traffics = step_together(self.robots)
-        for endpoint, traffic in zip(self._endpoints, traffics):
-            endpoint.publish(traffic)
+        for index, traffic in enumerate(traffics):
+            self._endpoints[index].publish(traffic)
+            if self._leaders:
+                self._leaders[index].announce(robot.steps, robot.time_s, len(traffic.states))
         if robot.steps % _TRUTH_EVERY == 0:
             self._note_truths()
         if self._window:
             self._window.update()
-        for leader, traffic in zip(self._leaders, traffics):
-            leader.lead(robot.steps, robot.time_s, len(traffic.states), lambda: self._stopped)
+        for leader in self._leaders:
+            leader.wait(lambda: self._stopped)

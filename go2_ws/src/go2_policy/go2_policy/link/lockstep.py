@@ -60,11 +60,17 @@ class Leader:
         self._receive = receive
         self._followers: set[str] = set()
         self._begun = False
+        self._step, self._tick = 0, b""
 
-    def lead(self, step: int, time_s: float, states_sent: int, stopped: Callable[[], bool]) -> None:
-        """Return when all have finished this step. The first step waits for a first follower."""
-        tick = topics.encode_text(" ".join([f"{step} {time_s!r} {states_sent}", *self._followers]))
-        self._clock.write(tick)
+    def announce(self, step: int, time_s: float, states_sent: int) -> None:
+        """Call straight after sending the states: a follower that has read them early waits for more."""
+        self._step = step
+        self._tick = topics.encode_text(" ".join([f"{step} {time_s!r} {states_sent}", *self._followers]))
+        self._clock.write(self._tick)
+
+    def wait(self, stopped: Callable[[], bool]) -> None:
+        """Return when all have finished the step announced. The first step waits for a first follower."""
+        step, tick = self._step, self._tick
         answers: dict[str, int] = {}
         silences = 0
         self._collect(step, answers)
