@@ -4,6 +4,7 @@ pytest.importorskip("go2_sim_bridge.robot")
 
 from go2_policy.control import gate
 from go2_policy.control.core import Core
+from go2_policy.control.performer import Performer
 from go2_policy.control.status import Mode
 from support.campaign import STARTS, Sequence, prepare
 from support.mannequin import Mannequin
@@ -14,6 +15,14 @@ from support.rig import HASTY, Rig, bundle_with
 def test_random_faults_and_requests_break_no_promise(seed):
     tally = Sequence(prepare(STARTS[seed]), seed).play()
     assert tally["sequences"] == 1
+
+
+def test_the_campaign_notices_a_clip_that_outlives_a_stop(monkeypatch):
+    sequence = Sequence(prepare(STARTS[-2]), 0)
+    monkeypatch.setattr(Performer, "finish", lambda *_: None)
+    sequence.rig.ask("estop")
+    with pytest.raises(AssertionError, match="outlived a stop"):
+        sequence.run(0.002)
 
 
 def test_the_auditor_notices_a_gate_that_does_not_clip(monkeypatch):

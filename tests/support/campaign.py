@@ -4,6 +4,7 @@ The tests run a few. For many, from `tests`: `python -m support.campaign 1000 [P
 """
 
 import collections
+import functools
 import gc
 import json
 import math
@@ -14,6 +15,9 @@ import sys
 import numpy as np
 
 from go2_policy.bundle.bundle import Bundle
+from go2_policy.control.options import Options
+from go2_policy.control.performer import Performance
+from go2_policy.control.rehearsal import prepare as rehearse
 from go2_policy.control.status import REQUESTS, Mode
 from go2_policy.control.walker import Walker
 from go2_policy.link.remote import Key, Remote
@@ -33,22 +37,32 @@ STARTS = (
     (Mode.PASSIVE, "default", "motor_pd"),
     (Mode.WALKING, "default", "motor_pd"),
     (Mode.STANDING, "flailing", "host_pd"),
+    (Mode.PERFORMING, "default", "motor_pd"),
+    (Mode.PERFORMING, "default", "host_pd"),
 )
 _CHORDS = ("L2+B", "L2+A", "L2+X", "L2+Y", "L2+R2", "L2+R1", "START", "SELECT", "RIGHT", "L2")
 _SPEEDS = (0.0, 0.3, -0.5, 2.0, 1e30, math.inf, math.nan)
+
+
+@functools.lru_cache(maxsize=None)
+def _clip(name):
+    return rehearse(name, 0.02, LIMITS, Options(on_robot=False))
 
 
 def prepare(start):
     mode, policy, torque_mode = start
     bundle = bundle_with(gain=0.3) if policy == "flailing" else Bundle.load(policy)
     robot = SimulatedRobot(Scenario(released=mode is not Mode.WAITING))
-    rig = Rig(robot, bundle, torque_mode=torque_mode, allow_host_torque=True)
+    rig = Rig(robot, bundle, torque_mode=torque_mode, allow_host_torque=True, allow_unchecked=True)
     if mode is Mode.PASSIVE:
         rig.ask("take_over").until(mode)
     elif mode is not Mode.WAITING:
         rig.stand().ask("allow_cmd_vel")
     if mode is Mode.WALKING:
         rig.ask("walk").until(mode)
+    if mode is Mode.PERFORMING:
+        assert rig.core.perform(Performance("bow"), _clip("bow")).accepted
+        rig.until(mode).run(1.5)
     return rig
 
 
@@ -86,6 +100,7 @@ class Sequence:
         rig.robot.scenario = rig.robot.scenario.model_copy(update={"silence": silence})
         self.changes = rig.core.events.tap(kinds=["transition"])
         self.velocity = (0.0, 0.0, 0.0)
+        self.performances = list(filter(None, [rig.core.performer.current]))
 
     def play(self):
         rng, auditor = self.rng, self.rig.auditor
@@ -93,6 +108,7 @@ class Sequence:
         actions = {
             self.fault: 6, self.request: 4, self.press: 2, self.steer: 2, self.recover: 2,
             self.freeze_controller: 1, self.freeze_guard: 0.5, self.pull_cable: 0.5, self.swap: 0.5,
+            self.perform: 1.5, self.cancel: 1,
         }  # fmt: skip
         weights = np.array(list(actions.values()))
         for action in rng.choice(list(actions), rng.integers(4, 10), p=weights / weights.sum()):
@@ -121,6 +137,24 @@ class Sequence:
                 "we fought the built-in controller"
             )
             assert math.hypot(rig.now.command.vx, rig.now.command.vy) <= LIMITS.robot_speed_m_s + 1e-9
+            self.check_performances()
+
+    def check_performances(self):
+        mode, under_way = self.rig.mode, [each for each in self.performances if each.result is None]
+        assert len(under_way) <= 1, "two clips are under way"
+        assert under_way or mode is not Mode.PERFORMING, "a clip plays that nobody is waiting for"
+        assert not under_way or self.rig.core.machine.driving, "a clip outlived a stop, or lying down"
+        for each in under_way:
+            assert not each.cancelled or each.duration_s - each.elapsed_s < 2.5, "a cancel was not heeded"
+
+    def perform(self):
+        performance = Performance(str(self.rng.choice(["bow", "wave", "hop", "trot"])))
+        if self.rig.core.perform(performance, _clip(performance.source)).accepted:
+            self.performances.append(performance)
+
+    def cancel(self):
+        if self.performances:
+            self.performances[-1].cancel()
 
     def fault(self):
         self.rig.robot.inject(_fault(self.rng))

@@ -76,11 +76,20 @@ def test_the_page_draws_the_robot_a_key_walks_it_a_button_changes_its_gait_and_s
         screenshot(page, tmp_path / "4-stopped.png")
 
 
-def test_sliders_a_gamepad_pushes_and_faults_reach_the_robot_and_a_closed_tab_halts_it(browser, tmp_path):
+def test_a_clip_sliders_a_gamepad_and_mishaps_reach_the_robot_and_a_closed_tab_halts_it(browser, tmp_path):
     commands = {"ranges": {"vx": [-1, 1], "body_height": [-0.1, 0.05]}}
     bundle = Bundle.load(make_bundle(tmp_path / HOSTILE, commands=commands))
     with Watched(bundle).running() as sim, open_page(browser, sim.address) as page:
         until(lambda: HOSTILE in banner(page))
+        page.get_by_text("Actions", exact=True).wait_for(state="attached")
+        assert not page.get_by_text("Latents", exact=True).count()
+        click(page, "Perform")
+        page.get_by_text("Latents", exact=True).wait_for(state="attached")
+        sim.wait(1.5)
+        screenshot(page, tmp_path / "latents.png")
+        click(page, "Walk")
+        until(lambda: sim.now.mode == "walking")
+
         set_number(page, "body height, m", -0.04)
         until(lambda: sim.now.command.body_height == -0.04)
         assert not page.get_by_text("frequency").count() and not page.locator("img[src=x]").count()

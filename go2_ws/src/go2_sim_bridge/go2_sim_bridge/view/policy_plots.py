@@ -28,12 +28,12 @@ def latent_map(ages_s: np.ndarray, latents: np.ndarray) -> np.ndarray:
 
 class PolicyPlots:
     def __init__(self, gui: viser.GuiApi) -> None:
-        add_heading(gui, "<b>Actions</b>, in the policy's own units")
-        lines = [{"stroke": f"hsl({360 * index // _ACTIONS} 70% 45%)"} for index in range(_ACTIONS)]
-        self._actions = add_plot(gui, lines, 1.0)
         self._heading = add_heading(gui, "<b>Latents</b>, a row each, from", ("-1", "to 1"))
         self._latents = gui.add_image(np.full((_HEIGHT, _WIDTH, 3), 255, np.uint8), format="png")
         self._heading.visible = self._latents.visible = False
+        add_heading(gui, "<b>Actions</b>, in the policy's own units")
+        lines = [{"stroke": f"hsl({360 * index // _ACTIONS} 70% 45%)"} for index in range(_ACTIONS)]
+        self._actions = add_plot(gui, lines, 1.0)
 
     def draw(self, ages_s: np.ndarray, samples: Sequence[Sample]) -> None:
         actions = [
