@@ -68,12 +68,13 @@ def test_three_stacks_walk_to_three_landmarks_and_all_halt_when_one_is_stopped()
         assert gap_m < 0.3 and closest_m > 0.8
         assert min(message.pose.pose.position.z for path in paths for message in path) > 0.18
 
-        probe.listen("/tf", TFMessage)
+        frames = probe.listen("/tf", TFMessage)
         wanted = {(f"{name}/odom", f"{name}/base_link") for name in NAMES}
         moving = probe.seen["/tf"]
         probe.until(
             lambda: wanted <= {(t.header.frame_id, t.child_frame_id) for m in moving for t in m.transforms}
         )
+        probe.node.destroy_subscription(frames)
 
         assert ask(probe, "go2_2/estop").success
         assert "go2_2 is stopped" in reach(probe, "stopped")

@@ -1,6 +1,7 @@
 """The team policy: its file, its training, and the shipped one's score."""
 
 import json
+import re
 import shutil
 
 import numpy as np
@@ -54,7 +55,7 @@ def test_robots_that_fall_score_nothing(tmp_path, capsys):
 
 def test_a_team_learns_on_points_goes_on_on_robots_and_resumes(tmp_path, capsys):
     points, robots = tmp_path / "points", tmp_path / "robots"
-    run(capsys, "train", "team", "--out", points, "--iterations", 12, "env.count=32")
+    run(capsys, "train", "team", "--out", points, "--iterations", 40, "env.count=64", "ppo.steps=16")
     learnt = TeamPolicy.load(points / "bundle")
     assert score(learnt, 50, 3, seed=0)["median_gap_m"] < 0.8  # Standing still leaves 1.9 m.
     small = "env.count=1", "ppo.steps=12"
@@ -84,6 +85,28 @@ def test_a_damaged_team_policy_is_refused(name, damage, cause, tmp_path):
     path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(Go2Error, match=cause):
         TeamPolicy.load(path.parent)
+
+
+@pytest.mark.parametrize(
+    "words, cause",
+    [
+        ("team default", "no team policy at"),
+        ("team --policy team", "is a team policy, not a walking bundle"),
+        ("team --robots 7", "from 1 to 6"),
+        ("train team --backend warp --out {}", "leave out --backend"),
+    ],
+)
+def test_a_bad_command_is_one_line(words, cause, tmp_path, capsys):
+    assert main(words.format(tmp_path).split()) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+
+
+def test_the_manuals_examples_run(pytestconfig):
+    page, names = (pytestconfig.rootpath / "docs" / "teams.md").read_text(), {}
+    for block in re.findall(r"^```python\n(.*?)^```", page, re.DOTALL | re.MULTILINE):
+        exec(block, names)
+    assert names["obs"].shape == (3, 18)
 
 
 def test_the_stored_first_version_still_loads_and_heads_for_its_landmark(pytestconfig):

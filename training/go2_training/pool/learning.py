@@ -10,6 +10,7 @@ import onnx
 import torch
 from torch import Tensor
 
+from go2_policy.errors import Go2Error
 from go2_policy.team import features
 from go2_policy.team.conventions import action_of
 from go2_policy.team.policy import TeamPolicy, TeamSpec, record_vectors
@@ -104,6 +105,8 @@ class TeamTask(Task):
 
     @classmethod
     def create(cls, config: TrainConfig, seed: int, device: str, threads: int, camera: bool = False) -> Task:
+        if config.backend != "mujoco":
+            raise Go2Error("teams train on the CPU's MuJoCo alone: leave out --backend")
         return cls(TeamRows(config.env, seed, device, threads), config.network)
 
     def figures(self, total: Total) -> dict[str, float]:

@@ -58,6 +58,11 @@ class Bundle:
             raise BundleError(f"no bundle at {path}: name a folder that holds {', '.join(FILES)}")
         if not (path / FILES[0]).exists() and (path / "bundle").is_dir():
             raise BundleError(f"{path} is a training run: its bundle is {path / 'bundle'}")
+        if not (path / FILES[0]).exists() and (path / "team.yaml").exists():
+            raise BundleError(
+                f"{path} is a team policy, not a walking bundle: "
+                "give it to `go2 team`, `team:=` or `go2 train team_go2 --from`"
+            )
         try:
             spec = BundleSpec.parse(read_yaml(path / FILES[0]), FILES[0])
             model, vectors = (read_bytes(path / name, MAX_FILE_BYTES) for name in FILES[1:])
