@@ -66,6 +66,9 @@ def test_amps_leg_order_is_read_from_where_the_feet_are(tmp_path, order):
     )
     clip = load_clip(write_frames(tmp_path / "amp.txt", rows.tolist(), MotionWeight=0.5))
     assert clip.q == pytest.approx(wave.q) and clip.weight == 0.5
+    rows[9, 9] = 0.3
+    with pytest.raises(Go2Error, match="frame 9: impossible pose"):
+        load_clip(write_frames(tmp_path / "amp.txt", rows.tolist()))
 
 
 @pytest.mark.parametrize("signs", [1, -1], ids=["jointed alike", "jointed otherwise"])
@@ -137,6 +140,7 @@ def test_joints_are_matched_by_name_with_defaults_for_fewer_and_a_warning_for_mo
     ("names", "cause"),
     [
         (["FR_hip", "FR_tigh"], "did you mean 'FR_thigh_joint'"),
+        (["FR_hip", " fr_calf_joint "], "did you mean 'FR_calf_joint'"),
         (["FR_hip", "FR_hip_joint"], "twice"),
         (["LF_HAA", "LF_HFE"], "none of the Go2's joints"),
     ],

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-pytest.importorskip("mujoco")
+pytest.importorskip("go2_sim_bridge.model")
 
 import mujoco
 

@@ -61,9 +61,10 @@ def _by_name(angles: np.ndarray, names: Sequence[str], defaults: dict[str, float
     extra = [name for name in names if full_name(name) not in JOINT_NAMES]
     if len(lacking) == 12:
         raise Go2Error(f"joint_names has none of the Go2's joints: name them as in {JOINT_NAMES[0]}")
+    lowered = {name.lower(): name for name in lacking}
     for name in extra:
-        for meant in difflib.get_close_matches(full_name(name), lacking, 1, 0.85):
-            raise Go2Error(f"unknown joint {name!r}; did you mean {meant!r}?")
+        for meant in difflib.get_close_matches(full_name(name.strip().lower()), lowered, 1, 0.85):
+            raise Go2Error(f"unknown joint {name!r}; did you mean {lowered[meant]!r}?")
     if extra:
         log.warning("go2: %s: the Go2 has no %.200s, so that is left out", clip, ", ".join(map(repr, extra)))
     q = np.stack([columns.get(name, np.full(len(angles), pose[name])) for name in JOINT_NAMES], -1)

@@ -99,7 +99,7 @@ def from_feet(clip: Clip, feet_m: np.ndarray) -> Clip:
     """`clip` holds an unknown robot's trunk and angles, and `feet_m` its feet in the trunk's frame."""
     ours = ROBOTS["go2"]
     misses_m = feet_m - ours.feet_m(clip.q)
-    if np.abs(misses_m).max() < _FIT_M:
+    if np.median(np.abs(misses_m).max((1, 2))) < _FIT_M:  # One bad frame does not make another robot.
         return clip
     # What the motion does not reveal stays as the Go2 has it.
     change = np.linalg.lstsq(_foot_terms(clip.q).reshape(-1, 8), misses_m.ravel(), rcond=1e-3)[0]
