@@ -50,6 +50,7 @@ env:
       tracking_contacts_shaped_force: -1.2
       feet_clearance_cmd_linear: -45
       foot_placement: -3
+      stance: 0
       collision: -0.4
       feet_impact_vel: 0
       lin_vel_z: -0.05

@@ -10,7 +10,7 @@ env:
     commands:
       ranges:
         frequency: [2.0, 4.0]
-        body_height: [-0.08, 0.06]
+        body_height: [-0.08, 0.04]
         pitch: [-0.3, 0.3]
         swing_height: [0.04, 0.16]
       # Straighter legs bend less under load, which is where most of the power goes.
@@ -23,18 +23,19 @@ env:
     gait_shares: {trot: 3}
     default_share: 0.55
   rewards:
-    sigma: 0.045
+    sigma: 0.055
     ramped: [action_smoothness_1, action_smoothness_2, torques, mean_power, ang_vel_xy, feet_slip, stand_still,
-             foot_placement, orientation_control, body_height]
+             foot_placement, stance, orientation_control, body_height]
     weights:
       lin_vel_error: -4.0
-      ang_vel_error: -1.8
-      tracking_contacts_shaped_force: -2.2
-      missed_contacts: -1.7
-      feet_clearance_cmd_linear: -220
-      foot_placement: -25
-      body_height: -250
-      orientation_control: -20
+      ang_vel_error: -2.0
+      tracking_contacts_shaped_force: -3.4
+      missed_contacts: -2.4
+      feet_clearance_cmd_linear: -280
+      foot_placement: -12
+      stance: -170
+      body_height: -350
+      orientation_control: -35
       collision: -1.5
       feet_impact_vel: -0.3
       feet_slip: -0.08
@@ -42,7 +43,7 @@ env:
       action_smoothness_1: -0.12
       action_smoothness_2: -0.1
       power: 0
-      mean_power: -1.3e-2
+      mean_power: -1.7e-2
       stand_still: -0.03
   randomization:
     foot_torsion_m: [0, 0.025]

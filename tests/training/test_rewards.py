@@ -6,6 +6,7 @@ import math
 import pytest
 import torch
 
+from go2_policy.pipeline.commands import COLUMN
 from go2_policy.pipeline.gait import GaitSpec, gait_state
 from go2_training.env.config import RewardConfig
 from go2_training.env.foot_friction import foot_moments
@@ -63,6 +64,12 @@ def at_touchdown(state):
     return dataclasses.replace(state, gait=gait_state(row([0.0]), state.commands, GaitSpec()))
 
 
+def with_stance(state, length_m, width_m):
+    commands = state.commands.clone()
+    commands[0, [COLUMN["stance_length"], COLUMN["stance_width"]]] = torch.tensor([length_m, width_m])
+    return dataclasses.replace(state, commands=commands)
+
+
 def landing(state):
     return dataclasses.replace(state, previous=changed(state, lin_vel_world=[0, 0, -0.5]))
 
@@ -95,6 +102,7 @@ BY_HAND = {
     # Each foot should lead or trail by 0.1 s of its hip's motion.
     "raibert_heuristic": (4 * (0.1**2 + 0.00967**2), at_touchdown),
     "foot_placement": (2 * (0.1071**2 + 0.0929**2 + 0.02967**2 + 0.01033**2), at_touchdown),
+    "stance": (0.05**2 + 0.02**2, lambda s: with_stance(s, 0.3868 + 0.05, 0.284 - 0.02)),
     "feet_clearance_cmd_linear": (2 * (0.12 - 0.027) ** 2, None),
     "feet_slip": (2 * 0.25, None),
     "feet_contact_vel": (4 * 0.29, None),

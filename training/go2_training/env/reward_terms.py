@@ -121,13 +121,25 @@ def foot_lead_s(state: State, gait: GaitState) -> Tensor:
     return _lead(gait.warped) * gait.stepping * state.command("duty") / state.command("frequency")
 
 
-@term
-def foot_placement(state: State, config: RewardConfig) -> Tensor:
-    """As `raibert_heuristic`, but for the whole twist and any duty."""
+def _placement_errors_m(state: State) -> tuple[Tensor, Tensor]:
     (x, y), (x0, y0) = state.foot_xy_m, neutral_stance(state)
     lead_s, turn = foot_lead_s(state, state.gait), state.command("yaw_rate")
     x_error = x0 + lead_s * (state.command("vx") - turn * y0) - x
-    return _squares(x_error) + _squares(y0 + lead_s * (state.command("vy") + turn * x0) - y)
+    return x_error, y0 + lead_s * (state.command("vy") + turn * x0) - y
+
+
+@term
+def foot_placement(state: State, config: RewardConfig) -> Tensor:
+    """As `raibert_heuristic`, but for the whole twist and any duty."""
+    x_error, y_error = _placement_errors_m(state)
+    return _squares(x_error) + _squares(y_error)
+
+
+@term
+def stance(state: State, config: RewardConfig) -> Tensor:
+    """Errors in the stance's length and width alone. It can weigh more, as catching a push costs none."""
+    errors = torch.stack(_placement_errors_m(state), 1)
+    return _squares((errors * like((FRONT_SIGNS, LEFT_SIGNS), errors)).sum(2) / 2)
 
 
 @term
