@@ -68,6 +68,8 @@ env:
     motor_strength: [0.9, 1.1]
     joint_friction_nm: [0, 0.4]
     joint_damping: [0.02, 0.2]
+    foot_torsion_m: [0, 0.025]
+    foot_rolling_m: [0, 0.014]
     delay_ms: [0, 25]
   episode:
     length_s: 5

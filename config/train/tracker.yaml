@@ -72,6 +72,8 @@ env:
     kd_factor: [0.85, 1.15]
     joint_friction_nm: [0, 0.4]
     joint_damping: [0.02, 0.2]
+    foot_torsion_m: [0, 0.025]
+    foot_rolling_m: [0, 0.014]
     delay_ms: [0, 25]
     push_m_s: 0.35
     push_interval_s: 5.3

@@ -68,13 +68,13 @@ origin:
   config: tracker
   task: track
   seed: 0
-  commit: 779f350708ac
+  commit: unknown
   backend: mujoco
   workers: 1
-  iterations: 273
-  samples: 2515968
-  training_s: 1359.7
-  core_hours: 0.1154
+  iterations: 458
+  samples: 4220928
+  training_s: 2309.47
+  core_hours: 0.188
   diverged: 0
   network:
     actor: [192, 128]
@@ -85,7 +85,7 @@ origin:
     critic_history: false
     mirror: true
     initial_std: 0.3
-  action_std: [0.1137, 0.1416, 0.1263, 0.1137, 0.1416, 0.1263, 0.1098, 0.1365, 0.1331, 0.1098, 0.1365, 0.1331]
+  action_std: [0.095, 0.1195, 0.1075, 0.095, 0.1195, 0.1075, 0.0935, 0.1163, 0.109, 0.0935, 0.1163, 0.109]
   motions:
     clips: [shipped]
     speeds: [0.85, 1.15]
