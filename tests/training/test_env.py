@@ -5,6 +5,7 @@ import torch
 
 from go2_policy import Go2Error
 from go2_policy.pipeline.terms import TERMS
+from go2_training.env.env import Go2Env
 from go2_training.env.privileged import PRIVILEGED_TERMS
 from go2_training.env.tiles import TILES
 from go2_training.learn.guide import guide_action
@@ -54,12 +55,15 @@ def test_an_actuator_net_for_other_gains_or_another_rate_is_refused():
         make_env({"motors": {"net": {**SPRING_NET, "dt": 0.002}}})
 
 
+WALKING_TERMS = [name for name, term in TERMS.items() if term.needs in (None, *Go2Env.supplied)]
+
+
 def every_term():
-    terms = [{"name": name, **({"points": 187} if name == "height_scan" else {})} for name in TERMS]
+    terms = [{"name": name, **({"points": 187} if name == "height_scan" else {})} for name in WALKING_TERMS]
     return {"policy": {"observation": {"terms": terms, "history": [0]}}}
 
 
-@pytest.mark.parametrize("noisy", TERMS)
+@pytest.mark.parametrize("noisy", WALKING_TERMS)
 def test_noise_lands_on_its_own_term_whichever_terms_are_observed(noisy):
     clean, env = (make_env(PLAIN, every_term(), {"noise": {noisy: level}}, count=32) for level in (0, 0.5))
     error = (env.observation.policy - clean.observation.policy).abs().amax(0)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, Callable, Mapping, NamedTuple
 
 import torch
 from torch import Tensor
@@ -22,9 +22,10 @@ from go2_training.env.config import EnvConfig
 from go2_training.env.foot_friction import foot_moments
 from go2_training.env.ground import Ground
 from go2_training.env.motors import Motors
-from go2_training.env.privileged import Privileged
+from go2_training.env.privileged import PRIVILEGED_TERMS, Privileged
 from go2_training.env.random import Random
 from go2_training.env.randomization import Randomization
+from go2_training.env.reward_terms import REWARD_TERMS
 from go2_training.env.rewards import Rewards
 from go2_training.env.state import TOUCH_N, State
 from go2_training.env.statistics import Statistics
@@ -59,6 +60,8 @@ class Go2Env:
 
     supplied: tuple[str, ...] = ("lin_vel", "foot_contact", "height_scan")
     """The optional sensors that its states have."""
+    reward_terms: Mapping[str, Callable] = REWARD_TERMS
+    privileged_terms = PRIVILEGED_TERMS
 
     def __init__(
         self,
@@ -71,11 +74,13 @@ class Go2Env:
     ) -> None:
         self.config, self.count, self.device = config, config.count, torch.device(device)
         self.random = Random(seed, self.device)
-        self.rewards = Rewards(config.rewards, config.policy.dt, self.device)
+        self.rewards = Rewards(config.rewards, config.policy.dt, self.device, self.reward_terms)
         self.ground = Ground(config.terrain, self.count, self.random)
         top_speeds = self.ground.limit(config.terrain.max_speed_m_s) if config.terrain.max_speed_m_s else None
         self.commands = Commands(config, self.rewards.names, self.random, top_speeds)
-        self.privileged = Privileged(config.privileged, len(self.ground.scan_points_m), self.device)
+        self.privileged = Privileged(
+            config.privileged, len(self.ground.scan_points_m), self.device, self.privileged_terms
+        )
         self.pipeline = Pipeline(config.policy, self.commands.values)
         self.statistics = Statistics(self.rewards.names, self.device)
         self._noise = self._noise_levels()

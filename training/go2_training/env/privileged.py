@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Callable, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 import torch
 from torch import Tensor
@@ -18,7 +18,7 @@ _ONE, _XYZ = ("",), ("x", "y", "z")
 class PrivilegedTerm(NamedTuple):
     """`parts` names its values; a height scan's are its points."""
 
-    compute: Callable[[State, Randomization], Tensor]
+    compute: Callable[[Any, Randomization], Tensor]
     parts: tuple[str, ...] = _ONE
 
 
@@ -56,9 +56,13 @@ class Privileged:
     """Maps each term's range to [-1, 1]. `slots` gives the term and part of each value."""
 
     def __init__(
-        self, ranges: dict[str, tuple[float, float]], scan_points: int, device: torch.device
+        self,
+        ranges: dict[str, tuple[float, float]],
+        scan_points: int,
+        device: torch.device,
+        table: dict[str, PrivilegedTerm] = PRIVILEGED_TERMS,
     ) -> None:
-        self._terms = [PRIVILEGED_TERMS[known("privileged term", name, PRIVILEGED_TERMS)] for name in ranges]
+        self._terms = [table[known("privileged term", name, table)] for name in ranges]
         points = tuple(map(str, range(scan_points)))
         self.slots = [
             (name, part) for name, term in zip(ranges, self._terms) for part in term.parts or points

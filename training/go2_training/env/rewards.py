@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Callable, Mapping
+
 import torch
 from torch import Tensor
 
@@ -14,13 +16,19 @@ from go2_training.env.state import State
 class Rewards:
     """`names` are the terms in use, and `weights` their weights for one step."""
 
-    def __init__(self, config: RewardConfig, dt_s: float, device: torch.device) -> None:
+    def __init__(
+        self,
+        config: RewardConfig,
+        dt_s: float,
+        device: torch.device,
+        table: Mapping[str, Callable] = REWARD_TERMS,
+    ) -> None:
         for name in (*config.weights, *config.ramped):
-            known("reward term", name, REWARD_TERMS)
+            known("reward term", name, table)
         self.names = [name for name, weight in config.weights.items() if weight]
         if not self.names:
             raise Go2Error("env.rewards.weights gives no term a weight")
-        self._config, self._dt_s = config, dt_s
+        self._config, self._dt_s, self._table = config, dt_s, table
         self._full = torch.tensor([config.weights[name] * dt_s for name in self.names], device=device)
         self._ramped = torch.tensor([name in config.ramped for name in self.names], device=device)
         self.weights = self._full
@@ -32,7 +40,7 @@ class Rewards:
 
     def terms(self, state: State) -> Tensor:
         """Unweighted, (N, terms)."""
-        return torch.stack([REWARD_TERMS[name](state, self._config) for name in self.names], 1)
+        return torch.stack([self._table[name](state, self._config) for name in self.names], 1)
 
     def total(self, terms: Tensor, fell: Tensor) -> Tensor:
         # Sorted for each robot by itself, so that no robot's reward depends on the rest of the batch.

@@ -16,7 +16,7 @@ from go2_policy.robot.rotations import rpy_from_quat
 from go2_training.backends.base import Robots
 from go2_training.env.config import RewardConfig
 from go2_training.env.env import Go2Env, Transition
-from go2_training.env.reward_terms import term
+from go2_training.env.reward_terms import REWARD_TERMS
 from go2_training.env.state import State
 from go2_training.latent.config import LatentEnvConfig
 from go2_training.latent.depth import Box, DepthCamera
@@ -43,26 +43,17 @@ class LatentState(State):
         return self.look() if self.look else None
 
 
-def _latent(state: State) -> LatentState:
-    if not isinstance(state, LatentState):
-        raise Go2Error("a term of the latent tasks needs the task `goal` or `push_box`: remove it")
-    return state
+def meta_action_rate(state: LatentState, config: RewardConfig) -> Tensor:
+    return state.meta_actions.diff(dim=0)[0].square().sum(1) * (state.age > 1)
 
 
-@term
-def meta_action_rate(state: State, config: RewardConfig) -> Tensor:
-    return _latent(state).meta_actions.diff(dim=0)[0].square().sum(1) * (state.age > 1)
+def latent_rate(state: LatentState, config: RewardConfig) -> Tensor:
+    return state.latents.diff(dim=0)[0].square().sum(1) * (state.age > 1)
 
 
-@term
-def latent_rate(state: State, config: RewardConfig) -> Tensor:
-    return _latent(state).latents.diff(dim=0)[0].square().sum(1) * (state.age > 1)
-
-
-@term
-def distance(state: State, config: RewardConfig) -> Tensor:
+def distance(state: LatentState, config: RewardConfig) -> Tensor:
     """Of the robot from its goal, or of the box from its mark."""
-    return _latent(state).misses[:, 0]
+    return state.misses[:, 0]
 
 
 def floor_pose(position_m: Tensor, quat_wxyz: Tensor) -> Tensor:
@@ -79,6 +70,7 @@ class LatentEnv(Go2Env):
     config: LatentEnvConfig
     state: LatentState
     supplied = (*Go2Env.supplied, "depth")
+    reward_terms = {**REWARD_TERMS, **{x.__name__: x for x in (meta_action_rate, latent_rate, distance)}}
     misses: tuple[str, ...]
     tolerances: tuple[float, ...]
 

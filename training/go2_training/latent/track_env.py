@@ -19,7 +19,7 @@ from go2_training.env.env import Go2Env, Observation
 from go2_training.env.state import State
 from go2_training.latent.config import MotionConfig, TrackEnvConfig
 from go2_training.latent.made_up import made_up_clips
-from go2_training.latent.track_terms import TrackState
+from go2_training.latent.track_terms import TRACK_PRIVILEGED_TERMS, TRACK_REWARD_TERMS, TrackState
 from go2_training.motion.library import MotionLibrary
 from go2_training.motion.sampler import AdaptiveSampler
 
@@ -43,6 +43,7 @@ class TrackEnv(Go2Env):
     config: TrackEnvConfig
     state: TrackState
     supplied = (*Go2Env.supplied, "reference")
+    reward_terms, privileged_terms = TRACK_REWARD_TERMS, TRACK_PRIVILEGED_TERMS
 
     def _prepare(self) -> None:
         motions, dt = self.config.motions, self.config.policy.dt

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Callable
 
 import torch
 from torch import Tensor
 
-from go2_policy.errors import Go2Error
 from go2_policy.motion.clip import Frames
 from go2_policy.pipeline import reference as columns
 from go2_policy.pipeline.terms import heading_error
@@ -16,7 +16,7 @@ from go2_policy.robot.joints import JOINT_NAMES
 from go2_training.backends.base import TRUNK
 from go2_training.env.config import RewardConfig
 from go2_training.env.privileged import PRIVILEGED_TERMS, PrivilegedTerm
-from go2_training.env.reward_terms import term
+from go2_training.env.reward_terms import REWARD_TERMS
 from go2_training.env.state import TOUCH_N, State
 
 
@@ -44,61 +44,59 @@ class TrackState(State):
         return self.robots.position_m[:, 2] - self.frame.position_m[:, 2]
 
 
-def _tracking(state: State) -> TrackState:
-    if not isinstance(state, TrackState):
-        raise Go2Error("a term that compares with a clip needs the task `track`: remove it")
-    return state
-
-
-@term
-def alive(state: State, config: RewardConfig) -> Tensor:
+def alive(state: TrackState, config: RewardConfig) -> Tensor:
     """A gain for the costs to eat into."""
     return torch.ones_like(state.body_height_m)
 
 
-@term
-def trunk_contact(state: State, config: RewardConfig) -> Tensor:
+def trunk_contact(state: TrackState, config: RewardConfig) -> Tensor:
     return (state.force_sizes_n[:, TRUNK] > TOUCH_N).float()
 
 
-@term
-def clip_joints(state: State, config: RewardConfig) -> Tensor:
-    return _tracking(state).joint_rms_rad
+def clip_joints(state: TrackState, config: RewardConfig) -> Tensor:
+    return state.joint_rms_rad
 
 
-@term
-def clip_lin_vel(state: State, config: RewardConfig) -> Tensor:
-    return (state.lin_vel - _tracking(state).frame.lin_vel).norm(dim=1)
+def clip_lin_vel(state: TrackState, config: RewardConfig) -> Tensor:
+    return (state.lin_vel - state.frame.lin_vel).norm(dim=1)
 
 
-@term
-def clip_ang_vel(state: State, config: RewardConfig) -> Tensor:
-    return (state.robots.gyro - _tracking(state).frame.ang_vel).norm(dim=1)
+def clip_ang_vel(state: TrackState, config: RewardConfig) -> Tensor:
+    return (state.robots.gyro - state.frame.ang_vel).norm(dim=1)
 
 
-@term
-def clip_tilt(state: State, config: RewardConfig) -> Tensor:
-    return _tracking(state).tilt_error.norm(dim=1)
+def clip_tilt(state: TrackState, config: RewardConfig) -> Tensor:
+    return state.tilt_error.norm(dim=1)
 
 
-@term
-def clip_heading(state: State, config: RewardConfig) -> Tensor:
-    return heading_error(state.robots.quat_wxyz, _tracking(state).reference)[:, 0].abs().clamp(max=0.6)
+def clip_heading(state: TrackState, config: RewardConfig) -> Tensor:
+    return heading_error(state.robots.quat_wxyz, state.reference)[:, 0].abs().clamp(max=0.6)
 
 
-@term
-def clip_height(state: State, config: RewardConfig) -> Tensor:
-    return _tracking(state).height_error_m.abs()
+def clip_height(state: TrackState, config: RewardConfig) -> Tensor:
+    return state.height_error_m.abs()
 
 
-@term
-def clip_contacts(state: State, config: RewardConfig) -> Tensor:
+def clip_contacts(state: TrackState, config: RewardConfig) -> Tensor:
     """The share of the feet that are down when they should be up, or up when they should be down."""
-    return (state.foot_contact - _tracking(state).frame.contact).abs().mean(1)
+    return (state.foot_contact - state.frame.contact).abs().mean(1)
 
 
-PRIVILEGED_TERMS.update(
-    clip_joint_error=PrivilegedTerm(lambda s, _: _tracking(s).joint_error_rad, JOINT_NAMES),
-    clip_tilt_error=PrivilegedTerm(lambda s, _: _tracking(s).tilt_error, ("x", "y")),
-    clip_height_error=PrivilegedTerm(lambda s, _: _tracking(s).height_error_m[:, None]),
+_OWN = (
+    alive,
+    trunk_contact,
+    clip_joints,
+    clip_lin_vel,
+    clip_ang_vel,
+    clip_tilt,
+    clip_heading,
+    clip_height,
+    clip_contacts,
+)
+TRACK_REWARD_TERMS: dict[str, Callable] = {**REWARD_TERMS, **{term.__name__: term for term in _OWN}}
+TRACK_PRIVILEGED_TERMS = dict(
+    PRIVILEGED_TERMS,
+    clip_joint_error=PrivilegedTerm(lambda s, _: s.joint_error_rad, JOINT_NAMES),
+    clip_tilt_error=PrivilegedTerm(lambda s, _: s.tilt_error, ("x", "y")),
+    clip_height_error=PrivilegedTerm(lambda s, _: s.height_error_m[:, None]),
 )
