@@ -3,6 +3,7 @@
 import itertools
 import math
 import shutil
+import signal
 
 from support.ros import Probe, Running, alive, launch, need_ros, new_domain, seconds
 
@@ -85,8 +86,10 @@ def test_three_stacks_walk_to_three_landmarks_and_all_halt_when_one_is_stopped()
 
         family = running.family()
         probe.forget_launch()
-        running.ctrl_c()
+        # To the launcher alone: without a terminal `ros2 launch` passes it on, and twice means damp.
+        running.process.send_signal(signal.SIGINT)
         assert running.wait() == 0 and not alive(family) and "Traceback" not in running.output
+        assert running.output.count("lying_down") == 2
 
 
 def test_the_node_follows_motion_capture_when_asked_and_stops_when_a_pose_goes_stale():

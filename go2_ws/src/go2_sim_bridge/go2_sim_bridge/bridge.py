@@ -85,7 +85,7 @@ class Bridge:
         robot = self.robot
         for endpoint in self._endpoints:
             endpoint.receive()
-        traffics = step_together(self.robots)
+        traffics = step_together(self.robots) if len(self.robots) > 1 else [robot.step()]
         for index, traffic in enumerate(traffics):
             self._endpoints[index].publish(traffic)
             if self._leaders:

@@ -18,6 +18,7 @@ from go2_policy.link.participant import Participant, Reader
 PATIENCE_S = 5.0  # Of wall time. A follower silent for longer is taken for dead, and time goes on without it.
 _REPEAT_S = 0.02
 _STRAGGLER_S = 0.1  # How long a message that was counted may take before it is taken for lost.
+_FAREWELL_S = 1.0
 _LEAVING = -1
 
 
@@ -34,8 +35,9 @@ class Follower:
         """Finish this step, and wait for the next. `messages_sent` counts all commands and calls so far."""
         if self._step is not None and not self._answer:
             self._answer = topics.encode_text(f"{self._name} {self._step} {messages_sent - self._counted}")
-            self._counted = messages_sent
             self._done.write(self._answer)
+        # What is sent while waiting for a tick, as a damping guard does, is no part of the next step.
+        self._counted = messages_sent
         self._next_tick.wait(timeout_s)
         for payload in self._clock.take():
             step, time_s, states, *followers = topics.decode_text(payload).split()
@@ -48,7 +50,14 @@ class Follower:
                 self._next_state.wait(_STRAGGLER_S)
 
     def leave(self) -> None:
+        """Stays until the leader has heard. A farewell that is lost holds up every robot in its world."""
         self._done.write(topics.encode_text(f"{self._name} {_LEAVING} 0"))
+        deadline_s = time.monotonic() + _FAREWELL_S
+        while self.joined and self._done.readers() and time.monotonic() < deadline_s:
+            self._next_tick.wait(_REPEAT_S)
+            for payload in self._clock.take():
+                self.joined = self._name in topics.decode_text(payload).split()
+        self.joined = False
 
 
 class Leader:
