@@ -191,6 +191,16 @@ def test_a_real_robot_may_do_the_gentle_clips_and_with_leave_the_hop():
         assert rehearsal.prepare(name, 0.02, LIMITS, Options(allow_jumps=jumps)).name == name
 
 
+def test_the_trot_that_starts_and_stops_a_tall_gait_is_gentle_enough_for_a_real_robot(tmp_path):
+    tall = [
+        [*frame[:2], 0.37, *frame[3:7], *[0, 0.615, -1.23] * 4] for frame in standing_frames(speed_m_s=0.45)
+    ]
+    assert (
+        rehearsal.prepare(str(write_frames(tmp_path / "tall.txt", tall)), 0.02, LIMITS, Options()).duration_s
+        > 2
+    )
+
+
 def test_no_robot_is_given_a_clip_that_leans_as_far_as_the_tilt_stop():
     with pytest.raises(Go2Error, match=r"sit: frame \d+: the trunk leans"):
         rehearsal.prepare("sit", 0.02, LIMITS.model_copy(update={"tilt_rad": 0.5}), Options(on_robot=False))
@@ -205,15 +215,15 @@ def test_another_process_reads_the_same_clip_and_gives_the_same_refusal():
         rehearsal.prepare_apart("hop", *arguments)
 
 
-def test_the_shipped_tracker_bows_and_gives_up_a_wave_in_physics_and_the_log_replays(tmp_path, capsys):
+def test_the_shipped_tracker_bows_and_gives_up_a_bound_in_physics_and_the_log_replays(tmp_path, capsys):
     robots = pytest.importorskip("go2_sim_bridge.robot")
     robot = robots.SimulatedRobot(robots.Scenario(released=True, start="standing"))
     rig, truths = Rig(robot, limits=HASTY, on_robot=False).stand(), []
     with Recorder(rig.core, tmp_path / "run.mcap"):
         start_s, written = robot.time_s, rig.core.events.tap(kinds=["policy_step"])
         assert finish(rig, ask(rig, "bow"), lambda: truths.append(robot.truth())).accepted
-        wave = ask(rig, "wave")
-        assert finish(rig, wave, lambda: wave.elapsed_s > 3 and wave.cancel()) == (False, "cancelled")
+        bound = ask(rig, "bound")
+        assert finish(rig, bound, lambda: bound.elapsed_s > 3 and bound.cancel()) == (False, "cancelled")
         rig.ask("walk").until(Mode.WALKING).run(0.1)
     assert robot.truth().foot_contact.all() and robot.truth().position_m[2] > 0.25
     pitches_rad = [2 * np.arcsin(truth.quat_wxyz[2]) for truth in truths]

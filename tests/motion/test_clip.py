@@ -60,12 +60,13 @@ def assert_stands(frame):
     assert not np.hstack([frame.lin_vel, frame.ang_vel, frame.dq]).round(6).any()
 
 
-@pytest.mark.parametrize(("name", "start_s", "end_s"), [("sit", 1.6, 2.0), ("trot", 3.0, 5.0)])
+@pytest.mark.parametrize(("name", "start_s", "end_s"), [("sit", 1.0, 1.4), ("trot", 3.0, 5.0)])
 def test_a_clip_that_starts_and_ends_anyhow_is_led_from_standing_and_back(name, start_s, end_s):
     clip = load_clip(name, start_s=start_s, end_s=end_s)
     whole = check_clip(from_and_to_standing(clip))
     assert_stands(whole.frames(0)), assert_stands(whole.frames(len(whole)))
-    assert abs(whole.q - clip.q[len(clip) // 2]).max(1).min() < 1e-9
+    start = abs(whole.q - clip.q[len(clip) // 2]).max(1).argmin() - len(clip) // 2
+    assert whole.q[start : start + len(clip)] == pytest.approx(clip.q)
     assert abs(np.diff(whole.q, axis=0)).max() <= max(abs(np.diff(clip.q, axis=0)).max(), 0.04)
 
 

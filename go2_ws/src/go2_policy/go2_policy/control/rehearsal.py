@@ -27,6 +27,7 @@ LONGEST_S = 120.0
 _LOADING_S = 60.0
 _TILT_SHARE = 0.9  # Of the limit, as no tracker is exact.
 _STRIDE_S = 1.0  # Speeds over the ground are averaged for this long, as a step surges.
+_JITTER_S = 0.04  # Vertical speeds likewise, as recorded feet jitter on the floor.
 # Without allow_jumps. A trunk that rises no faster than this would fly 2 cm.
 _CLEARANCE_M, _RISE_M_S, _SURGE_M_S, _SPIN_RAD_S, _JOINT_RAD_S = 0.02, 0.6, 0.5, 3.0, 12.0
 
@@ -44,7 +45,8 @@ def _refuse_violence(clip: Clip, top_speed_m_s: float) -> None:
     _refuse_above(soles_m, _CLEARANCE_M, "a jump: the lowest foot is up by", "m", cure)
     # By the legs too, for they are what pushes, wherever the file puts the trunk.
     heights_m = np.stack([clip.position_m[:, 2], clip.position_m[:, 2] - soles_m], -1)
-    rises = abs(np.diff(heights_m, axis=0)) / clip.dt
+    span = int(np.clip(round(_JITTER_S / clip.dt), 1, len(clip) - 1))
+    rises = abs(heights_m[span:] - heights_m[:-span]) / (span * clip.dt)
     _refuse_above(rises, _RISE_M_S, "a jump: the trunk rises or drops at", "m/s", cure)
     speeds = np.linalg.norm(np.diff(clip.position_m[:, :2], axis=0), axis=1) / clip.dt
     _refuse_above(speeds, top_speed_m_s + _SURGE_M_S, "the trunk lunges at", "m/s", cure)
