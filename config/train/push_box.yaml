@@ -2,7 +2,7 @@
 # the box is, so this policy is not for the robot.
 extends: goal
 task: push_box
-iterations: 200
+iterations: 80
 
 env:
   box: {clip: push_box}
@@ -27,4 +27,4 @@ env:
     length_s: 8
     start_yaw_rad: 0.4
 
-evaluation: {every: 200, seconds: 8}
+evaluation: {every: 80, seconds: 8}

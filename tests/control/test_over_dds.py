@@ -1,8 +1,6 @@
 """The controller and a real `go2 guard` process on loopback DDS, by the simulator's clock."""
 
 import contextlib
-import subprocess
-import sys
 
 import pytest
 
@@ -18,29 +16,8 @@ from go2_policy.errors import Go2Error
 from go2_policy.link.dds import DdsLink
 from go2_sim_bridge.bridge import Bridge
 from go2_sim_bridge.robot import SimulatedRobot
-from support.dds import PATIENCE_S, eventually, private_domain, running
+from support.dds import PATIENCE_S, eventually, guard_process, private_domain, running, step_until
 from support.rig import HASTY, is_damping, standing_bundle
-
-
-@contextlib.contextmanager
-def guard_process(domain):
-    command = [sys.executable, "-m", "go2_policy.cli.main", "guard", "--domain", str(domain), "--lockstep"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def step_until(runner, done):
-    def attempt():
-        for _ in range(20):
-            runner.core.link.wait(0.01)
-            runner.step()
-            assert runner.snapshot.mode is not Mode.STOPPED, runner.snapshot.reason
-        return done(runner.snapshot)
-
-    eventually(attempt)
 
 
 def test_a_guard_process_damps_within_100_ms_of_the_controller_vanishing():

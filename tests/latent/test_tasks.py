@@ -153,7 +153,7 @@ def test_the_shipped_latent_policy_reaches_a_goal_through_dds_under_the_safety_l
     from go2_policy.link.dds import DdsLink
     from go2_sim_bridge.bridge import Bridge
     from go2_sim_bridge.robot import SimulatedRobot
-    from support.dds import eventually, private_domain, running
+    from support.dds import guard_process, private_domain, running, step_until
     from support.rig import HASTY
 
     bundle, robot, goal = Bundle.load("goal"), SimulatedRobot(), np.array([0.8, -0.5, 1.5])
@@ -162,20 +162,18 @@ def test_the_shipped_latent_policy_reaches_a_goal_through_dds_under_the_safety_l
     def pose():
         return np.append(robot.body.position_m[:2], rpy_from_quat(robot.body.quat_wxyz)[2])
 
-    def steer_until(done):
-        for _ in range(200):
-            runner.core.link.wait(0.01)
-            runner.step()
-            assert runner.snapshot.mode is not Mode.STOPPED, runner.snapshot.reason
+    with contextlib.ExitStack() as stack:
+        domain = stack.enter_context(private_domain())
+        stack.enter_context(running(Bridge(robot, domain=domain, lockstep=True)))
+        stack.enter_context(guard_process(domain))
+        link = stack.enter_context(contextlib.closing(DdsLink("lo", domain, lockstep=True)))
+        runner = Runner(Core(link, bundle, HASTY, Options(on_robot=False)))
+        step_until(runner, lambda now: now.guard_alive and now.state)
+        assert runner.request("stand").accepted and runner.request("walk").accepted
+        step_until(runner, lambda now: now.mode is Mode.WALKING)
+        until_s = link.now() + 3
+        while link.now() < until_s:
             runner.set_velocity(*twist_to_goal(pose(), goal))
-        return done()
-
-    with private_domain() as domain, running(Bridge(robot, domain=domain, lockstep=True)), contextlib.closing(
-        DdsLink("lo", domain, lockstep=True)
-    ) as link:
-        runner = Runner(Core(link, bundle, HASTY, Options(on_robot=False, autostart=True)))
-        eventually(lambda: steer_until(lambda: runner.snapshot.mode is Mode.WALKING))
-        until_s = link.now() + 4
-        eventually(lambda: steer_until(lambda: link.now() > until_s))
+            step_until(runner, lambda now: True)
         offset = goal_offset(pose(), goal)
     assert np.hypot(*offset[:2]) < 0.15 and abs(offset[2]) < 0.2

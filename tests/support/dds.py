@@ -2,8 +2,12 @@
 
 import contextlib
 import socket
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+
+from go2_policy.control.status import Mode
 
 PATIENCE_S = 60  # Only a failing test waits this long.
 
@@ -43,3 +47,24 @@ def running(bridge):
         finally:
             bridge.stop()
         future.result()
+
+
+@contextlib.contextmanager
+def guard_process(domain):
+    command = [sys.executable, "-m", "go2_policy.cli.main", "guard", "--domain", str(domain), "--lockstep"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def step_until(runner, done):
+    def attempt():
+        for _ in range(20):
+            runner.core.link.wait(0.01)
+            runner.step()
+            assert runner.snapshot.mode is not Mode.STOPPED, runner.snapshot.reason
+        return done(runner.snapshot)
+
+    eventually(attempt)

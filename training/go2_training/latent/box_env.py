@@ -22,6 +22,7 @@ from go2_training.motion.library import MotionLibrary, Placement
 _NOSE_M = 0.34  # Ahead of the trunk's origin.
 _LEAN_M = 0.25  # How far into the box a robot that is lined up aims.
 _LINED_UP_M = 0.15
+_DONE_SHARE = 0.75  # Of the tolerance. Any nearer, and a box that slides just past is chased round its mark.
 
 
 class BoxEnv(LatentEnv):
@@ -79,7 +80,7 @@ class BoxEnv(LatentEnv):
         pose, box = floor_pose(robots.position_m, robots.quat_wxyz), floor_pose(*self._box())
         way_m = self.marks_m - box[:, :2]
         distance_m, heading = way_m.norm(dim=1, keepdim=True), torch.atan2(way_m[:, 1:], way_m[:, :1])
-        self._pushed |= distance_m[:, 0] < self.config.box.within_m / 2
+        self._pushed |= distance_m[:, 0] < _DONE_SHARE * self.config.box.within_m
         aside_m = goal_offset(torch.cat([box[:, :2], heading], 1), pose)[:, 1:2]
         lean_m = (distance_m + 0.05).clamp(max=_LEAN_M) * torch.exp(-(aside_m / _LINED_UP_M).square())
         behind_m = _NOSE_M + self._sizes.size_m[:, :1] / 2 - lean_m
