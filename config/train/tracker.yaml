@@ -1,7 +1,7 @@
-# A motion tracker, in half an hour on one core. It made models/tracker.
+# A motion tracker, in about twelve minutes on one core.
 extends: null
 task: track
-minutes: 30
+iterations: 460
 
 env:
   count: 384
@@ -104,6 +104,6 @@ ppo:
   learning_rate: 2.0e-3
   steer: iteration
   target_kl: 0.04
-  kl_halved_at: 500
+  kl_halved_at: 330
   min_kl: 0.005
   average_over: 12
