@@ -24,6 +24,7 @@ env:
     default_share: 0.55
   rewards:
     sigma: 0.055
+    ramp_s: 120
     ramped: [action_smoothness_1, action_smoothness_2, torques, mean_power, ang_vel_xy, feet_slip, stand_still,
              foot_placement, stance, orientation_control, body_height]
     weights:
@@ -62,5 +63,5 @@ ppo:
   minibatches: 8
   gamma: 0.975
   entropy_weight: 0.002
-  kl_halved_at: 500
+  kl_halved_at: 1000
   average_over: 20
