@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import signal
 import tempfile
 
 from hypothesis import HealthCheck, settings
@@ -18,6 +19,8 @@ _STATE = tempfile.TemporaryDirectory()
 atexit.register(_STATE.cleanup)
 os.environ["XDG_STATE_HOME"] = _STATE.name
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# A script's background job ignores Ctrl-C, and so would every process that a test sends one to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "repeatable", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]

@@ -56,6 +56,7 @@ env:
       lin_vel_z: -0.05
       action_smoothness_1: -0.07
       action_smoothness_2: -0.06
+      log_power: 0
       mean_power: -1.2e-3
   randomization:
     friction: [0.35, 1.2]
@@ -69,4 +70,4 @@ env:
 
 ppo:
   gamma: 0.98
-  entropy_weight: 0.005
+  entropy_weight: 0.003

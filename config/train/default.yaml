@@ -25,13 +25,13 @@ env:
   rewards:
     sigma: 0.055
     ramp_s: 120
-    ramped: [action_smoothness_1, action_smoothness_2, torques, mean_power, ang_vel_xy, feet_slip, stand_still,
+    ramped: [action_smoothness_1, action_smoothness_2, torques, log_power, ang_vel_xy, feet_slip, stand_still,
              foot_placement, stance, orientation_control, body_height]
     weights:
       lin_vel_error: -4.0
       ang_vel_error: -2.0
-      tracking_contacts_shaped_force: -3.4
-      missed_contacts: -2.4
+      tracking_contacts_shaped_force: -4.6
+      missed_contacts: -3.4
       feet_clearance_cmd_linear: -280
       foot_placement: -12
       stance: -170
@@ -44,7 +44,7 @@ env:
       action_smoothness_1: -0.12
       action_smoothness_2: -0.1
       power: 0
-      mean_power: -1.7e-2
+      log_power: -2.2
       stand_still: -0.03
   randomization:
     foot_torsion_m: [0, 0.025]

@@ -119,6 +119,7 @@ BY_HAND = {
     "torques": (48, None),
     "power": (72, lambda s: changed(s, dq=[3, -3] * 6)),
     "mean_power": (12 * (3 * 1 + 1 * 3) / 2, speeding_up),
+    "log_power": (math.log(1 + 36 / 30), speeding_up),
     "lin_vel_z": (0.04, None),
     "ang_vel_xy": (5, lambda s: changed(s, gyro=[1, 2, 3])),
     "stand_still": (6, standing),

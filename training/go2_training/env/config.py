@@ -89,6 +89,7 @@ class RewardConfig(Schema):
         tracking_sigma: Width of the tracking kernels, as a squared error.
         contact_smoothing: Width of the desired contacts' edges, in cycles.
         soft_limit: The central share of each joint's range that costs nothing.
+        power_scale_w: `log_power` is about linear below this.
     """
 
     weights: Dict[str, float] = {}
@@ -104,6 +105,7 @@ class RewardConfig(Schema):
     body_height_m: PositiveFloat = 0.30
     soft_limit: Share = 0.9
     max_foot_force_n: PositiveFloat = 100.0
+    power_scale_w: PositiveFloat = 30.0
 
 
 class MotorConfig(Schema):

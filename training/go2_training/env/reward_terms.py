@@ -240,6 +240,12 @@ def mean_power(state: State, config: RewardConfig) -> Tensor:
 
 
 @term
+def log_power(state: State, config: RewardConfig) -> Tensor:
+    """Of `mean_power`. A watt weighs less in a costly gait, so saving them does not bend that gait."""
+    return torch.log1p(mean_power(state, config) / config.power_scale_w)
+
+
+@term
 def lin_vel_z(state: State, config: RewardConfig) -> Tensor:
     return state.lin_vel[:, 2].square()
 
