@@ -26,3 +26,13 @@ settings.register_profile(
     "repeatable", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("repeatable")
+
+# Started first, so that no process is left alone with one at the end.
+_SLOWEST = ("training/test_backends.py", "view/test_chromium.py", "training/test_runs.py", "ros/", "view/")
+
+
+def pytest_collection_modifyitems(items):
+    def rank(item):
+        return next((i for i, part in enumerate(_SLOWEST) if f"tests/{part}" in item.nodeid), len(_SLOWEST))
+
+    items.sort(key=rank)

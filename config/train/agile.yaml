@@ -70,4 +70,3 @@ env:
 
 ppo:
   gamma: 0.98
-  entropy_weight: 0.003
