@@ -41,6 +41,7 @@ env:
     thresholds: {tracking_lin_vel: 0.55, tracking_ang_vel: 0.5}
   rewards:
     sigma: 0.035
+    termination: -50
     weights:
       lin_vel_error: -2.6
       ang_vel_error: -0.9
@@ -55,9 +56,9 @@ env:
       feet_impact_vel: 0
       lin_vel_z: -0.05
       action_smoothness_1: -0.07
-      action_smoothness_2: -0.06
+      action_smoothness_2: -0.22
       log_power: 0
-      mean_power: -1.2e-3
+      mean_power: -1.8e-3
   randomization:
     friction: [0.35, 1.2]
     delay_ms: [0, 30]
