@@ -53,10 +53,10 @@ env:
       foot_placement: -3
       stance: 0
       collision: -0.4
-      feet_impact_vel: 0
+      feet_impact_vel: -0.12
       lin_vel_z: -0.05
       action_smoothness_1: -0.07
-      action_smoothness_2: -0.22
+      action_smoothness_2: -0.3
       log_power: 0
       mean_power: -1.8e-3
   randomization:

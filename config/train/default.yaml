@@ -14,24 +14,24 @@ env:
         pitch: [-0.3, 0.3]
         swing_height: [0.04, 0.16]
       # Straighter legs bend less under load, which is where most of the power goes.
-      defaults: {frequency: 2.5, swing_height: 0.06, body_height: 0.04}
+      defaults: {swing_height: 0.06, body_height: 0.04}
   privileged:
     delay: [0, 35]
     foot_torsion: [0, 0.025]
     foot_rolling: [0, 0.014]
   commands:
-    gait_shares: {trot: 3}
+    gait_shares: {trot: 3, bound: 2, pronk: 1.3}
     default_share: 0.55
   rewards:
-    sigma: 0.055
+    sigma: 0.1
     ramp_s: 120
     ramped: [action_smoothness_1, action_smoothness_2, torques, log_power, ang_vel_xy, feet_slip, stand_still,
              foot_placement, stance, orientation_control, body_height]
     weights:
       lin_vel_error: -4.0
       ang_vel_error: -2.0
-      tracking_contacts_shaped_force: -4.6
-      missed_contacts: -3.4
+      tracking_contacts_shaped_force: -10
+      missed_contacts: -3
       feet_clearance_cmd_linear: -280
       foot_placement: -12
       stance: -170
@@ -63,5 +63,5 @@ ppo:
   minibatches: 8
   gamma: 0.975
   entropy_weight: 0.002
-  kl_halved_at: 1000
+  kl_halved_at: 1200
   average_over: 20
