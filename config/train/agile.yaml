@@ -1,5 +1,5 @@
 # The shipped models/agile: a blind trot for stairs, kicks and speed, with no gait commands.
-# Start it from a policy that walks: `go2 train agile --from default`.
+# Start it from a policy that walks: `go2 train agile --from default ppo.target_kl=0.04`.
 extends: default
 
 env:
@@ -61,6 +61,7 @@ env:
       mean_power: -1.8e-3
   randomization:
     friction: [0.35, 1.2]
+    payload_kg: [-1, 6]
     delay_ms: [0, 30]
     push_m_s: 3.2
     push_ramp_s: 120
@@ -71,3 +72,6 @@ env:
 
 ppo:
   gamma: 0.98
+  gae_lambda: 0.9
+  entropy_weight: 0.002
+  kl_halved_at: 700

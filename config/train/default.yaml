@@ -23,20 +23,21 @@ env:
     gait_shares: {trot: 3, bound: 2, pronk: 1.3}
     default_share: 0.55
   rewards:
-    sigma: 0.1
+    sigma: 0.19
+    power_scale_w: 5
     ramp_s: 120
     ramped: [action_smoothness_1, action_smoothness_2, torques, log_power, ang_vel_xy, feet_slip, stand_still,
              foot_placement, stance, orientation_control, body_height]
     weights:
       lin_vel_error: -4.0
-      ang_vel_error: -2.0
-      tracking_contacts_shaped_force: -10
-      missed_contacts: -3
-      feet_clearance_cmd_linear: -280
+      ang_vel_error: -3.0
+      tracking_contacts_shaped_force: -42
+      missed_contacts: -12
+      feet_clearance_cmd_linear: -380
       foot_placement: -12
       stance: -170
       body_height: -350
-      orientation_control: -35
+      orientation_control: -42
       collision: -1.5
       feet_impact_vel: -0.3
       feet_slip: -0.08
@@ -44,12 +45,12 @@ env:
       action_smoothness_1: -0.12
       action_smoothness_2: -0.1
       power: 0
-      log_power: -2.2
+      log_power: -2.9
       stand_still: -0.03
   randomization:
     foot_torsion_m: [0, 0.025]
     foot_rolling_m: [0, 0.014]
-    payload_kg: [-1, 6]
+    payload_kg: [-1, 4]
     delay_ms: [0, 35]
     push_m_s: 0.9
     push_interval_s: 6.3
@@ -62,6 +63,7 @@ network:
 ppo:
   minibatches: 8
   gamma: 0.975
-  entropy_weight: 0.002
-  kl_halved_at: 1200
+  gae_lambda: 0.8
+  entropy_weight: 0.0005
+  kl_halved_at: 1700
   average_over: 20
