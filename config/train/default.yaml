@@ -29,7 +29,7 @@ env:
     ramped: [action_smoothness_1, action_smoothness_2, torques, log_power, ang_vel_xy, feet_slip, stand_still,
              foot_placement, stance, orientation_control, body_height]
     weights:
-      lin_vel_error: -4.0
+      lin_vel_error: -9
       ang_vel_error: -3.0
       tracking_contacts_shaped_force: -42
       missed_contacts: -12
@@ -51,7 +51,7 @@ env:
     foot_torsion_m: [0, 0.025]
     foot_rolling_m: [0, 0.014]
     payload_kg: [-1, 4]
-    delay_ms: [0, 35]
+    delay_ms: [0, 40]
     push_m_s: 0.9
     push_interval_s: 6.3
 

@@ -38,47 +38,49 @@ observation:
     center: [0.0, 0.0, 0.0, 3.0, 0.0, 0.0, 0.0, 0.08, 0.28, 0.39]
     fields: [vx, vy, yaw_rate, frequency, body_height, pitch, roll, swing_height, stance_width, stance_length]
     history: [0]
-  history: [0, 1, 3]
+  history: [0, 1, 3, 6]
+  future: [0]
   layout: frame
   fill: first
   clip: 10.0
 gait: {pacing_offset: false, stand_below: 0.03}
 commands:
   ranges:
-    vx: [-1.5, 1.5]
+    vx: [-1.5, 2.0]
     vy: [-0.6, 0.6]
     yaw_rate: [-1.5, 1.5]
     frequency: [2.0, 4.0]
-    body_height: [-0.08, 0.03]
-    pitch: [-0.25, 0.25]
+    body_height: [-0.08, 0.04]
+    pitch: [-0.3, 0.3]
     roll: [-0.2, 0.2]
-    swing_height: [0.04, 0.14]
+    swing_height: [0.04, 0.16]
     stance_width: [0.2, 0.38]
     stance_length: [0.33, 0.45]
   gaits: [trot, pace, bound, pronk]
-  defaults: {frequency: 3.0, swing_height: 0.07, stance_width: 0.28, stance_length: 0.39}
+  defaults: {frequency: 3.0, swing_height: 0.06, stance_width: 0.28, stance_length: 0.39, body_height: 0.04}
   defaults_by_speed: {}
   timings: {}
 kp_boost: 1.0
 origin:
   made_by: go2 train 0.1.0
-  config: quick
+  config: default
+  task: walk
   seed: 1
-  commit: a7bd1e5d3399
+  commit: 6249cd84a8b4-dirty
   backend: mujoco
   workers: 2
-  iterations: 261
-  samples: 4810752
-  training_s: 581.57
-  core_hours: 0.1926
+  iterations: 2686
+  samples: 55867392
+  training_s: 7347.42
+  core_hours: 1.9287
   diverged: 0
   network:
-    actor: [192, 128]
-    critic: [128, 128]
+    actor: [256, 128]
+    critic: [192, 128]
     activation: silu
-    estimated: [lin_vel]
+    estimated: [lin_vel, foot_torsion, foot_rolling]
     estimator: null
     critic_history: false
     mirror: true
     initial_std: 0.45
-  action_std: [0.2517, 0.2993, 0.2941, 0.2517, 0.2993, 0.2941, 0.2356, 0.2613, 0.2996, 0.2356, 0.2613, 0.2996]
+  action_std: [0.1364, 0.1762, 0.1595, 0.1364, 0.1762, 0.1595, 0.1266, 0.1418, 0.1616, 0.1266, 0.1418, 0.1616]

@@ -1,5 +1,7 @@
 """The shipped policy does what its card says. `pytest -s` prints the card's table."""
 
+import itertools
+
 import pytest
 import torch
 
@@ -37,19 +39,27 @@ def achieved(name, states):
     return series(reads[name]).mean(0)
 
 
-@pytest.fixture(scope="module")
-def results():
-    """At 0.5 m/s with 10 ms of delay, each command at both ends of its range."""
-    cases = [(name, end) for name in RANGES for end in RANGES[name]] + [("gait", gait) for gait in GAITS]
+def walking(*phases, steps):
+    """The states of robots at 0.5 m/s with 10 ms of delay. Each phase has a command for each robot."""
     settings = {
         "policy": BUNDLE.spec.model_dump(mode="json", exclude={"origin", "format_version", "kp_boost"})
     }
     settings.update(commands={"interval_s": 99}, randomization={"delay_ms": 10, "joint_friction_nm": 0.2})
-    env, network, states = make_env(PLAIN, settings, count=len(cases)), BUNDLE.network(len(cases)), []
-    env.commands.values = torch.cat([commanded(env, **{"vx": 0.5, name: value})[:1] for name, value in cases])
-    for _ in range(250):
-        assert not env.step(torch.from_numpy(network(env.observation.policy.numpy()))).terminated.any()
-        states.append(env.state)
+    count = len(phases[0])
+    env, network, states = make_env(PLAIN, settings, count=count), BUNDLE.network(count), []
+    for commands in phases:
+        env.commands.values = torch.cat([commanded(env, **{"vx": 0.5, **each})[:1] for each in commands])
+        for _ in range(steps):
+            assert not env.step(torch.from_numpy(network(env.observation.policy.numpy()))).terminated.any()
+            states.append(env.state)
+    return states
+
+
+@pytest.fixture(scope="module")
+def results():
+    """Each command at both ends of its range."""
+    cases = [(name, end) for name in RANGES for end in RANGES[name]] + [("gait", gait) for gait in GAITS]
+    states = walking([{name: value} for name, value in cases], steps=250)
     return {case: achieved(case[0], states[100:])[row].item() for row, case in enumerate(cases)}
 
 
@@ -72,3 +82,12 @@ def test_velocity_is_followed_within_15_percent_at_the_ends_of_its_range(results
 @pytest.mark.parametrize("gait", GAITS)
 def test_nine_contacts_in_ten_match_the_gait(results, gait):
     assert results["gait", gait] >= 0.9
+
+
+def test_any_gait_changes_to_any_other_without_a_stumble():
+    before, after = zip(*itertools.permutations([{"gait": gait} for gait in GAITS], 2))
+    states = walking(before, after, steps=107)[107:]
+    assert max(state.gravity[:, :2].norm(dim=1).max() for state in states) < 0.25
+    assert min(state.lin_vel[:, 0].min() for state in states) > 0.1
+    assert not any(state.force_sizes_n[:, 4:].any() for state in states)  # Only feet touch the ground.
+    assert achieved("gait", states[40:]).min() >= 0.85
