@@ -61,6 +61,7 @@ def finish(rig, performance, each=lambda: None):
         assert performance.elapsed_s < 20 and rig.robot.time_s < 60
         each()
         rig.step()
+        rig.core.events.wait_for_readers(patience_s=30)
     return performance.result
 
 

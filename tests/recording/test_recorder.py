@@ -207,7 +207,19 @@ def test_a_full_disk_ends_only_the_recording(capfd, tmp_path, monkeypatch):
     assert len(list(tmp_path.glob("go2-stack/stops/*"))) == 1
 
 
+def test_a_simulation_that_outruns_its_recorder_waits_and_loses_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(recorder, "_BACKLOG", 100)
+    monkeypatch.setattr(recorder, "_PERIOD_S", 0.1)
+    monkeypatch.setattr("go2_sim_bridge.session._PATIENCE_S", 600)
+    session = make_session()
+    states = session.runner.core.events.tap(10**6, ["state"])
+    with Recorder(session.runner.core, tmp_path / "fast.mcap"):
+        session.advance(1.0)
+    assert sum(len(block.samples) for block in read_log(tmp_path / "fast.mcap")) == len(states.drain()) > 400
+
+
 def test_the_loop_runs_on_while_the_writer_hangs_and_the_log_owns_up_to_the_loss(tmp_path, monkeypatch):
+    monkeypatch.setattr("go2_sim_bridge.session._PATIENCE_S", 0.05)
     monkeypatch.setattr(recorder, "_BACKLOG", 300)
     session = make_session()
     with Recorder(session.runner.core, tmp_path / "slow.mcap") as recording:

@@ -19,10 +19,11 @@ from go2_policy.robot.joints import LEGS
 from go2_sim_bridge.robot import STEP_S, SimulatedRobot
 
 _UP_M, _DOWN_M = 0.2, 0.13  # Trunk above the lowest foot: about 0.3 standing, and under 0.1 lying.
+_PATIENCE_S = 5.0  # Of wall time, for a recorder that has fallen behind.
 
 
 class Session:
-    """It knows nothing of terminals, windows or wall time.
+    """It knows nothing of terminals or windows, and runs as fast as it and its recorder can.
 
     One thread calls `advance`. Any thread may drive through `runner`, and call `robot.inject`.
 
@@ -52,6 +53,7 @@ class Session:
             self.robot.step()
             self.runner.step()
             self._guard.tick()
+            self.runner.core.events.wait_for_readers(_PATIENCE_S)
             if self.started_s is None and self.runner.snapshot.mode is Mode.WALKING:
                 self.started_s, self._start_m = self.robot.time_s, self.robot.body.position_m[:2].copy()
         self._look_for_a_fall()

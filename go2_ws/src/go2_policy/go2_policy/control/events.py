@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import time
 from collections import deque
 from typing import Any, NamedTuple, Sequence
 
 from go2_policy.errors import known
 
 KINDS = ("state", "command", "policy_step", "transition")
+_POLL_S = 0.005
 
 
 class Event(NamedTuple):
@@ -26,6 +28,7 @@ class Tap:
         self.dropped = 0
         self._capacity = capacity
         self._events: deque[Event] = deque()
+        self._hung = False
 
     def put(self, event: Event) -> None:
         if len(self._events) < self._capacity:
@@ -34,7 +37,16 @@ class Tap:
             self.dropped += 1
 
     def drain(self) -> list[Event]:
+        self._hung = False
         return [self._events.popleft() for _ in range(len(self._events))]
+
+    def wait_for_room(self, patience_s: float) -> None:
+        """Wait while it is over half full. A reader that outlasts this is ignored until it reads."""
+        polls = 0
+        while 2 * len(self._events) > self._capacity and not self._hung:
+            time.sleep(_POLL_S)
+            polls += 1
+            self._hung = polls * _POLL_S > patience_s
 
 
 class Events:
@@ -47,6 +59,11 @@ class Events:
         tap = Tap(capacity, kinds)
         self._taps.append(tap)
         return tap
+
+    def wait_for_readers(self, patience_s: float) -> None:
+        """Only for a simulation that owns the clock, and so may outrun its readers. A robot does not wait."""
+        for tap in self._taps:
+            tap.wait_for_room(patience_s)
 
     def emit(self, kind: str, time_s: float, data: Any) -> None:
         for tap in self._taps:
