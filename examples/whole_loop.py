@@ -1,8 +1,9 @@
 """Record a simulated robot that is unlike the one trained for, fit it, fine-tune, and measure the gain.
 
-    python examples/whole_loop.py --out runs/loop --iterations 100 ppo.target_kl=0.03
+    python examples/whole_loop.py --out runs/loop --iterations 130
 
 Options other than --out and --policy go to `go2 train`, which is told only what the fit found.
+docs/record-and-fit.md has the options that it was measured with.
 """
 
 import argparse
