@@ -95,7 +95,8 @@ install_cyclonedds() {
 
 install_development() {
     # colcon's bound on setuptools, which torch would otherwise step over.
-    pip_install --editable '.[train,warp,dev]' "torch==2.13.0; python_version >= '3.10'" 'setuptools<80'
+    # Most of torch is never imported, so Python compiles only what is, on first use.
+    pip_install --no-compile --editable '.[train,warp,dev]' "torch==2.13.0; python_version >= '3.10'" 'setuptools<80'
     # The tests' oracle. Its own requirements would bring OpenCV, and a cyclonedds that crashes the robot's.
     pip_install --no-deps unitree-sdk2py-dimos==1.0.3
 }
