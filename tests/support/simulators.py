@@ -12,11 +12,12 @@ import torch
 from go2_policy.errors import Go2Error
 from go2_policy.robot.joints import STAND_POSE_RAD
 from go2_policy.robot.rotations import quat_from_rpy
-from go2_training.backends import load_backend
+from go2_training.backends import BACKENDS, load_backend
 from go2_training.backends.base import Robots, World
 
 STANDINS = Path(__file__).parents[1] / "standins"
 DT_S = 0.005
+SIMULATORS = [*BACKENDS, *(["warp-cuda"] if torch.cuda.is_available() else [])]
 
 
 @functools.lru_cache
@@ -42,7 +43,28 @@ def backend_class(name):
     return kind
 
 
+def moved(value, device):
+    if isinstance(value, Robots):
+        return Robots(*moved(tuple(vars(value).values()), device))
+    if isinstance(value, tuple):
+        return tuple(moved(each, device) for each in value)
+    return value.to(device) if torch.is_tensor(value) else value
+
+
+class OnGpu:
+    """Warp on the GPU, taking and giving tensors on the CPU."""
+
+    def __init__(self, count, **settings):
+        self.world = World(count, DT_S, device="cuda:0", **settings)
+        self._backend = backend_class("warp")(self.world)
+
+    def __getattr__(self, name):
+        return lambda *values: moved(getattr(self._backend, name)(*moved(values, "cuda:0")), "cpu")
+
+
 def running(name, count, **settings):
+    if name == "warp-cuda":
+        return contextlib.closing(OnGpu(count, **settings))
     return contextlib.closing(backend_class(name)(World(count, DT_S, threads=1, **settings)))
 
 

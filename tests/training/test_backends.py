@@ -12,7 +12,7 @@ from go2_policy.robot.joints import JOINT_NAMES, Q_MAX_RAD, STAND_POSE_RAD
 from go2_policy.robot.rotations import rotation_matrix
 from go2_training.backends import BACKENDS
 from go2_training.backends.base import CONTACT_PARTS, FEET, TRUNK
-from support.simulators import DT_S, backend_class, hold, robots, running
+from support.simulators import DT_S, SIMULATORS, backend_class, hold, robots, running
 
 G = 9.81
 MASS_KG = 6.921 + 4 * (0.678 + 1.152 + 0.2404 + 0.001)
@@ -20,7 +20,7 @@ ALOFT = (0, 0, 10)
 ON_BACK = (math.pi, 0, 0)
 
 
-@pytest.fixture(params=BACKENDS)
+@pytest.fixture(params=SIMULATORS)
 def start(request, tmp_path, monkeypatch):
     """Starts a backend with these robots, and a value of each body quantity for all or for each."""
     monkeypatch.chdir(tmp_path)  # MuJoCo logs a divergence to a file.
@@ -229,7 +229,7 @@ def test_a_gpu_that_is_not_there_is_refused(name):
         running(name, 1, device="cuda:0")
 
 
-@pytest.mark.parametrize("name", ["mujoco", "warp"])
+@pytest.mark.parametrize("name", [name for name in SIMULATORS if name != "isaacgym"])
 def test_moments_on_the_feet_spin_the_robot_about_the_worlds_axis(name):
     with running(name, 1) as backend:
         backend.write(torch.tensor([0]), robots(1, ALOFT, (math.pi, 0, 0)))

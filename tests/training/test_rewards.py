@@ -104,6 +104,11 @@ BY_HAND = {
     "foot_placement": (2 * (0.1071**2 + 0.0929**2 + 0.02967**2 + 0.01033**2), at_touchdown),
     "stance": (0.05**2 + 0.02**2, lambda s: with_stance(s, 0.3868 + 0.05, 0.284 - 0.02)),
     "feet_clearance_cmd_linear": (2 * (0.12 - 0.027) ** 2, None),
+    # A quarter of the way through their swing, two feet should be at sin(45°) of its height.
+    "swing_apex": (
+        2 * 0.5**3 * (0.1 * 0.5**0.5 + 0.022 - 0.027) ** 2,
+        lambda s: dataclasses.replace(s, gait=gait_state(row([0.125]), s.commands, GaitSpec())),
+    ),
     "feet_slip": (2 * 0.25, None),
     "feet_contact_vel": (4 * 0.29, None),
     "feet_contact_forces": (30, None),

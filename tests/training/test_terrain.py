@@ -11,13 +11,12 @@ from go2_policy.errors import Go2Error
 from go2_policy.robot.description import FOOT_RADIUS_M
 from go2_policy.robot.kinematics import foot_motion
 from go2_policy.robot.rotations import quat_from_rpy, rotation_matrix
-from go2_training.backends import BACKENDS
 from go2_training.backends.base import FEET, TRUNK, World
 from go2_training.backends.terrain_mesh import triangle_mesh
 from go2_training.env.ground import Ground
 from go2_training.env.random import Random
 from go2_training.env.terrain import Terrain, TerrainConfig
-from support.simulators import backend_class, hold, robots, running
+from support.simulators import SIMULATORS, backend_class, hold, robots, running
 
 KINDS = ("heightfield", "mesh")
 
@@ -36,10 +35,10 @@ def anywhere(count, levels=2):
     return np.random.default_rng(0).uniform((-1, -1), (6 * levels + 1, 43), (count, 2)).astype(np.float32)
 
 
-@pytest.fixture(params=BACKENDS)
+@pytest.fixture(params=SIMULATORS)
 def backend(request, monkeypatch):
     """Warp compiles for seconds for each kind of shape on terrain, so there only the spheres collide."""
-    if request.param == "warp":
+    if request.param.startswith("warp"):
         backend_class("warp")
         from go2_training.backends import mujoco_model
 

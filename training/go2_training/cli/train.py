@@ -101,9 +101,11 @@ def _own_commands(config: TrainConfig) -> list[dict[str, Any]]:
     return [_nest("env.policy.commands", value) for value in (None, commands)] if commands else []
 
 
-def _meaning(config: TrainConfig) -> dict[str, Any]:
+def _meaning(config: TrainConfig, growing: bool) -> dict[str, Any]:
     env = config.env.model_dump()
     policy = env.get("policy", {})
+    if growing and config.task == "walk":
+        del policy["observation"]["history"]
     return {
         "task": config.task,
         "env.tokens": env.get("tokens"),
@@ -139,7 +141,7 @@ def resolve(argv: list[str]) -> tuple[Arguments, TrainConfig]:
     config = load_config(source, *changes, *overrides)
     if args.resume or args.parent:
         # The saved weights would still load under a new scale or activation, and mean something else.
-        kept, wanted = (_meaning(each) for each in (load_config(source, *changes), config))
+        kept, wanted = (_meaning(each, not args.resume) for each in (load_config(source, *changes), config))
         for name in (name for name in kept if kept[name] != wanted[name]):
             raise Go2Error(f"a run that starts from saved weights cannot change {name}: start a new one")
     return args, config

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Callable
 
 import torch
@@ -9,7 +10,7 @@ from torch import Tensor
 
 from go2_policy.arrays import like
 from go2_policy.pipeline.gait import GaitState
-from go2_policy.robot.description import FRONT_SIGNS, LEFT_SIGNS
+from go2_policy.robot.description import FOOT_RADIUS_M, FRONT_SIGNS, LEFT_SIGNS
 from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD
 from go2_training.backends.base import FEET, LIMBS
 from go2_training.env.config import RewardConfig
@@ -148,6 +149,14 @@ def feet_clearance_cmd_linear(state: State, config: RewardConfig) -> Tensor:
     rise = 1 - (1 - 2 * (2 * state.gait.warped - 1).clamp(0, 1)).abs()
     error_m = state.command("swing_height") * rise + 0.02 - state.foot_height_m
     return ((1 - state.desired_contact) * error_m.square()).sum(1)
+
+
+@term
+def swing_apex(state: State, config: RewardConfig) -> Tensor:
+    """Feet away from the commanded height around mid-swing. Their way there and back is free."""
+    arc = torch.sin(math.pi * (2 * state.gait.warped - 1).clamp(0, 1)) * state.gait.stepping
+    error_m = state.command("swing_height") * arc + FOOT_RADIUS_M - state.foot_height_m
+    return (arc**6 * error_m.square()).sum(1)
 
 
 @term

@@ -88,6 +88,7 @@ class Ppo:
             self.model.log_std.data.copy_(torch.tensor(origin["action_std"]).log())
         except (RuntimeError, KeyError, TypeError):
             raise Go2Error(f"{path} does not fit this run: leave its policy and actor as they are") from None
+        self._symmetrize(self.weights)
         self.average.copy_(self.weights)
         self.guided_until, self.actor_starts_at = 0, self.config.critic_first
         return {key: value for key, value in origin.items() if key != "action_std"}

@@ -9,8 +9,9 @@ from torch import Tensor
 
 from go2_policy.bundle.bundle import Bundle
 from go2_training.env.env import Go2Env
-from go2_training.learn.bundles import make_bundle, stored_weights
+from go2_training.learn.bundles import load_actor, make_bundle
 from go2_training.learn.config import NetworkConfig
+from go2_training.learn.growth import grow
 from go2_training.learn.guide import guide_action
 from go2_training.learn.mirror import Mirror, WeightMirror, action_mirror
 from go2_training.learn.networks import ActorCritic
@@ -66,7 +67,8 @@ class WalkTask(Task):
 
     def parent(self, path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
         bundle = Bundle.load(path)
-        return stored_weights(bundle), bundle.spec.origin
+        slots, fresh = self.env.config.policy.slots(), self.actor().state_dict()
+        return grow(load_actor(bundle).state_dict(), bundle.spec.slots(), fresh, slots), bundle.spec.origin
 
     def progress(self, figures: dict[str, float]) -> str:
         return (
