@@ -14,7 +14,7 @@ from go2_policy.pipeline.spec import Slot
 def grow(
     old: dict[str, Tensor], old_slots: Sequence[Slot], fresh: dict[str, Tensor], slots: Sequence[Slot]
 ) -> dict[str, Tensor]:
-    """`fresh` with the `old` weights set into it. No old unit reads a new unit or input, until it learns to."""
+    """`fresh` with the `old` weights set into it. At first no old unit reads a new unit or input."""
     places = {slot[:3]: place for place, slot in enumerate(slots)}
     for slot in (slot for slot in old_slots if slot[:3] not in places):
         raise Go2Error(f"the trained actor reads {slot.term} at age {slot.age}: keep that in its history")
