@@ -117,6 +117,21 @@ def test_a_fine_tuned_actors_first_update_does_not_wreck_it():
     assert max(held) < 1e-5 < first < 0.1
 
 
+def test_a_fine_tunes_new_critic_keeps_learning_while_its_actor_creeps():
+    def error_left(*overrides):
+        creeping = ["ppo.learning_rate=1.0e-6", "ppo.rate_limits=[1.0e-6, 1.0e-6]", "ppo.critic_first=0"]
+        config = resolve(["--from=default", "--out=x", "env.count=8", *creeping, *overrides])[1]
+        torch.manual_seed(0)
+        ppo = Ppo(WalkTask(Go2Env(config.env, threads=1), config.network), config.ppo, Ranks())
+        ppo.start_from("default")
+        batch = ppo.collect()
+        assert ppo.learn(batch)["kl"] < 1e-3
+        error = ppo.model.critic(batch.critic_input)[:, 0] - batch.value - batch.advantage
+        return error.square().mean() / batch.advantage.square().mean()
+
+    assert error_left() < 0.5 and error_left("ppo.min_critic_rate=0") > 0.9
+
+
 def test_the_guide_trots_the_way_it_is_told():
     env = make_env(PLAIN, count=2)
     env.commands.values = torch.cat([commanded(env, vx=vx)[:1] for vx in (0.6, -0.6)])

@@ -40,6 +40,8 @@ class PpoConfig(Schema):
         target_kl: The learning rate is steered to it, after each minibatch or each iteration (`steer`).
         kl_halved_at: The target is divided by 1 + (iteration / this)², down to `min_kl`. It follows
             iterations and not the clock, so that a seed gives one run however long it is left.
+        min_critic_rate: The critic shares the steered rate, but never goes below this. A trained actor needs
+            so low a rate that a new critic could not catch up, and its errors would mislead the actor.
         average_over: The bundle's weights are a moving average over about this many iterations.
         guided: Iterations in which a new actor copies a model-based gait, before PPO takes it over.
         critic_first: When fine-tuning, iterations in which only the new critic learns.
@@ -64,6 +66,7 @@ class PpoConfig(Schema):
     target_kl: PositiveFloat = 0.01
     kl_halved_at: Optional[PositiveInt] = None
     min_kl: NonNegativeFloat = 0.0
+    min_critic_rate: NonNegativeFloat = 0.0
     average_over: PositiveInt = 1
     guided: NonNegativeInt = 0
     critic_first: NonNegativeInt = 15

@@ -34,5 +34,5 @@ def inherited(path: Path, task: str = "walk") -> list[dict[str, Any]]:
     return [
         {"env": {"policy": None}},
         {"env": {"policy": policy, "rewards": {"ramp_s": 0}}, "network": actor},
-        {"ppo": {"target_kl": 0.01, "learning_rate": 5e-4}},
+        {"ppo": {"target_kl": 0.01, "learning_rate": 5e-4, "min_critic_rate": 1.5e-3}},
     ]

@@ -67,7 +67,9 @@ class Ppo:
         self.average = self.weights.clone()
 
         kind = Soap if config.optimizer == "soap" else torch.optim.Adam
-        self._optimizers = [kind(self.model.parameters(), lr=config.learning_rate)]
+        steered = [weight for name, weight in self.model.named_parameters() if not name.startswith("critic.")]
+        groups: Any = [{"params": steered}, {"params": self.model.critic.parameters()}]
+        self._optimizers = [kind(groups, lr=config.learning_rate)]
         self._estimator = getattr(self.model.actor, "estimator", None)
         if self._estimator is not None:
             self._optimizers.append(torch.optim.Adam(self._estimator.parameters(), config.estimator_rate))
@@ -111,7 +113,8 @@ class Ppo:
         self.model.load_state_dict(saved["model"])
         self.average.copy_(saved["average"])
         for optimizer, state in zip(self._optimizers, saved["optimizers"]):
-            optimizer.load_state_dict(state)
+            # Only what it has learnt: its groups and their rates follow from the config.
+            optimizer.load_state_dict({**optimizer.state_dict(), "state": state["state"]})
         for name in _SAVED:
             setattr(self, name, saved[name])
 
@@ -165,7 +168,9 @@ class Ppo:
                 if config.steer == "minibatch":
                     self._steer_by_minibatch(float(figures[0]))
                 share = (len(history) + 1) / (4 * config.epochs * config.minibatches) if waking else 1.0
-                self._optimizers[0].param_groups[0]["lr"] = share * self.rate
+                steered, critic = self._optimizers[0].param_groups
+                steered["lr"] = share * self.rate
+                critic["lr"] = share * max(self.rate, config.min_critic_rate)
                 self._descend(self._optimizers[0])
                 if self._estimator is not None:
                     figures[2] = self._fit_estimator(part, self._estimator)
