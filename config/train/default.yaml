@@ -14,12 +14,13 @@ env:
         pitch: [-0.3, 0.3]
         swing_height: [0.04, 0.16]
       # Straighter legs bend less under load, which is where most of the power goes.
-      defaults: {swing_height: 0.06, body_height: 0.04}
+      defaults: {frequency: 3.25, swing_height: 0.04, body_height: 0.04}
   privileged:
-    delay: [0, 35]
+    delay: [0, 50]
     foot_torsion: [0, 0.025]
     foot_rolling: [0, 0.014]
   commands:
+    interval_s: 6
     gait_shares: {trot: 3, bound: 2, pronk: 1.3}
     default_share: 0.55
   rewards:
@@ -29,15 +30,16 @@ env:
     ramped: [action_smoothness_1, action_smoothness_2, torques, log_power, ang_vel_xy, feet_slip, stand_still,
              foot_placement, stance, orientation_control, body_height]
     weights:
-      lin_vel_error: -9
+      lin_vel_error: -14
       ang_vel_error: -3.0
-      tracking_contacts_shaped_force: -42
-      missed_contacts: -12
-      feet_clearance_cmd_linear: -380
+      tracking_contacts_shaped_force: -50
+      missed_contacts: -16
+      feet_clearance_cmd_linear: -120
+      swing_apex: -1100
       foot_placement: -12
-      stance: -170
-      body_height: -350
-      orientation_control: -42
+      stance: -220
+      body_height: -600
+      orientation_control: -100
       collision: -1.5
       feet_impact_vel: -0.3
       feet_slip: -0.08
@@ -51,8 +53,8 @@ env:
     foot_torsion_m: [0, 0.025]
     foot_rolling_m: [0, 0.014]
     payload_kg: [-1, 4]
-    delay_ms: [0, 40]
-    push_m_s: 0.9
+    delay_ms: [0, 50]
+    push_m_s: 0.8
     push_interval_s: 6.3
 
 network:
@@ -63,7 +65,8 @@ network:
 ppo:
   minibatches: 8
   gamma: 0.975
-  gae_lambda: 0.8
+  gae_lambda: 0.9
   entropy_weight: 0.0005
   kl_halved_at: 1700
+  min_critic_rate: 1.5e-3
   average_over: 20

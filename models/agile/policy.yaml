@@ -50,7 +50,7 @@ commands:
     vy: [-0.6, 0.6]
     yaw_rate: [-1.5, 1.5]
   gaits: [trot]
-  defaults: {frequency: 2.5, swing_height: 0.06, stance_width: 0.28, stance_length: 0.39, body_height: 0.03}
+  defaults: {frequency: 3.0, swing_height: 0.05, stance_width: 0.28, stance_length: 0.39, body_height: 0.05}
   defaults_by_speed:
     frequency:
     - [1.0, 2.5]
@@ -59,7 +59,7 @@ commands:
     - [1.0, 0.5]
     - [3.5, 0.36]
     swing_height:
-    - [1.0, 0.15]
+    - [1.0, 0.17]
     - [2.0, 0.09]
   timings: {}
 kp_boost: 1.0
@@ -67,28 +67,50 @@ origin:
   made_by: go2 train 0.1.0
   config: agile
   task: walk
-  seed: 2
-  commit: 94cb86b0644f-dirty
+  seed: 6
+  commit: 46b66c6b6e78-dirty
   backend: mujoco
   workers: 1
-  iterations: 1091
-  samples: 20109312
-  training_s: 5548.6
-  core_hours: 1.1874
+  iterations: 949
+  samples: 17491968
+  training_s: 5499.94
+  core_hours: 1.4623
   diverged: 0
   fine_tuned_from:
     made_by: go2 train 0.1.0
-    config: default
+    config: agile
     task: walk
-    seed: 1
-    commit: 2b6f90c69c95-dirty
+    seed: 2
+    commit: 94cb86b0644f-dirty
     backend: mujoco
     workers: 1
-    iterations: 481
-    samples: 8865792
-    training_s: 973.4
-    core_hours: 0.3093
+    iterations: 1091
+    samples: 20109312
+    training_s: 5548.6
+    core_hours: 1.1874
     diverged: 0
+    fine_tuned_from:
+      made_by: go2 train 0.1.0
+      config: default
+      task: walk
+      seed: 1
+      commit: 2b6f90c69c95-dirty
+      backend: mujoco
+      workers: 1
+      iterations: 481
+      samples: 8865792
+      training_s: 973.4
+      core_hours: 0.3093
+      diverged: 0
+      network:
+        actor: [256, 128]
+        critic: [192, 128]
+        activation: silu
+        estimated: [lin_vel, foot_torsion, foot_rolling]
+        estimator: null
+        critic_history: false
+        mirror: true
+        initial_std: 0.45
     network:
       actor: [256, 128]
       critic: [192, 128]
@@ -107,4 +129,4 @@ origin:
     critic_history: false
     mirror: true
     initial_std: 0.45
-  action_std: [0.2319, 0.2769, 0.2942, 0.2319, 0.2769, 0.2942, 0.2353, 0.2529, 0.3106, 0.2353, 0.2529, 0.3106]
+  action_std: [0.2282, 0.2529, 0.2621, 0.2282, 0.2529, 0.2621, 0.2083, 0.2384, 0.2795, 0.2083, 0.2384, 0.2795]

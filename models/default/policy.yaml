@@ -57,7 +57,7 @@ commands:
     stance_width: [0.2, 0.38]
     stance_length: [0.33, 0.45]
   gaits: [trot, pace, bound, pronk]
-  defaults: {frequency: 3.0, swing_height: 0.06, stance_width: 0.28, stance_length: 0.39, body_height: 0.04}
+  defaults: {frequency: 3.25, swing_height: 0.04, stance_width: 0.28, stance_length: 0.39, body_height: 0.04}
   defaults_by_speed: {}
   timings: {}
 kp_boost: 1.0
@@ -65,15 +65,37 @@ origin:
   made_by: go2 train 0.1.0
   config: default
   task: walk
-  seed: 1
-  commit: 6249cd84a8b4-dirty
+  seed: 5
+  commit: 95bff4310806-dirty
   backend: mujoco
-  workers: 2
-  iterations: 2686
-  samples: 55867392
-  training_s: 7347.42
-  core_hours: 1.9287
+  workers: 1
+  iterations: 259
+  samples: 6365184
+  training_s: 1037.12
+  core_hours: 0.277
   diverged: 0
+  fine_tuned_from:
+    made_by: go2 train 0.1.0
+    config: default
+    task: walk
+    seed: 1
+    commit: 6249cd84a8b4-dirty
+    backend: mujoco
+    workers: 2
+    iterations: 2686
+    samples: 55867392
+    training_s: 7347.42
+    core_hours: 1.9287
+    diverged: 0
+    network:
+      actor: [256, 128]
+      critic: [192, 128]
+      activation: silu
+      estimated: [lin_vel, foot_torsion, foot_rolling]
+      estimator: null
+      critic_history: false
+      mirror: true
+      initial_std: 0.45
   network:
     actor: [256, 128]
     critic: [192, 128]
@@ -83,4 +105,4 @@ origin:
     critic_history: false
     mirror: true
     initial_std: 0.45
-  action_std: [0.1364, 0.1762, 0.1595, 0.1364, 0.1762, 0.1595, 0.1266, 0.1418, 0.1616, 0.1266, 0.1418, 0.1616]
+  action_std: [0.1285, 0.166, 0.1484, 0.1285, 0.166, 0.1484, 0.1189, 0.1355, 0.1503, 0.1189, 0.1355, 0.1503]

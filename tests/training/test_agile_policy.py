@@ -12,7 +12,7 @@ from go2_training.evaluate.trials import Trial
 
 WALK = Command(vx=0.5)
 TWISTS = [(0.4, 0, 0), (0.9, 0, 0), (-0.5, 0, 0), (0, 0.35, 0), (0, 0, 0.8), (0.5, -0.25, 0.5)]
-KICKS_M_S = [(2.5, 0), (0, 2.5), (-2.5, 0), (0, -2.5)]
+KICKS_M_S = [(3.0, 0), (0, 3.0), (-3.0, 0), (0, -3.0)]
 TRIALS = [
     *(Trial("track", command=Command(*twist)) for twist in TWISTS),
     Trial("speed", command=Command(vx=2.5)),
