@@ -2,7 +2,7 @@
 
     python examples/whole_loop.py --out runs/loop --iterations 130
 
-Options other than --out and --policy go to `go2 train`, which is told only what the fit found.
+Options other than --out and --policy go to `go2 train`, which is otherwise told only what the fit found.
 docs/record-and-fit.md has the options that it was measured with.
 """
 
