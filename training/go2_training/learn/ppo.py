@@ -113,8 +113,10 @@ class Ppo:
         self.model.load_state_dict(saved["model"])
         self.average.copy_(saved["average"])
         for optimizer, state in zip(self._optimizers, saved["optimizers"]):
-            # Only what it has learnt: its groups and their rates follow from the config.
-            optimizer.load_state_dict({**optimizer.state_dict(), "state": state["state"]})
+            groups = optimizer.state_dict()["param_groups"]
+            # A checkpoint may hold the critic in the actor's group. The weights' order is the same.
+            regrouped = len(state["param_groups"]) != len(groups)
+            optimizer.load_state_dict({**state, "param_groups": groups} if regrouped else state)
         for name in _SAVED:
             setattr(self, name, saved[name])
 
