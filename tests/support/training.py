@@ -5,8 +5,12 @@ import dataclasses
 import torch
 
 from go2_policy import Command
+from go2_training.cli.train import resolve
 from go2_training.config import load_config
 from go2_training.env.env import Go2Env
+from go2_training.learn.ppo import Ppo
+from go2_training.learn.ranks import Ranks
+from go2_training.learn.walk import WalkTask
 
 PLAIN = {
     "substeps": 4,
@@ -22,6 +26,17 @@ def env_config(*changes, preset="quick", count=4):
 
 def make_env(*changes, preset="quick", count=4, seed=0):
     return Go2Env(env_config(*changes, preset=preset, count=count), seed=seed, threads=1)
+
+
+def make_learner(config):
+    torch.manual_seed(0)
+    return Ppo(WalkTask(Go2Env(config.env, threads=1), config.network), config.ppo, Ranks())
+
+
+def fine_tuner(parent, *overrides):
+    ppo = make_learner(resolve(["--from", str(parent), "--out=x", *overrides])[1])
+    ppo.start_from(parent)
+    return ppo
 
 
 def idle(env):

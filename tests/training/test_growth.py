@@ -5,32 +5,21 @@ import torch
 
 from go2_policy import Go2Error
 from go2_policy.bundle.bundle import Bundle
-from go2_training.cli.train import resolve
 from go2_training.config import load_config
-from go2_training.env.env import Go2Env
 from go2_training.learn.mirror import action_mirror, mirror_of
-from go2_training.learn.ppo import Ppo
-from go2_training.learn.ranks import Ranks
-from go2_training.learn.walk import WalkTask
+from support.training import fine_tuner, make_learner
 
 WIDER, LONGER = "network.actor=[20,10]", "env.policy.observation.history=[0,2,1,7,3]"
 
 
-def learner(config):
-    return Ppo(WalkTask(Go2Env(config.env, threads=1), config.network), config.ppo, Ranks())
-
-
 def child_of(parent, *changes):
-    ppo = learner(resolve(["--from", str(parent), "--out=x", "env.count=8", *changes])[1])
-    ppo.start_from(parent)
-    return ppo
+    return fine_tuner(parent, "env.count=8", *changes)
 
 
 @pytest.fixture(scope="module", params=[None, [6]], ids=["plain", "with an estimator"])
 def parent(request, tmp_path_factory):
     folder, network = tmp_path_factory.mktemp("parent"), {"actor": [12, 8], "estimator": request.param}
-    torch.manual_seed(0)
-    ppo = learner(load_config("quick", {"env": {"count": 8}, "ppo": {"steps": 6}, "network": network}))
+    ppo = make_learner(load_config("quick", {"env": {"count": 8}, "ppo": {"steps": 6}, "network": network}))
     ppo.learn(ppo.collect())
     ppo.average *= 3
     ppo.export({"network": ppo.task.network.model_dump(mode="json")}).save(folder)

@@ -3,17 +3,13 @@ import torch
 
 from go2_policy import Command, Controller, Go2Error, RobotState
 from go2_policy.pipeline.commands import COMMAND_NAMES
-from go2_training.cli.train import resolve
 from go2_training.config import load_config
-from go2_training.env.env import Go2Env
 from go2_training.learn.config import PpoConfig
 from go2_training.learn.guide import guide_action
 from go2_training.learn.mirror import mirror_of
-from go2_training.learn.ppo import Ppo, advantages
-from go2_training.learn.ranks import Ranks
+from go2_training.learn.ppo import advantages
 from go2_training.learn.soap import Soap
-from go2_training.learn.walk import WalkTask
-from support.training import PLAIN, commanded, make_env, place
+from support.training import PLAIN, commanded, fine_tuner, make_env, make_learner, place
 
 SMALL = {
     "env": {"count": 8},
@@ -23,9 +19,7 @@ SMALL = {
 
 
 def learner(*changes, preset="quick"):
-    config = load_config(preset, SMALL, *changes)
-    torch.manual_seed(0)
-    return Ppo(WalkTask(Go2Env(config.env, threads=1), config.network), config.ppo, Ranks())
+    return make_learner(load_config(preset, SMALL, *changes))
 
 
 def test_advantages_bootstrap_a_time_out_but_not_a_fall():
@@ -109,10 +103,7 @@ def test_the_adaptation_module_learns_to_estimate_privileged_values():
 
 
 def test_a_fine_tuned_actors_first_update_does_not_wreck_it():
-    config = resolve(["--from=default", "--out=x", "env.count=32", "ppo.critic_first=3"])[1]
-    torch.manual_seed(0)
-    ppo = Ppo(WalkTask(Go2Env(config.env, threads=1), config.network), config.ppo, Ranks())
-    ppo.start_from("default")
+    ppo = fine_tuner("default", "env.count=32", "ppo.critic_first=3")
     *held, first = (ppo.learn(ppo.collect())["kl"] for _ in range(4))
     assert max(held) < 1e-5 < first < 0.1
 
@@ -120,10 +111,7 @@ def test_a_fine_tuned_actors_first_update_does_not_wreck_it():
 def test_a_fine_tunes_new_critic_keeps_learning_while_its_actor_creeps():
     def error_left(*overrides):
         creeping = ["ppo.learning_rate=1.0e-6", "ppo.rate_limits=[1.0e-6, 1.0e-6]", "ppo.critic_first=0"]
-        config = resolve(["--from=default", "--out=x", "env.count=8", *creeping, *overrides])[1]
-        torch.manual_seed(0)
-        ppo = Ppo(WalkTask(Go2Env(config.env, threads=1), config.network), config.ppo, Ranks())
-        ppo.start_from("default")
+        ppo = fine_tuner("default", "env.count=8", *creeping, *overrides)
         batch = ppo.collect()
         assert ppo.learn(batch)["kl"] < 1e-3
         error = ppo.model.critic(batch.critic_input)[:, 0] - batch.value - batch.advantage

@@ -143,10 +143,15 @@ def stance(state: State, config: RewardConfig) -> Tensor:
     return _squares((errors * like((FRONT_SIGNS, LEFT_SIGNS), errors)).sum(2) / 2)
 
 
+def _swing_share(state: State) -> Tensor:
+    """0 until lift-off, rising to 1 at touchdown."""
+    return (2 * state.gait.warped - 1).clamp(0, 1)
+
+
 @term
 def feet_clearance_cmd_linear(state: State, config: RewardConfig) -> Tensor:
     """Swinging feet away from a triangle that peaks at the commanded height."""
-    rise = 1 - (1 - 2 * (2 * state.gait.warped - 1).clamp(0, 1)).abs()
+    rise = 1 - (1 - 2 * _swing_share(state)).abs()
     error_m = state.command("swing_height") * rise + 0.02 - state.foot_height_m
     return ((1 - state.desired_contact) * error_m.square()).sum(1)
 
@@ -154,7 +159,7 @@ def feet_clearance_cmd_linear(state: State, config: RewardConfig) -> Tensor:
 @term
 def swing_apex(state: State, config: RewardConfig) -> Tensor:
     """Feet away from the commanded height around mid-swing. Their way there and back is free."""
-    arc = torch.sin(math.pi * (2 * state.gait.warped - 1).clamp(0, 1)) * state.gait.stepping
+    arc = torch.sin(math.pi * _swing_share(state)) * state.gait.stepping
     error_m = state.command("swing_height") * arc + FOOT_RADIUS_M - state.foot_height_m
     return (arc**6 * error_m.square()).sum(1)
 
