@@ -21,6 +21,7 @@ from go2_policy.link import host, topics
 from go2_policy.link.codec import encode_command
 from go2_policy.link.dds import DdsLink
 from go2_policy.link.layout import LOW_STATE, Message
+from go2_policy.link.lockstep import Leader
 from go2_policy.link.participant import Participant
 
 
@@ -68,6 +69,24 @@ def test_a_lockstep_link_reads_nothing_from_a_robot_that_gives_it_no_clock(opene
     robot.states.write(real_state_payload())
     link.wait(0)
     assert link.read() is None
+
+
+def test_in_lockstep_a_state_that_comes_before_its_tick_is_read_at_that_ticks_time(opened):
+    simulator, link = opened(Participant), opened(lambda *where: DdsLink(*where, lockstep=True))
+    robot, leader = fake_robot(simulator), Leader(simulator, [], lambda: 0)
+    leader.announce(0, 0.0, states_sent=0)
+    link.wait(0)
+    heard = []
+    for step in (1, 2, 3):
+        link.wait(0)
+        leader.wait(lambda: False)
+        robot.states.write(state_at(2 * step))
+        link.wait(0)  # Times out, as on a busy machine.
+        assert link.read() is None
+        leader.announce(step, step / 500, states_sent=1)
+        link.wait(0)
+        heard.append((link.now(), link.read().tick_ms))
+    assert heard == [(0.002, 2), (0.004, 4), (0.006, 6)]
 
 
 def test_a_link_is_no_command_writer_until_it_means_to_send(opened):

@@ -26,7 +26,7 @@ def private_domain():
     raise RuntimeError("no free DDS domain")
 
 
-def eventually(attempt):
+def eventually(attempt, explain=lambda: ""):
     """The first true value of `attempt()`."""
     deadline = time.monotonic() + PATIENCE_S
     while time.monotonic() < deadline:
@@ -34,7 +34,7 @@ def eventually(attempt):
         if result:
             return result
         time.sleep(0.002)
-    raise AssertionError("it never happened")
+    raise AssertionError(f"it never happened {explain()}")
 
 
 @contextlib.contextmanager
@@ -46,7 +46,7 @@ def running(bridge):
             yield bridge
         finally:
             bridge.stop()
-        future.result()
+            future.result()  # Also after a failure, which a bridge that has died would explain.
 
 
 @contextlib.contextmanager
@@ -67,4 +67,8 @@ def step_until(runner, done):
             assert runner.snapshot.mode is not Mode.STOPPED, runner.snapshot.reason
         return done(runner.snapshot)
 
-    eventually(attempt)
+    def explain():
+        now = runner.snapshot
+        return f"by {now.time_s} s: {now.mode.value}, {now.reason or 'no reason'}"
+
+    eventually(attempt, explain)

@@ -42,6 +42,8 @@ class DdsLink:
         return self._follower.time_s if self._follower else time.monotonic()
 
     def read(self) -> LowState | None:
+        if self._follower and self._follower.between_steps:
+            return None  # A state that has come early belongs to the next tick, which will wait for it.
         payloads = self._states.take()
         if self._follower and not self._follower.joined:
             return None  # Until a simulator waits for us, our clock stands still or jumps.

@@ -31,6 +31,11 @@ class Follower:
         self._answer, self._counted = b"", 0
         self.time_s, self.joined = 0.0, False
 
+    @property
+    def between_steps(self) -> bool:
+        """It has finished a step, and has not yet heard the next one's tick."""
+        return bool(self._answer)
+
     def advance(self, messages_sent: int, timeout_s: float) -> None:
         """Finish this step, and wait for the next. `messages_sent` counts all commands and calls so far."""
         if self._step is not None and not self._answer:
@@ -72,7 +77,7 @@ class Leader:
         self._step, self._tick = 0, b""
 
     def announce(self, step: int, time_s: float, states_sent: int) -> None:
-        """Call straight after sending the states: a follower that has read them early waits for more."""
+        """Call once the step's states have been sent."""
         self._step = step
         self._tick = topics.encode_text(" ".join([f"{step} {time_s!r} {states_sent}", *self._followers]))
         self._clock.write(self._tick)
