@@ -13,15 +13,19 @@ class TaskRow(NamedTuple):
         env_config: The schema of the config's `env`, which has a `count`. Its module imports no torch.
         task: The subclass of `learn.task.Task`.
         inherited: For `--from`: from a bundle's path to the changes that fit a config to it. No torch either.
+        grows_history: Its actor can be given a longer observation history than its parent's.
     """
 
     env_config: str
     task: str
     inherited: str | None = None
+    grows_history: bool = False
 
 
 TASKS = {
-    "walk": TaskRow("env.config:EnvConfig", "learn.walk:WalkTask", "learn.inherit:inherited"),
+    "walk": TaskRow(
+        "env.config:EnvConfig", "learn.walk:WalkTask", "learn.inherit:inherited", grows_history=True
+    ),
     "track": TaskRow(
         "latent.config:TrackEnvConfig", "latent.track:TrackTask", "latent.config:inherited_tracker"
     ),

@@ -104,7 +104,7 @@ def _own_commands(config: TrainConfig) -> list[dict[str, Any]]:
 def _meaning(config: TrainConfig, growing: bool) -> dict[str, Any]:
     env = config.env.model_dump()
     policy = env.get("policy", {})
-    if growing and config.task == "walk":
+    if growing and TASKS[config.task].grows_history:
         del policy["observation"]["history"]
     return {
         "task": config.task,
