@@ -1,6 +1,7 @@
 """What every test, and every process that a test starts, runs under."""
 
 import atexit
+import gc
 import os
 import signal
 import tempfile
@@ -36,3 +37,9 @@ def pytest_collection_modifyitems(items):
         return next((i for i, part in enumerate(_SLOWEST) if f"tests/{part}" in item.nodeid), len(_SLOWEST))
 
     items.sort(key=rank)
+
+
+def pytest_collection_finish():
+    # Sweeping all that the tests import would pause this process for longer than a command's timeout.
+    gc.collect()
+    gc.freeze()

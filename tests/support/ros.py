@@ -19,6 +19,7 @@ from support.dds import eventually
 GO2 = [sys.executable, "-m", "go2_policy.cli.main"]
 PATIENCE_S = 180  # Only so that a broken run ends.
 
+_QUEUE = 10
 _domains = itertools.count(os.getpid() * 7)
 
 
@@ -134,7 +135,7 @@ class Probe:
         """From now on, the end of the launch is no failure."""
         self._watching = None
 
-    def listen(self, topic, kind, qos=10):
+    def listen(self, topic, kind, qos=_QUEUE):
         return self.node.create_subscription(kind, topic, self.seen[topic].append, qos)
 
     def until(self, done, repeat=lambda: None):
@@ -184,16 +185,27 @@ class Probe:
         return future.result()
 
     def walk(self, speed_m_s, for_s, topic="ground_truth/odom"):
-        """Publish `speed_m_s` on cmd_vel. Gives the mean forward speed that `topic` shows over `for_s`."""
+        """Publish `speed_m_s` on cmd_vel. Gives the mean forward speed that `topic` shows over `for_s`.
+
+        If this process pauses, the command rightly times out. Such a stretch is walked again.
+        """
         from geometry_msgs.msg import Twist, Vector3
         from nav_msgs.msg import Odometry
 
+        path, statuses = self.seen[topic], self.seen["status"]
         with self.publishing("cmd_vel", Twist(linear=Vector3(x=speed_m_s))) as publish:
-            self.until(lambda: self.status.command.linear.x == speed_m_s or self.status.reason, publish)
-            subscription, path = self.listen(topic, Odometry), self.seen[topic]
-            path.clear()
-            self.until(lambda: path and seconds(path[-1]) - seconds(path[0]) >= for_s, publish)
-            self.node.destroy_subscription(subscription)
+            for _ in range(3):
+                self.until(lambda: self.status.command.linear.x == speed_m_s or self.status.reason, publish)
+                subscription, first = self.listen(topic, Odometry), len(statuses)
+                path.clear()
+                self.until(lambda: path and seconds(path[-1]) - seconds(path[0]) >= for_s, publish)
+                self.node.destroy_subscription(subscription)
+                queued = len(statuses) + _QUEUE
+                self.until(lambda queued=queued: len(statuses) >= queued, publish)
+                if self.status.reason or all(s.command.linear.x == speed_m_s for s in statuses[first:]):
+                    break
+            else:
+                pytest.fail("the command lapsed in each of three walks")
         assert self.status.state == "walking", self.status.reason
         return sum(_advance_m(a, b) for a, b in zip(path, path[1:])) / (seconds(path[-1]) - seconds(path[0]))
 
