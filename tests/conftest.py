@@ -1,8 +1,10 @@
 """What every test, and every process that a test starts, runs under."""
 
 import atexit
+import ctypes
 import gc
 import os
+import resource
 import signal
 import tempfile
 
@@ -30,6 +32,14 @@ settings.load_profile("repeatable")
 
 # Started first, so that no process is left alone with one at the end.
 _SLOWEST = ("training/test_backends.py", "view/test_chromium.py", "training/test_runs.py", "ros/", "view/")
+
+
+def pytest_configure(config):
+    """Stacks with real-time priority would starve the tests beside them. `-m realtime` keeps it."""
+    if config.getoption("markexpr") != "realtime":
+        resource.setrlimit(resource.RLIMIT_RTPRIO, (0, 0))
+        pr_capbset_drop, cap_sys_nice = 24, 23
+        ctypes.CDLL(None).prctl(pr_capbset_drop, cap_sys_nice, 0, 0, 0)  # Root ignores the limit.
 
 
 def pytest_collection_modifyitems(items):
