@@ -36,7 +36,8 @@ _SLOWEST = ("training/test_backends.py", "view/test_chromium.py", "training/test
 
 def pytest_configure(config):
     """Stacks with real-time priority would starve the tests beside them. `-m realtime` keeps it."""
-    if config.getoption("markexpr") != "realtime":
+    inherited = "GO2_TEST_ALONE" in os.environ  # The run that started this one has decided.
+    if config.getoption("markexpr") != "realtime" and not inherited:
         resource.setrlimit(resource.RLIMIT_RTPRIO, (0, 0))
         pr_capbset_drop, cap_sys_nice = 24, 23
         ctypes.CDLL(None).prctl(pr_capbset_drop, cap_sys_nice, 0, 0, 0)  # Root ignores the limit.
