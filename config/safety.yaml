@@ -25,7 +25,7 @@ guard_lost_s: 0.5
 
 # The guard damps for `guard_damping_s` when the controller has been silent for `controller_lost_s`.
 controller_lost_s: 0.075
-guard_damping_s: 3.0
+guard_damping_s: 8.0        # Outlasts the slowest sinking seen in simulation.
 
 # Velocity commands. A bundle's trained ranges apply as well.
 command_timeout_s: 0.5

@@ -5,7 +5,9 @@ import pytest
 
 pytest.importorskip("go2_sim_bridge.robot")
 
+from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.status import Mode
+from go2_policy.resources import find_bundle
 from go2_policy.robot.rotations import gravity_in_body
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
@@ -135,6 +137,19 @@ def test_with_the_cable_pulled_a_guard_on_the_robot_lowers_it_gently(silence):
     rig.link.cut = False
     rig.run(0.1)
     assert rig.mode is Mode.STOPPED
+
+
+@pytest.mark.parametrize("policy", ["default", "agile"])
+def test_the_guard_damps_until_a_robot_stopped_in_mid_stride_is_at_rest(policy):
+    rig = walking(Bundle.load(find_bundle(policy)), silence="limp").ask("allow_cmd_vel")
+    rig.run(1.92, lambda: rig.runner.set_velocity(0.5, 0, 0))  # From this point in a stride it sinks slowly.
+    assert rig.robot.body.world_vel[0] > 0.3
+    rig.link.cut, rig.controller_runs = True, False
+    rig.run(LIMITS.guard_damping_s)
+    listener = rig.robot.connect()
+    rig.run(0.01)
+    assert rig.guard.damping
+    assert rig.robot.truth().position_m[2] < 0.13 and abs(listener.read().dq).max() < 0.3
 
 
 @pytest.mark.parametrize("sign", [1, -1])

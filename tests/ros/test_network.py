@@ -8,6 +8,7 @@ import time
 import numpy as np
 import pytest
 
+from go2_policy.control.limits import load_limits
 from go2_policy.files import write_yaml
 from go2_policy.link.dds import DdsLink
 from go2_policy.resources import shipped
@@ -95,7 +96,7 @@ def test_it_walks_over_the_cable_and_the_guard_damps_when_that_is_pulled(silence
         assert not damps(listen(wire, 0.05)[0][-1][1])
         pulled_s = time.monotonic()
         pc.ip("link set cable down")
-        commands, state = listen(wire, 3)
+        commands, state = listen(wire, load_limits().guard_damping_s)
         damped_s = next(time_s for time_s, command in commands if damps(command))
         last_drive_s = max((time_s for time_s, command in commands if not damps(command)), default=pulled_s)
         delay_s = damped_s - last_drive_s
