@@ -2,4 +2,4 @@ format_version: 1
 verdict: pass
 reasons: []
 bundle_sha256: 76128e3aae0cd8bb1e8eab83a96368325dcc25a9f26e39397c7cf87e73650c07
-limits_sha256: 17a128f59240a3d1a31243cdd814383f630630f947949da039057c9fc4137c16
+limits_sha256: 4c9fb43cda2f0d34d2b4bdfad8a98c16baacb9f873519d3a740ff2e1ee48a949
