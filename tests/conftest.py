@@ -2,7 +2,6 @@
 
 import atexit
 import ctypes
-import gc
 import os
 import resource
 import signal
@@ -48,9 +47,3 @@ def pytest_collection_modifyitems(items):
         return next((i for i, part in enumerate(_SLOWEST) if f"tests/{part}" in item.nodeid), len(_SLOWEST))
 
     items.sort(key=rank)
-
-
-def pytest_collection_finish():
-    # Sweeping all that the tests import would pause this process for longer than a command's timeout.
-    gc.collect()
-    gc.freeze()

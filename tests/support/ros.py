@@ -1,6 +1,7 @@
 """A launch in a process of its own, and a ROS node that watches it as a user's would."""
 
 import contextlib
+import gc
 import itertools
 import os
 import signal
@@ -116,9 +117,12 @@ class Probe:
         self.listen("status", Status)
 
     def __enter__(self):
+        # Sweeping all that the tests import would pause this process for longer than a command's timeout.
+        gc.freeze()
         return self
 
     def __exit__(self, *_):
+        gc.unfreeze()
         self.node.destroy_node()
         self._context.shutdown()
 
