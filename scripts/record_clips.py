@@ -15,7 +15,7 @@ from go2_policy.motion.files import save_clip
 from go2_policy.resources import shipped
 from go2_policy.robot.joints import STAND_POSE_RAD, TORQUE_LIMIT_NM
 from go2_policy.robot.rotations import body_to_world, rpy_from_quat, world_to_body
-from go2_sim_bridge.model import add_robot, new_world
+from go2_sim_bridge.physics.model import add_robot, new_world
 
 STEP_S, SETTLE_S, STOP_S, EASE_S = 0.002, 1.0, 1.0, 0.25
 BOX_M, BOX_KG, BOX_AHEAD_M = np.array([0.3, 0.4, 0.4]), 1.0, 0.75

@@ -20,7 +20,7 @@ from go2_policy.link import topics
 from go2_policy.link.dds import DdsLink
 from go2_policy.link.participant import Participant
 from go2_policy.robot.state import MotorCommand
-from go2_sim_bridge.bridge import Bridge
+from go2_sim_bridge.dds.bridge import Bridge
 
 GO2 = [sys.executable, "-m", "go2_policy.cli.main"]
 

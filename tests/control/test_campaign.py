@@ -2,10 +2,10 @@ import pytest
 
 pytest.importorskip("go2_sim_bridge.robot")
 
-from go2_policy.control import gate
-from go2_policy.control.core import Core
-from go2_policy.control.performer import Performer
+from go2_policy.behaviours.motion_player import MotionPlayer
 from go2_policy.control.status import Mode
+from go2_policy.control.supervisor import Supervisor
+from go2_policy.safety import gate
 from support.campaign import STARTS, Sequence, prepare
 from support.mannequin import Mannequin
 from support.rig import HASTY, Rig, bundle_with
@@ -19,7 +19,7 @@ def test_random_faults_and_requests_break_no_promise(seed):
 
 def test_the_campaign_notices_a_clip_that_outlives_a_stop(monkeypatch):
     sequence = Sequence(prepare(STARTS[-2]), 0)
-    monkeypatch.setattr(Performer, "finish", lambda *_: None)
+    monkeypatch.setattr(MotionPlayer, "finish", lambda *_: None)
     sequence.rig.ask("estop")
     with pytest.raises(AssertionError, match="outlived a stop"):
         sequence.run(0.002)
@@ -34,7 +34,7 @@ def test_the_auditor_notices_a_gate_that_does_not_clip(monkeypatch):
 
 def test_the_auditor_notices_a_target_that_outlives_a_latch(monkeypatch):
     rig = Rig(Mannequin(), limits=HASTY).stand()
-    monkeypatch.setattr(Core, "_rest", lambda core: None)
+    monkeypatch.setattr(Supervisor, "_rest", lambda core: None)
     assert rig.ask("estop").mode is Mode.STOPPED
     with pytest.raises(AssertionError):
         rig.run(0.01)

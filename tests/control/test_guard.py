@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
-from go2_policy.control.core import Core
 from go2_policy.control.options import Options
 from go2_policy.control.status import Mode
+from go2_policy.control.supervisor import Supervisor
 from go2_policy.link.remote import Key, Remote
 from go2_policy.robot.state import MotorCommand
 from support.mannequin import Mannequin
@@ -17,7 +17,7 @@ def walking():
 
 
 def another_controller(rig):
-    return Core(rig.robot.connect(), standing_bundle(), HASTY, Options())
+    return Supervisor(rig.robot.connect(), standing_bundle(), HASTY, Options())
 
 
 def test_a_frozen_controller_is_damped_within_100_ms_and_stays_stopped_when_it_wakes():

@@ -8,13 +8,13 @@ pytest.importorskip("cyclonedds")
 pytest.importorskip("go2_sim_bridge.robot")
 
 from go2_policy.control import runner as runner_module
-from go2_policy.control.core import Core
 from go2_policy.control.options import Options
 from go2_policy.control.runner import Runner
 from go2_policy.control.status import Mode
+from go2_policy.control.supervisor import Supervisor
 from go2_policy.errors import Go2Error
 from go2_policy.link.dds import DdsLink
-from go2_sim_bridge.bridge import Bridge
+from go2_sim_bridge.dds.bridge import Bridge
 from go2_sim_bridge.robot import SimulatedRobot
 from support.dds import PATIENCE_S, eventually, guard_process, private_domain, running, step_until
 from support.rig import HASTY, is_damping, standing_bundle
@@ -33,7 +33,7 @@ def test_a_guard_process_damps_within_100_ms_of_the_controller_vanishing():
         domain
     ) as guard:
         with contextlib.closing(DdsLink("lo", domain, lockstep=True)) as link:
-            runner = Runner(Core(link, standing_bundle(), HASTY, Options()))
+            runner = Runner(Supervisor(link, standing_bundle(), HASTY, Options()))
             step_until(runner, lambda now: now.guard_alive and now.state)
             assert runner.request("stand").accepted and runner.request("walk").accepted
             step_until(runner, lambda now: now.mode is Mode.WALKING)
@@ -48,7 +48,7 @@ def test_on_the_wrong_domain_the_error_names_where_it_looked(monkeypatch):
     monkeypatch.setattr(runner_module, "CONNECT_TIMEOUT_S", 0.3)
     with private_domain() as domain:
         link = DdsLink("lo", domain)
-        core = Core(link, standing_bundle(), HASTY, Options(autostart=True))
+        core = Supervisor(link, standing_bundle(), HASTY, Options(autostart=True))
         commands = core.events.tap(kinds=["command"])
         with pytest.raises(Go2Error, match=f"rt/lowstate.*domain {domain} on lo"):
             Runner(core, f"DDS domain {domain} on lo").run()

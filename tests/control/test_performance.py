@@ -5,10 +5,11 @@ import json
 import numpy as np
 import pytest
 
+from go2_policy.behaviours import clip_validation
+from go2_policy.behaviours.motion_player import Performance
 from go2_policy.cli.main import main
-from go2_policy.control import rehearsal, runner
+from go2_policy.control import runner
 from go2_policy.control.options import Options
-from go2_policy.control.performer import Performance
 from go2_policy.control.status import Mode
 from go2_policy.errors import Go2Error
 from go2_policy.link.remote import Key
@@ -23,7 +24,7 @@ from support.rig import HASTY, LIMITS, Rig, is_damping
 
 @pytest.fixture(autouse=True)
 def read_in_this_process(monkeypatch):
-    monkeypatch.setattr(runner, "prepare_apart", rehearsal.prepare)
+    monkeypatch.setattr(runner, "prepare_apart", clip_validation.prepare)
 
 
 @pytest.fixture(scope="module")
@@ -183,13 +184,13 @@ def floating(path):
 def test_a_real_robot_is_refused_what_a_simulated_one_may_try(tmp_path, make, cause):
     clip = str(make(tmp_path / "clip.yaml"))
     with pytest.raises(Go2Error, match=cause):
-        rehearsal.prepare(clip, 0.02, LIMITS, Options())
-    assert rehearsal.prepare(clip, 0.02, LIMITS, Options(on_robot=False)).duration_s > 0.6
+        clip_validation.prepare(clip, 0.02, LIMITS, Options())
+    assert clip_validation.prepare(clip, 0.02, LIMITS, Options(on_robot=False)).duration_s > 0.6
 
 
 def test_a_real_robot_may_do_the_gentle_clips_and_with_leave_the_hop():
     for name, jumps in [("bow", False), ("sit", False), ("wave", False), ("dance", False), ("hop", True)]:
-        assert rehearsal.prepare(name, 0.02, LIMITS, Options(allow_jumps=jumps)).name == name
+        assert clip_validation.prepare(name, 0.02, LIMITS, Options(allow_jumps=jumps)).name == name
 
 
 def test_the_trot_that_starts_and_stops_a_tall_gait_is_gentle_enough_for_a_real_robot(tmp_path):
@@ -197,23 +198,28 @@ def test_the_trot_that_starts_and_stops_a_tall_gait_is_gentle_enough_for_a_real_
         [*frame[:2], 0.37, *frame[3:7], *[0, 0.615, -1.23] * 4] for frame in standing_frames(speed_m_s=0.45)
     ]
     assert (
-        rehearsal.prepare(str(write_frames(tmp_path / "tall.txt", tall)), 0.02, LIMITS, Options()).duration_s
+        clip_validation.prepare(
+            str(write_frames(tmp_path / "tall.txt", tall)), 0.02, LIMITS, Options()
+        ).duration_s
         > 2
     )
 
 
 def test_no_robot_is_given_a_clip_that_leans_as_far_as_the_tilt_stop():
     with pytest.raises(Go2Error, match=r"sit: frame \d+: the trunk leans"):
-        rehearsal.prepare("sit", 0.02, LIMITS.model_copy(update={"tilt_rad": 0.5}), Options(on_robot=False))
+        clip_validation.prepare(
+            "sit", 0.02, LIMITS.model_copy(update={"tilt_rad": 0.5}), Options(on_robot=False)
+        )
 
 
 def test_another_process_reads_the_same_clip_and_gives_the_same_refusal():
     arguments = 0.02, LIMITS, Options()
     assert (
-        rehearsal.prepare_apart("bow", *arguments).table == rehearsal.prepare("bow", *arguments).table
+        clip_validation.prepare_apart("bow", *arguments).table
+        == clip_validation.prepare("bow", *arguments).table
     ).all()
     with pytest.raises(Go2Error, match="hop: frame 82: a jump"):
-        rehearsal.prepare_apart("hop", *arguments)
+        clip_validation.prepare_apart("hop", *arguments)
 
 
 def test_the_shipped_tracker_bows_and_gives_up_a_bound_in_physics_and_the_log_replays(tmp_path, capsys):

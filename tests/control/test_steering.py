@@ -3,9 +3,9 @@ import math
 import pytest
 
 from go2_policy.control.options import Options
-from go2_policy.control.steering import Steering
 from go2_policy.errors import Go2Error
 from go2_policy.link.remote import Remote
+from go2_policy.operator.command_mux import CommandMux
 from go2_policy.pipeline.commands import Command, CommandSpec
 from support.rig import LIMITS
 
@@ -14,7 +14,7 @@ RANGES = {"vx": (-1, 2), "vy": (-0.6, 0.6), "yaw_rate": (-1.5, 1.5), "frequency"
 
 class Drive:
     def __init__(self, ranges=RANGES, **options):
-        self.steering = Steering(
+        self.steering = CommandMux(
             CommandSpec(ranges=ranges, gaits=("trot", "pace")), LIMITS, Options(**options)
         )
         self.time_s = 0.0

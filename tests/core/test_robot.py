@@ -16,7 +16,7 @@ def test_the_robot_has_its_published_mass():
 
 def test_foot_motion_and_rotations_agree_with_mujoco():
     mujoco = pytest.importorskip("mujoco", minversion="3.3")
-    from go2_sim_bridge.model import add_robot, new_world
+    from go2_sim_bridge.physics.model import add_robot, new_world
 
     spec = new_world(0.002)
     add_robot(spec)

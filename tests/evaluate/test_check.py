@@ -13,8 +13,8 @@ from go2_policy.cli import main as cli
 from go2_policy.control.limits import load_limits
 from go2_policy.robot.dynamics import Dynamics
 from go2_training.cli import check as command
-from go2_training.evaluate import judge, report
-from go2_training.evaluate.measures import Effort, Tracking
+from go2_training.evaluate import criteria, report
+from go2_training.evaluate.metrics import Effort, Tracking
 from support.bundles import make_bundle
 
 NAME = '<img src=x onerror="a"> & $\\b$'
@@ -86,7 +86,7 @@ def sound(leaner):
 
 def test_low_stairs_and_slopes_are_reported_but_not_judged(leaner, sound):
     sound.limits.update(stair_m=None, slope_deg=None)
-    assert not [*judge.failures([], sound), *judge.cautions(leaner[3].bundle, sound)]
+    assert not [*criteria.failures([], sound), *criteria.cautions(leaner[3].bundle, sound)]
 
 
 def test_chatter_thin_margins_and_other_gains_are_warnings(leaner, sound):
@@ -94,16 +94,16 @@ def test_chatter_thin_margins_and_other_gains_are_warnings(leaner, sound):
     bundle.spec = bundle.spec.model_copy(update={"kp": (50.0,) * 12})
     sound.delay_ms = {**sound.delay_ms, 10: Effort(0, 1.5, 290.0, 0.0)}
     sound.limits.update(delay_ms=20, friction=0.6)
-    chatter, delay, friction, gains = judge.cautions(bundle, sound)
+    chatter, delay, friction, gains = criteria.cautions(bundle, sound)
     assert chatter.startswith("joints chatter") and "290 W at 10 ms" in chatter
     assert ("30 ms" in delay, "0.4" in friction, "kp or kd" in gains) == (True, True, True)
-    assert not list(judge.failures([], sound))
+    assert not list(criteria.failures([], sound))
 
 
 @pytest.mark.parametrize(("delay_ms", "fails"), [(20, True), (30, False)])
 def test_one_stop_at_an_ordinary_delay_fails_a_policy(leaner, sound, delay_ms, fails):
     run = next(x for x in leaner[3].runs if x.trial.suite == "delay" and x.trial.level == delay_ms)
-    assert bool(list(judge.failures([replace(run, stop="tilt")], sound))) == fails
+    assert bool(list(criteria.failures([replace(run, stop="tilt")], sound))) == fails
 
 
 def test_several_bundles_get_the_worst_verdict_and_each_its_own(leaner, tmp_path, monkeypatch, capsys):

@@ -10,7 +10,7 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.limits import load_limits
 from go2_policy.pipeline.commands import CommandSpec
 from go2_policy.robot.dynamics import Dynamics
-from go2_training.evaluate.measures import chatter, gait_match
+from go2_training.evaluate.metrics import chatter, gait_match
 from go2_training.evaluate.rollout import simulate
 from go2_training.evaluate.trials import Trial, plan
 from go2_training.evaluate.world import World

@@ -11,10 +11,10 @@ pytest.importorskip("torch")
 import torch
 
 from go2_policy.cli.main import main
-from go2_policy.control.core import Core
-from go2_policy.control.guard import Guard
 from go2_policy.control.options import Options
+from go2_policy.control.supervisor import Supervisor
 from go2_policy.pipeline.actuator_net import ActuatorNet, ActuatorNetSpec
+from go2_policy.safety.guard import Guard
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_training.identify.actuator import fit_net
 from go2_training.identify.excerpt import read_excerpt
@@ -78,7 +78,7 @@ def test_the_one_file_drives_the_trainers_motors_and_the_bridges(net_file):
 def test_the_robot_stands_and_walks_in_actuator_net_mode_over_dds(net_file):
     pytest.importorskip("cyclonedds")
     from go2_policy.link.dds import DdsLink
-    from go2_sim_bridge.bridge import Bridge
+    from go2_sim_bridge.dds.bridge import Bridge
     from support.dds import eventually, private_domain, running
 
     options = Options(on_robot=False, autostart=True, torque_mode="actuator_net", actuator_net=net_file)
@@ -99,7 +99,7 @@ def test_the_robot_stands_and_walks_in_actuator_net_mode_over_dds(net_file):
         stack.callback(thread.join)
         stack.callback(done.set)
         link = stack.enter_context(contextlib.closing(DdsLink("lo", domain, lockstep=True)))
-        core = Core(link, walker(), HASTY, options)
+        core = Supervisor(link, walker(), HASTY, options)
         commands = core.events.tap(10**5, ["command"])
 
         def tick():

@@ -146,12 +146,12 @@ def test_bad_input_gets_one_line_and_writes_nothing(arguments, cause, tmp_path, 
 
 def test_the_shipped_latent_policy_reaches_a_goal_through_dds_under_the_safety_layer():
     pytest.importorskip("cyclonedds")
-    from go2_policy.control.core import Core
     from go2_policy.control.options import Options
     from go2_policy.control.runner import Runner
     from go2_policy.control.status import Mode
+    from go2_policy.control.supervisor import Supervisor
     from go2_policy.link.dds import DdsLink
-    from go2_sim_bridge.bridge import Bridge
+    from go2_sim_bridge.dds.bridge import Bridge
     from go2_sim_bridge.robot import SimulatedRobot
     from support.dds import guard_process, private_domain, running, step_until
     from support.rig import HASTY
@@ -167,7 +167,7 @@ def test_the_shipped_latent_policy_reaches_a_goal_through_dds_under_the_safety_l
         stack.enter_context(running(Bridge(robot, domain=domain, lockstep=True)))
         stack.enter_context(guard_process(domain))
         link = stack.enter_context(contextlib.closing(DdsLink("lo", domain, lockstep=True)))
-        runner = Runner(Core(link, bundle, HASTY, Options(on_robot=False)))
+        runner = Runner(Supervisor(link, bundle, HASTY, Options(on_robot=False)))
         step_until(runner, lambda now: now.guard_alive and now.state)
         assert runner.request("stand").accepted and runner.request("walk").accepted
         step_until(runner, lambda now: now.mode is Mode.WALKING)

@@ -5,7 +5,7 @@ import pytest
 
 from go2_policy.control.limits import load_limits
 from go2_policy.doctor.findings import judge_interface, judge_robot, judge_timing
-from go2_policy.doctor.survey import Survey
+from go2_policy.doctor.probe import Survey
 from go2_policy.link.host import Interface
 from go2_policy.link.remote import Remote
 from support.captures import real_state

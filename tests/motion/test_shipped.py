@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-pytest.importorskip("go2_sim_bridge.model")
+pytest.importorskip("go2_sim_bridge.physics.model")
 
 import mujoco
 
 from go2_policy.motion.files import load_clip, shipped_clips
-from go2_sim_bridge.model import add_robot, new_world
+from go2_sim_bridge.physics.model import add_robot, new_world
 
 KEYFRAMED = ["bow", "dance", "hop", "nudge_box", "sit", "wave"]
 

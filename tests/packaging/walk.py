@@ -5,13 +5,13 @@ import sys
 
 from go2_policy.bringup.plan import resolve
 from go2_policy.bringup.preflight import load_controller
-from go2_policy.control.core import Core
 from go2_policy.control.runner import Runner
 from go2_policy.control.status import Mode
+from go2_policy.control.supervisor import Supervisor
 from go2_policy.link.dds import DdsLink
 
 link = DdsLink("lo", int(sys.argv[1]), lockstep=True)
-runner = Runner(Core(link, *load_controller(resolve("sim", {}))))
+runner = Runner(Supervisor(link, *load_controller(resolve("sim", {}))))
 while not (runner.snapshot.step and runner.snapshot.step.number >= 100):
     link.wait(0.01)
     runner.set_velocity(0.5, 0.0, 0.0)

@@ -17,7 +17,7 @@ from go2_policy.cli.main import main
 from go2_policy.control.options import Options
 from go2_policy.errors import Go2Error
 from go2_policy.link.codec import decode_state
-from go2_policy.recording import messages, recorder, scribe
+from go2_policy.recording import log_writer, messages, recorder
 from go2_policy.recording.containers import read_mcap
 from go2_policy.recording.log import read_log
 from go2_policy.recording.overview import Overview
@@ -134,10 +134,10 @@ def test_a_stop_saves_what_led_to_it(run, capsys):
 
 def test_a_stop_keeps_30_s_before_it_one_after_and_the_bundle_and_only_20_stops_are_kept(tmp_path):
     topics = [("/bundle", "a/msg/A", ""), ("/second", "a/msg/B", "")]
-    recent = scribe.Recent({"stops": str(tmp_path), "metadata": ("about", {}), "topics": topics})
-    recent.add(scribe.Frame(0, scribe.STICKY, 0, b""))
+    recent = log_writer.Recent({"stops": str(tmp_path), "metadata": ("about", {}), "topics": topics})
+    recent.add(log_writer.Frame(0, log_writer.STICKY, 0, b""))
     for second in range(2600):
-        recent.add(scribe.Frame(1, scribe.STOP * (second % 100 == 50), second * 10**9, b""))
+        recent.add(log_writer.Frame(1, log_writer.STOP * (second % 100 == 50), second * 10**9, b""))
     saved = sorted(tmp_path.iterdir())
     newest = [(raw.topic, raw.time_ns // 10**9) for raw in read_mcap(saved[-1], [], {})]
     assert len(saved) == 20 and newest == [("/bundle", 2520), *(("/second", s) for s in range(2520, 2552))]

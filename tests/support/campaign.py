@@ -14,15 +14,15 @@ import sys
 
 import numpy as np
 
+from go2_policy.behaviours.clip_validation import prepare as rehearse
+from go2_policy.behaviours.motion_player import Performance
+from go2_policy.behaviours.policy_runner import PolicyRunner
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.options import Options
-from go2_policy.control.performer import Performance
-from go2_policy.control.rehearsal import prepare as rehearse
 from go2_policy.control.status import REQUESTS, Mode
-from go2_policy.control.walker import Walker
 from go2_policy.link.remote import Key, Remote
 from go2_policy.robot.joints import JOINT_NAMES
-from go2_sim_bridge.faults import FAULTS, LastingFault
+from go2_sim_bridge.faults.kinds import FAULTS, LastingFault
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
 from support.rig import LIMITS, Rig, bundle_with, standing_bundle
@@ -198,7 +198,7 @@ class Sequence:
         self.rig.link.cut = False
 
     def swap(self):
-        self.rig.core.swap(Walker(standing_bundle(), LIMITS))
+        self.rig.core.swap(PolicyRunner(standing_bundle(), LIMITS))
 
 
 _prepared = {}

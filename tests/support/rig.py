@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from go2_policy.bundle.bundle import Bundle
-from go2_policy.control.core import Core
-from go2_policy.control.guard import Guard
 from go2_policy.control.limits import load_limits
 from go2_policy.control.options import Options
 from go2_policy.control.runner import Runner
 from go2_policy.control.status import Mode
+from go2_policy.control.supervisor import Supervisor
 from go2_policy.link.remote import Remote
+from go2_policy.safety.guard import Guard
 from support.bundles import make_bundle
 
 LIMITS = load_limits()
@@ -82,7 +82,7 @@ class Rig:
     def __init__(self, robot, bundle=None, limits=LIMITS, **options):
         self.robot, self.auditor, self.wire = robot, Auditor(), []
         self.link, self.guard_link = robot.connect(), robot.connect()
-        self.core = Core(self.link, bundle or standing_bundle(), limits, Options(**options))
+        self.core = Supervisor(self.link, bundle or standing_bundle(), limits, Options(**options))
         self.runner, self.guard = Runner(self.core), Guard(self.guard_link, limits)
         self.controller_runs = self.guard_runs = True
         self._states = self.core.events.tap(kinds=["state"])

@@ -11,8 +11,8 @@ from websockets.sync.client import connect
 
 from go2_policy.cli.main import main
 from go2_policy.robot.joints import JOINT_NAMES
-from go2_sim_bridge.faults import parse_fault
-from go2_sim_bridge.view.mishaps import EXAMPLES, read_fault
+from go2_sim_bridge.faults.kinds import parse_fault
+from go2_sim_bridge.view.fault_panel import EXAMPLES, read_fault
 from support.browser import address_in
 from support.bundles import make_bundle
 from support.rig import is_damping, standing_bundle

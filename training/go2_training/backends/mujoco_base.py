@@ -9,7 +9,7 @@ from torch import Tensor
 from go2_policy.errors import Go2Error
 from go2_policy.robot.description import BASE_LINK
 from go2_policy.robot.joints import LEGS
-from go2_sim_bridge.camera import Camera
+from go2_sim_bridge.physics.camera import Camera
 from go2_training.backends.base import (
     CAMERA_OFFSET_M,
     NO_CAMERA,

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from go2_policy.robot.description import BASE_LINK
-from go2_sim_bridge.model import add_robot, new_world
+from go2_sim_bridge.physics.model import add_robot, new_world
 from go2_training.backends.base import CONTACT_PARTS, MAX_RESTITUTION, PropShape, World
 from go2_training.env.terrain import Terrain
 

@@ -14,7 +14,7 @@ import psutil
 
 from go2_policy.bringup.network import ros_on_loopback
 from go2_policy.bringup.plan import make_plan
-from go2_policy.bringup.supervisor import jobs_of
+from go2_policy.bringup.processes import jobs_of
 from go2_policy.errors import Go2Error
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from go2_policy.bundle.verdict import Outcome, bundle_sha256
 from go2_policy.control.limits import Limits
 from go2_policy.motion.files import load_clip, shipped_clips
 from go2_policy.robot.dynamics import Dynamics
-from go2_training.evaluate import judge
-from go2_training.evaluate.measures import Measures, measure
+from go2_training.evaluate import criteria
+from go2_training.evaluate.metrics import Measures, measure
 from go2_training.evaluate.rollout import Run, simulate
 from go2_training.evaluate.trials import plan
 from go2_training.latent.following import follow
@@ -56,7 +56,7 @@ def _lost_clips(bundle: Bundle, dynamics: Dynamics) -> Iterator[str]:
 def check(bundle: Bundle, limits: Limits, dynamics: Dynamics) -> Check:
     runs = simulate(bundle, plan(bundle.spec.commands, dynamics), limits, dynamics)
     measures = measure(runs, bundle.spec)
-    if reasons := [*judge.failures(runs, measures), *_lost_clips(bundle, dynamics)]:
-        return Check(bundle, "fail", [*reasons, *judge.strains(measures)], measures, runs)
-    reasons = list(judge.cautions(bundle, measures))
+    if reasons := [*criteria.failures(runs, measures), *_lost_clips(bundle, dynamics)]:
+        return Check(bundle, "fail", [*reasons, *criteria.strains(measures)], measures, runs)
+    reasons = list(criteria.cautions(bundle, measures))
     return Check(bundle, "warn" if reasons else "pass", reasons, measures, runs)

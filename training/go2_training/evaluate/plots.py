@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from go2_policy.robot.joints import JOINT_NAMES, LEGS
-from go2_training.evaluate import judge
+from go2_training.evaluate import criteria
 from go2_training.evaluate.check import Check
-from go2_training.evaluate.measures import suite
+from go2_training.evaluate.metrics import suite
 from go2_training.evaluate.rollout import SAMPLE_S
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5d3a9b", "#555555")
@@ -48,7 +48,7 @@ def tracking(checks: Sequence[Check]) -> bytes:
 
 def delay(checks: Sequence[Check]) -> bytes:
     figure, panels = _panels("Chatter, rad/s", "Power, W", "Trials stopped, of 3")
-    panels[0].axhline(judge.WARN_CHATTER_RAD_S, **_GUIDE)
+    panels[0].axhline(criteria.WARN_CHATTER_RAD_S, **_GUIDE)
     for panel, key in zip(panels, ("chatter_rad_s", "power_w", "stops")):
         for check, colour in zip(checks, COLOURS):
             efforts = check.measures.delay_ms
@@ -68,7 +68,7 @@ def joints(checks: Sequence[Check]) -> bytes:
             values = [getattr(joint, key) for joint in check.measures.joints.values()]
             panel.bar(np.arange(len(values)) - 0.4 + (i + 0.5) * width, values, width, color=colour)
         panel.set_xticks(range(12), [" ".join(name.split("_")[:2]) for name in JOINT_NAMES], rotation=90)
-    panels[2].axhline(judge.WARN_HEAT, **_GUIDE)
+    panels[2].axhline(criteria.WARN_HEAT, **_GUIDE)
     return _svg(figure)
 
 

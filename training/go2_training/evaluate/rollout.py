@@ -9,7 +9,6 @@ import numpy as np
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.controller import BatchController
-from go2_policy.control import checks
 from go2_policy.control.limits import Limits
 from go2_policy.pipeline.terms import Sensors
 from go2_policy.pipeline.torque import ideal_motor, limit_target, pd_torque, real_motor
@@ -17,6 +16,7 @@ from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.estimator import Estimator
 from go2_policy.robot.joints import JOINT_NAMES, TORQUE_LIMIT_NM
 from go2_policy.robot.rotations import world_to_body
+from go2_policy.safety import checks
 from go2_training.evaluate.trials import SECONDS, SETTLE_S, Trial
 from go2_training.evaluate.world import STEP_S, World
 

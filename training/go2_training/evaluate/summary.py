@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from go2_training.evaluate.measures import Measures
+from go2_training.evaluate.metrics import Measures
 from go2_training.evaluate.trials import SECONDS, SETTLE_S
 
 _LADDERS = {

@@ -9,7 +9,7 @@ import numpy as np
 
 from go2_policy.pipeline.commands import Command, CommandSpec
 from go2_policy.robot.dynamics import Dynamics
-from go2_sim_bridge.model import FLOOR_FRICTION
+from go2_sim_bridge.physics.model import FLOOR_FRICTION
 
 SECONDS = 8.0
 SETTLE_S = 2.0  # Nothing is measured before this, but a stop counts at any time.

@@ -12,7 +12,7 @@ from go2_policy.robot import description, joints
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.kinematics import foot_kinematics
 from go2_policy.robot.rotations import body_to_world, quat_from_rpy
-from go2_sim_bridge.model import add_robot, new_world
+from go2_sim_bridge.physics.model import add_robot, new_world
 from go2_training.evaluate.trials import Trial
 
 STEP_S = 0.002

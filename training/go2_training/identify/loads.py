@@ -10,7 +10,7 @@ import numpy as np
 from go2_policy.robot.description import FOOT_RADIUS_M, IMU_POSITION_M
 from go2_policy.robot.kinematics import foot_kinematics
 from go2_policy.robot.rotations import gravity_in_body
-from go2_sim_bridge.model import add_robot, new_world
+from go2_sim_bridge.physics.model import add_robot, new_world
 from go2_training.identify.excerpt import Excerpt
 
 _SLIDING_RAD_S = 0.05

@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from go2_policy.robot.description import BASE_LINK
 from go2_policy.robot.rotations import body_to_world
-from go2_sim_bridge.model import JOINT_DAMPING, JOINT_FRICTION_NM
+from go2_sim_bridge.physics.model import JOINT_DAMPING, JOINT_FRICTION_NM
 from go2_training.identify.least_squares import solve
 from go2_training.identify.loads import Joints, Loads, free_robot, moving_mean
 

@@ -14,7 +14,7 @@ from go2_policy.pipeline.torque import limit_target, pd_torque, real_motor
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.rotations import body_to_world, gravity_in_body
 from go2_policy.robot.state import RobotState
-from go2_sim_bridge.body import STEP_S, Body
+from go2_sim_bridge.physics.body import STEP_S, Body
 
 DELAY_MS = 10.0
 """Of each command, unless the dynamics say otherwise."""

@@ -18,7 +18,7 @@ from go2_training.backends.base import Robots
 from go2_training.env.env import Go2Env, Observation
 from go2_training.env.state import State
 from go2_training.latent.config import MotionConfig, TrackEnvConfig
-from go2_training.latent.made_up import made_up_clips
+from go2_training.latent.procedural_clips import made_up_clips
 from go2_training.latent.track_terms import TRACK_PRIVILEGED_TERMS, TRACK_REWARD_TERMS, TrackState
 from go2_training.motion.library import MotionLibrary
 from go2_training.motion.sampler import AdaptiveSampler

@@ -19,7 +19,7 @@ from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.pipeline.terms import Sensors
 from go2_policy.robot.joints import sdk_indices
 from go2_training.latent.config import TransformConfig
-from go2_training.latent.made_up import trot_on_the_spot
+from go2_training.latent.procedural_clips import trot_on_the_spot
 from go2_training.latent.tracker import Tracker, quantize
 
 _SHARED = {"dt", "joint_names", "default_pose", "kp", "kd", "action_scale", "action_clip"}

@@ -11,11 +11,11 @@ from go2_policy.bundle.bundle import Bundle
 from go2_training.env.env import Go2Env
 from go2_training.learn.bundles import load_actor, make_bundle
 from go2_training.learn.config import NetworkConfig
-from go2_training.learn.growth import grow
-from go2_training.learn.guide import guide_action
 from go2_training.learn.mirror import Mirror, WeightMirror, action_mirror
+from go2_training.learn.net2net import grow
 from go2_training.learn.networks import ActorCritic
 from go2_training.learn.task import Task, Total
+from go2_training.learn.warm_start import guide_action
 
 if TYPE_CHECKING:
     from go2_training.config import TrainConfig

@@ -18,8 +18,8 @@ from go2_policy.robot.kinematics import foot_kinematics
 from go2_policy.robot.rotations import gravity_in_body, quat_from_rpy, rpy_from_quat, world_to_body
 from go2_policy.team.conventions import STEP_S, body_velocity
 from go2_policy.team.policy import Arena
-from go2_sim_bridge.body import CONTACT_N, SENSOR_VALUES, add_sensors
-from go2_sim_bridge.scenes import build_model, prefixes
+from go2_sim_bridge.physics.body import CONTACT_N, SENSOR_VALUES, add_sensors
+from go2_sim_bridge.physics.scenes import build_model, prefixes
 from go2_training.pool.dynamics import Dynamics
 from go2_training.pool.walkers import Walkers
 

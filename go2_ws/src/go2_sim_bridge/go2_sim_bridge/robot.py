@@ -14,17 +14,17 @@ from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.robot import joints
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.state import MotorCommand
-from go2_sim_bridge.body import STEP_S, Body, Truth, World
-from go2_sim_bridge.conditions import Conditions
-from go2_sim_bridge.faults import Fault, parse_fault
-from go2_sim_bridge.firmware import DAMPING, Firmware
+from go2_sim_bridge.faults.conditions import Conditions
+from go2_sim_bridge.faults.kinds import Fault, parse_fault
+from go2_sim_bridge.faults.network import Pipe
+from go2_sim_bridge.faults.schedule import Schedule
+from go2_sim_bridge.firmware.built_in import DAMPING, Firmware
+from go2_sim_bridge.firmware.sensors import Sensors
+from go2_sim_bridge.firmware.services import MODES, Services
 from go2_sim_bridge.link import SimLink
-from go2_sim_bridge.motors import Motors
-from go2_sim_bridge.network import Pipe
+from go2_sim_bridge.physics.body import STEP_S, Body, Truth, World
+from go2_sim_bridge.physics.motors import Motors
 from go2_sim_bridge.scenario import Scenario
-from go2_sim_bridge.schedule import Schedule
-from go2_sim_bridge.sensors import Sensors
-from go2_sim_bridge.services import MODES, Services
 
 __all__ = ["STEP_S", "SimulatedRobot", "Traffic", "Truth", "make_fleet", "step_together"]
 

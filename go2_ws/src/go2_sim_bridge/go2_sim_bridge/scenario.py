@@ -9,8 +9,8 @@ from pydantic import BeforeValidator, Field, SerializeAsAny
 from typing_extensions import Annotated
 
 from go2_policy.schema import Schema
-from go2_sim_bridge.faults import Fault, parse_fault
-from go2_sim_bridge.scenes import SCENES
+from go2_sim_bridge.faults.kinds import Fault, parse_fault
+from go2_sim_bridge.physics.scenes import SCENES
 
 MAX_EVENTS = 1000
 

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from go2_policy.bundle.bundle import Bundle
-from go2_policy.control import checks
-from go2_policy.control.core import Core
-from go2_policy.control.guard import Guard
 from go2_policy.control.limits import Limits
 from go2_policy.control.options import Options
 from go2_policy.control.runner import Runner
 from go2_policy.control.status import Mode
+from go2_policy.control.supervisor import Supervisor
 from go2_policy.robot.joints import LEGS
+from go2_policy.safety import checks
+from go2_policy.safety.guard import Guard
 from go2_sim_bridge.robot import STEP_S, SimulatedRobot
 
 _UP_M, _DOWN_M = 0.2, 0.13  # Trunk above the lowest foot: about 0.3 standing, and under 0.1 lying.
@@ -34,7 +34,7 @@ class Session:
 
     def __init__(self, robot: SimulatedRobot, bundle: Bundle, limits: Limits, options: Options) -> None:
         self.robot, self._limits = robot, limits
-        self.runner = Runner(Core(robot.connect(), bundle, limits, options), "the simulator")
+        self.runner = Runner(Supervisor(robot.connect(), bundle, limits, options), "the simulator")
         self._guard = Guard(robot.connect(), limits)
         self._feet = [robot.body.model.site(f"{leg}_foot").id for leg in LEGS]
         self._up = self.fell = False

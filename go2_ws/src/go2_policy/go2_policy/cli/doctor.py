@@ -13,7 +13,7 @@ from go2_policy.cli.arguments import parse_arguments
 from go2_policy.control.limits import load_limits
 from go2_policy.control.realtime import CONTROL_PRIORITY, real_time
 from go2_policy.doctor.findings import Finding, judge_interface, judge_robot, judge_timing
-from go2_policy.doctor.survey import listen
+from go2_policy.doctor.probe import listen
 from go2_policy.errors import Go2Error
 from go2_policy.link.dds import DdsLink
 from go2_policy.link.host import check_domain, cyclonedds_version, find_interface

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Optional
 
 from go2_policy.cli.arguments import parse_arguments
-from go2_policy.control.guard import run_guard
 from go2_policy.control.limits import load_limits
+from go2_policy.safety.guard import run_guard
 
 
 @dataclass

@@ -10,8 +10,8 @@ import sys
 import time
 
 from go2_policy.bringup.plan import Plan, make_plan
+from go2_policy.bringup.processes import Job, Processes, jobs_of, on_stop_signal
 from go2_policy.bringup.settings import TARGETS, TEAM_NODE, as_text, launch_arguments
-from go2_policy.bringup.supervisor import Job, Supervisor, jobs_of, on_stop_signal
 from go2_policy.errors import Go2Error, known
 from go2_policy.link.host import cyclonedds_version
 from go2_policy.team.limits import robot_names
@@ -69,7 +69,7 @@ def main(argv: list[str]) -> int:
         jobs = [Job("ros2 launch", command, lambda _: True, signal.SIGINT)]
     os.environ.update(plan.environment)
 
-    supervisor = Supervisor(jobs, plan.stop_timeout_s)
+    supervisor = Processes(jobs, plan.stop_timeout_s)
     on_stop_signal(supervisor.stop)
     with supervisor:
         if sys.stdin.isatty() and sys.stdout.isatty():

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import tyro
 
+from go2_policy.bringup.processes import not_sourced, on_stop_signal
 from go2_policy.bringup.settings import SETTINGS
-from go2_policy.bringup.supervisor import not_sourced, on_stop_signal
 from go2_policy.cli.arguments import parse_arguments
 
 

@@ -1,1 +1,1 @@
-"""What stands between a policy and the motors: the state machine, the safety checks and the guard."""
+"""The control loop: who has the robot, which behaviour runs, and its settings."""

@@ -9,7 +9,6 @@ from __future__ import annotations
 import json
 from typing import Callable, Generator, Optional, TypeVar
 
-from go2_policy.control.health import Health
 from go2_policy.control.limits import Limits
 from go2_policy.link.base import Link, Reply
 from go2_policy.link.services import (
@@ -23,6 +22,7 @@ from go2_policy.link.services import (
     Switcher,
     mode_name,
 )
+from go2_policy.safety.health import Health
 
 T = TypeVar("T")
 Steps = Generator[str, None, T]

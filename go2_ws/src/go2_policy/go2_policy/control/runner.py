@@ -9,12 +9,12 @@ from concurrent.futures import Future, TimeoutError
 from pathlib import Path
 from typing import Callable
 
-from go2_policy.control.core import Core
-from go2_policy.control.performer import Performance
+from go2_policy.behaviours.clip_validation import prepare_apart
+from go2_policy.behaviours.motion_player import Performance
+from go2_policy.behaviours.policy_runner import PolicyRunner
 from go2_policy.control.realtime import CONTROL_PRIORITY, collect_garbage, real_time
-from go2_policy.control.rehearsal import prepare_apart
 from go2_policy.control.status import Answer, Mode
-from go2_policy.control.walker import Walker
+from go2_policy.control.supervisor import Supervisor
 from go2_policy.errors import Go2Error
 from go2_policy.link.remote import Remote
 from go2_policy.pipeline.commands import Command
@@ -35,7 +35,7 @@ class Runner:
         finished: The robot is at rest after an `interrupt`.
     """
 
-    def __init__(self, core: Core, where: str = "the link") -> None:
+    def __init__(self, core: Supervisor, where: str = "the link") -> None:
         self.core, self._where = core, where
         self.snapshot = core.snapshot()
         self.real_time = self.finished = False
@@ -59,7 +59,7 @@ class Runner:
         if refusal := core.cannot_swap():  # Loading competes with the loop, so do not even start.
             return Answer(False, refusal)
         try:
-            walker = Walker(core.options.load_bundle(policy, core.limits), core.limits)
+            walker = PolicyRunner(core.options.load_bundle(policy, core.limits), core.limits)
         except Go2Error as error:
             return Answer(False, str(error))
         return self._call(lambda: core.swap(walker))

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from go2_policy.control.limits import Limits
-from go2_policy.doctor.survey import Survey
+from go2_policy.doctor.probe import Survey
 from go2_policy.link.base import LowState
 from go2_policy.link.host import Interface
 from go2_policy.link.remote import Remote

@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib.util
 import sys
 
-from go2_policy.bringup.supervisor import end_with_parent, not_sourced
+from go2_policy.bringup.processes import end_with_parent, not_sourced
 from go2_policy.cli.main import report_errors
 
 

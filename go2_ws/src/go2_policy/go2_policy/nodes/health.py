@@ -7,17 +7,17 @@ from go2_msgs.msg import Status
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
-from go2_policy.control.dials import Dial, dials
 from go2_policy.control.runner import Runner
 from go2_policy.control.status import Mode, Snapshot
 from go2_policy.nodes import messages
+from go2_policy.operator.command_ranges import CommandRange, dials
 from go2_policy.robot.joints import JOINT_NAMES
 
 _STATUS_PERIOD_S = 0.1
 _STATUSES_PER_DIAGNOSIS = 10
 
 
-def status_message(snapshot: Snapshot, trained: dict[str, Dial]) -> Status:
+def status_message(snapshot: Snapshot, trained: dict[str, CommandRange]) -> Status:
     copied = ("reason", "policy", "source", "cmd_vel_allowed", "guard_alive", "remote_alive", "shadow")
     return Status(
         state=snapshot.mode.value,

@@ -11,7 +11,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.task import Future
 
-from go2_policy.control.performer import Performance
+from go2_policy.behaviours.motion_player import Performance
 from go2_policy.control.runner import Runner
 from go2_policy.errors import Go2Error
 

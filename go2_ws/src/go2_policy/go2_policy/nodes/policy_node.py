@@ -7,11 +7,11 @@ import sys
 from typing import Any
 
 from go2_policy.bringup.preflight import load_controller
+from go2_policy.bringup.processes import on_stop_signal
 from go2_policy.bringup.settings import POLICY_NODE
-from go2_policy.bringup.supervisor import on_stop_signal
-from go2_policy.control.core import Core
 from go2_policy.control.realtime import HELPER_PRIORITY, raise_priority
 from go2_policy.control.runner import Runner
+from go2_policy.control.supervisor import Supervisor
 from go2_policy.link.dds import DdsLink
 from go2_policy.nodes.health import HealthPublisher
 from go2_policy.nodes.lifetime import declare_settings, ros_node, serving
@@ -25,7 +25,7 @@ def _make_runner(settings: dict[str, Any]) -> Runner:
     bundle, limits, options = load_controller(settings)
     interface, domain = settings["interface"], settings["dds_domain"]
     link = DdsLink(interface, domain, settings["lockstep"])
-    return Runner(Core(link, bundle, limits, options), where=f"DDS domain {domain} on {interface}")
+    return Runner(Supervisor(link, bundle, limits, options), where=f"DDS domain {domain} on {interface}")
 
 
 def run() -> None:

@@ -17,8 +17,8 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from go2_policy.bringup.preflight import load_pilot
+from go2_policy.bringup.processes import on_stop_signal
 from go2_policy.bringup.settings import TEAM_NODE
-from go2_policy.bringup.supervisor import on_stop_signal
 from go2_policy.errors import Go2Error
 from go2_policy.nodes import messages
 from go2_policy.nodes.lifetime import declare_settings, executor_for, ros_node

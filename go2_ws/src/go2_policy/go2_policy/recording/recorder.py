@@ -20,13 +20,13 @@ from go2_policy import __version__
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.vectors import pack_vectors
 from go2_policy.bundle.verdict import bundle_sha256
-from go2_policy.control.core import Core
 from go2_policy.control.events import Event
 from go2_policy.control.status import Mode, PolicyStep
+from go2_policy.control.supervisor import Supervisor
 from go2_policy.errors import Go2Error
 from go2_policy.link.codec import encode_command
 from go2_policy.pipeline.commands import COMMAND_NAMES
-from go2_policy.recording import messages, scribe
+from go2_policy.recording import log_writer, messages
 from go2_policy.recording.messages import BUNDLE, COMMAND, NOTE, STATE, STEP, TOPICS, TRANSITION, Topic
 from go2_policy.recording.paths import new_log_path, stops_folder
 
@@ -71,7 +71,7 @@ class Recorder:
     The loop only appends to a bounded queue. If the disk cannot keep up, events are lost and the log says so.
     """
 
-    def __init__(self, core: Core, path: str | Path | None = None) -> None:
+    def __init__(self, core: Supervisor, path: str | Path | None = None) -> None:
         self.path = new_log_path(path) if path else None
         self._core = core
         self._epoch_ns = time.time_ns() - round(core.link.now() * 1e9)
@@ -110,7 +110,7 @@ class Recorder:
                 except OSError as error:
                     raise Go2Error(f"cannot record to {self.path}: {error.strerror}") from None
             self._scribe = subprocess.Popen(
-                [sys.executable, scribe.__file__, json.dumps({**setup, "fd": fds[0] if fds else None})],
+                [sys.executable, log_writer.__file__, json.dumps({**setup, "fd": fds[0] if fds else None})],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 pass_fds=fds,
@@ -135,7 +135,7 @@ class Recorder:
                     done = self._done.wait(_PERIOD_S)
                     pipe.write(b"".join(self._frames(self._tap.drain())))
                     pipe.flush()
-                pipe.write(scribe.HEADER.pack(scribe.GOODBYE, 0, 0, 0))
+                pipe.write(log_writer.HEADER.pack(log_writer.GOODBYE, 0, 0, 0))
         except OSError:
             log.warning("the recording has ended: the process that writes it has gone")
 
@@ -145,7 +145,7 @@ class Recorder:
                 self._bundle = data.inputs.bundle
                 self._unsent = self._encode_bundle(self._bundle)
             if self._unsent:
-                yield self._frame(BUNDLE, time_s, self._unsent, scribe.STICKY)
+                yield self._frame(BUNDLE, time_s, self._unsent, log_writer.STICKY)
                 self._unsent = None
             if kind == "state":
                 yield self._frame(STATE, time_s, self._encode_state(data))
@@ -157,7 +157,7 @@ class Recorder:
                 before, after, reason = data
                 stop = after is Mode.STOPPED or (after is Mode.LYING_DOWN and bool(reason))
                 payload = messages.encode(TRANSITION, before=before.value, after=after.value, reason=reason)
-                yield self._frame(TRANSITION, time_s, payload, scribe.STICKY | scribe.STOP * stop)
+                yield self._frame(TRANSITION, time_s, payload, log_writer.STICKY | log_writer.STOP * stop)
         lost = self._tap.dropped - self._dropped
         if lost and events:
             self._dropped += lost
@@ -166,4 +166,4 @@ class Recorder:
 
     def _frame(self, topic: Topic, time_s: float, payload: bytes, flags: int = 0) -> bytes:
         time_ns = self._epoch_ns + round(time_s * 1e9)
-        return scribe.HEADER.pack(TOPICS.index(topic), flags, time_ns, len(payload)) + payload
+        return log_writer.HEADER.pack(TOPICS.index(topic), flags, time_ns, len(payload)) + payload

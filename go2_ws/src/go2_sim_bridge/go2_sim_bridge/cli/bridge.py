@@ -12,7 +12,7 @@ from go2_policy.control.realtime import HELPER_PRIORITY, raise_priority
 from go2_policy.errors import Go2Error
 from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.robot.dynamics import Dynamics
-from go2_sim_bridge.bridge import Bridge
+from go2_sim_bridge.dds.bridge import Bridge
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import FirmwareName, Scenario, Silence
 

@@ -21,11 +21,11 @@ from go2_policy.errors import Go2Error
 from go2_policy.pipeline.commands import Command
 from go2_policy.recording.recorder import Recorder
 from go2_policy.robot.dynamics import Dynamics
+from go2_sim_bridge.physics.window import Window
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
 from go2_sim_bridge.session import Session
 from go2_sim_bridge.view import FIRST_PORT, check_port
-from go2_sim_bridge.window import Window
 
 if TYPE_CHECKING:
     from go2_sim_bridge.view.feed import Feed

@@ -11,7 +11,7 @@ from go2_policy.link import layout, topics
 from go2_policy.link.participant import Participant
 from go2_policy.link.remote import Remote
 from go2_policy.robot import joints
-from go2_sim_bridge.body import STEP_S
+from go2_sim_bridge.physics.body import STEP_S
 from go2_sim_bridge.robot import SimulatedRobot
 
 _SLOW_STATE_EVERY, _SPORT_EVERY = round(1 / 20 / STEP_S), round(1 / 50 / STEP_S)

@@ -13,15 +13,15 @@ from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
+from go2_policy.bringup.processes import on_stop_signal
 from go2_policy.bringup.settings import SIM_NODE
-from go2_policy.bringup.supervisor import on_stop_signal
 from go2_policy.control.realtime import HELPER_PRIORITY, collect_garbage, raise_priority, real_time
 from go2_policy.errors import Go2Error
 from go2_policy.files import parse_yaml
 from go2_policy.nodes import messages
 from go2_policy.nodes.lifetime import declare_settings, ros_node, serving
 from go2_policy.team.limits import robot_names, under
-from go2_sim_bridge.bridge import Bridge
+from go2_sim_bridge.dds.bridge import Bridge
 from go2_sim_bridge.robot import STEP_S, SimulatedRobot, make_fleet
 from go2_sim_bridge.scenario import Scenario
 

@@ -16,13 +16,13 @@ from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
 
+from go2_policy.bringup.processes import on_stop_signal
 from go2_policy.bringup.settings import VIEW_NODE
-from go2_policy.bringup.supervisor import on_stop_signal
-from go2_policy.control.dials import Dial
 from go2_policy.control.status import Answer
 from go2_policy.nodes.console import RosDriver
 from go2_policy.nodes.lifetime import declare_settings, ros_node
 from go2_policy.nodes.motion_client import MotionClient
+from go2_policy.operator.command_ranges import CommandRange
 from go2_policy.robot.estimator import Estimator
 from go2_policy.robot.joints import JOINT_NAMES
 from go2_sim_bridge.nodes.sim_bridge_node import read_scenario
@@ -69,7 +69,7 @@ class RosSource(RosDriver):
         line, status = self.read(), self._status
         if self._drives and line.mode == "walking" and not status.cmd_vel_allowed:
             line = replace(line, warnings=(*line.warnings, "this page steers once cmd_vel is allowed"))
-        dials = dict(zip(status.parameters, map(Dial, status.lowest, status.highest, status.values)))
+        dials = dict(zip(status.parameters, map(CommandRange, status.lowest, status.highest, status.values)))
         samples, self._samples = self._samples, []
         performed = self._motions.result if self._motions else None
         team = self._mates.qpos, self._mates.landmarks_m

@@ -8,10 +8,10 @@ from typing import Any, Callable
 
 import numpy as np
 
-from go2_policy.control.buttons import Buttons
 from go2_policy.control.status import Answer
 from go2_policy.link.remote import Key, Remote
 from go2_policy.motion.files import shipped_clips
+from go2_policy.operator.buttons import Buttons
 from go2_policy.pipeline.commands import COMMAND_NAMES, TIMING, TWIST, Command
 from go2_sim_bridge.view.pages import Hands, Pages
 from go2_sim_bridge.view.source import Report, Source

@@ -10,7 +10,7 @@ import viser
 
 from go2_policy.control.status import Answer
 from go2_sim_bridge.view.controls import KEYS, Controls
-from go2_sim_bridge.view.mishaps import add_mishaps
+from go2_sim_bridge.view.fault_panel import add_mishaps
 from go2_sim_bridge.view.pages import Pages
 from go2_sim_bridge.view.plots import Plots
 from go2_sim_bridge.view.scene import Scene

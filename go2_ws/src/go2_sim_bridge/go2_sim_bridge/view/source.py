@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from go2_policy.cli.console import Driver, StatusLine
-from go2_policy.control.dials import Dial
 from go2_policy.control.status import Answer
+from go2_policy.operator.command_ranges import CommandRange
 
 
 class Sample(NamedTuple):
@@ -42,7 +42,7 @@ class Report(NamedTuple):
 
     line: StatusLine
     policy: str
-    dials: dict[str, Dial]
+    dials: dict[str, CommandRange]
     samples: list[Sample]
     performed: Answer | None = None
     mates: np.ndarray = np.zeros((0, 19))

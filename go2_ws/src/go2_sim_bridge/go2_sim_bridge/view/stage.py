@@ -10,9 +10,9 @@ import numpy as np
 from go2_policy.motion.clip import Prop
 from go2_policy.robot.description import CALF_LENGTH_M, FOOT_RADIUS_M
 from go2_policy.robot.joints import LEGS
-from go2_sim_bridge.body import STEP_S
-from go2_sim_bridge.model import add_robot
-from go2_sim_bridge.scenes import build_model
+from go2_sim_bridge.physics.body import STEP_S
+from go2_sim_bridge.physics.model import add_robot
+from go2_sim_bridge.physics.scenes import build_model
 from go2_sim_bridge.view.meshes import dress
 
 _GREEN = (0.1, 0.75, 0.35, 1.0)

@@ -16,7 +16,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from go2_policy.errors import Go2Error
 from go2_policy.files import write_atomic
-from go2_sim_bridge.camera import Camera
+from go2_sim_bridge.physics.camera import Camera
 from go2_sim_bridge.view.recording import Playhead, Recording
 from go2_sim_bridge.view.stage import Stage
 

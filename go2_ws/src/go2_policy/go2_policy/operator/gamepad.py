@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import math
 
-from go2_policy.control.buttons import Buttons, stop_pressed
 from go2_policy.control.limits import Limits
-from go2_policy.control.steering import Steering
 from go2_policy.link.base import LowState
 from go2_policy.link.remote import Remote
+from go2_policy.operator.buttons import Buttons, stop_pressed
+from go2_policy.operator.command_mux import CommandMux
 
 _REMOTE_TIMEOUT_FLAG = 0x20
 
 
 class Pad:
-    """One set of sticks and keys. `source` is its name in `Steering`."""
+    """One set of sticks and keys. `source` is its name in `CommandMux`."""
 
-    def __init__(self, source: str, steering: Steering, limits: Limits) -> None:
+    def __init__(self, source: str, steering: CommandMux, limits: Limits) -> None:
         self._source, self._steering, self._limits = source, steering, limits
         self._buttons = Buttons()
         self._heard_s = self._stop_s = -math.inf

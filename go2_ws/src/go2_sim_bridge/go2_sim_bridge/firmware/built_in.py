@@ -9,7 +9,7 @@ import numpy as np
 from go2_policy.link.remote import Key, Remote
 from go2_policy.robot import joints
 from go2_policy.robot.state import MotorCommand
-from go2_sim_bridge.body import STEP_S, Body
+from go2_sim_bridge.physics.body import STEP_S, Body
 
 DAMPING = MotorCommand.damping(3.0)
 _KP, _KD = 60.0, 5.0

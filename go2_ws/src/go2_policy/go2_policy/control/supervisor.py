@@ -6,28 +6,29 @@ import math
 
 import numpy as np
 
+from go2_policy.behaviours.motion_player import MotionPlayer, Performance
+from go2_policy.behaviours.policy_runner import Odometry, PolicyRunner
+from go2_policy.behaviours.ramp import Ramp
+from go2_policy.behaviours.torque_modes import STATE_PERIOD_S, TorqueLaw
 from go2_policy.bundle.bundle import Bundle
-from go2_policy.control import checks, heartbeat, requests
 from go2_policy.control.events import Events
-from go2_policy.control.gate import Gate
 from go2_policy.control.handover import Handover, HandoverError, Steps
-from go2_policy.control.health import Health
 from go2_policy.control.limits import Limits
 from go2_policy.control.machine import Machine
 from go2_policy.control.options import Options
-from go2_policy.control.pad import Pad, remote_in
-from go2_policy.control.performer import Performance, Performer
-from go2_policy.control.ramp import Ramp
 from go2_policy.control.status import Answer, Fault, Mode, Snapshot
-from go2_policy.control.steering import Steering
 from go2_policy.control.timing import Timing
-from go2_policy.control.torque_modes import STATE_PERIOD_S, TorqueLaw
-from go2_policy.control.walker import Odometry, Walker
 from go2_policy.link.base import Link, LowState
 from go2_policy.link.remote import Remote
 from go2_policy.motion.clip import Clip
+from go2_policy.operator import requests
+from go2_policy.operator.command_mux import CommandMux
+from go2_policy.operator.gamepad import Pad, remote_in
 from go2_policy.robot.joints import JOINT_NAMES, TORQUE_LIMIT_NM
 from go2_policy.robot.state import MotorCommand
+from go2_policy.safety import checks, heartbeat
+from go2_policy.safety.gate import Gate
+from go2_policy.safety.health import Health
 
 _PASSIVE_S = 0.3  # Of damping before a stand, for the motors to wake and any rival to show.
 _HALT_S = 0.6  # Of zero command before the policy is switched off.
@@ -35,16 +36,16 @@ _RIVAL_S = 0.1  # A writer heard this recently is still there.
 _NOTICE_S = 3.0
 
 
-class Core:
+class Supervisor:
     """Call `tick` for each state, and every few milliseconds without one. Not thread-safe: see `Runner`."""
 
     def __init__(self, link: Link, bundle: Bundle, limits: Limits, options: Options) -> None:
         self.link, self.limits, self.options = link, limits, options
         self.events, self.timing, self.health = Events(), Timing(), Health(limits)
         self.machine = Machine(lambda now_s, change: self.events.emit("transition", now_s, change))
-        self.walker = Walker(bundle, limits)
-        self.performer = Performer(limits, options)
-        self.steering = Steering(bundle.spec.commands, limits, options)
+        self.walker = PolicyRunner(bundle, limits)
+        self.performer = MotionPlayer(limits, options)
+        self.steering = CommandMux(bundle.spec.commands, limits, options)
         self.remote, self.joy = Pad("remote", self.steering, limits), Pad("joy", self.steering, limits)
         self.guard = heartbeat.GuardContact(link, limits)
         self.handover = Handover(link, limits, self.health, lambda: self.now_s - self._foreign_s)
@@ -70,7 +71,7 @@ class Core:
         if chord == "estop" or (chord and self.steering.ros_allowed):
             self._press(chord, "the joystick")
 
-    def swap(self, walker: Walker) -> Answer:
+    def swap(self, walker: PolicyRunner) -> Answer:
         """Change policy. The robot moves to the new one's pose if it is standing."""
         if refusal := self.cannot_swap():
             return Answer(False, refusal)
@@ -316,7 +317,7 @@ class Core:
             self.performer.begin(state)
             machine.enter(now_s, Mode.PERFORMING)
 
-    def _in_charge(self) -> Walker:
+    def _in_charge(self) -> PolicyRunner:
         return self.performer.load_tracker() if self.machine.mode is Mode.PERFORMING else self.walker
 
     def _policy_target(self, state: LowState) -> MotorCommand:

@@ -21,7 +21,7 @@ def _shortened(planar: np.ndarray, length: float) -> np.ndarray:
     return planar if norm <= length else planar * (length / norm)
 
 
-class Steering:
+class CommandMux:
     """The remote outranks a ROS joystick, which outranks cmd_vel. Twists are vx, vy and yaw rate."""
 
     def __init__(self, spec: CommandSpec, limits: Limits, options: Options) -> None:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from go2_policy.control.runner import Runner
 
 
-class Dial(NamedTuple):
+class CommandRange(NamedTuple):
     """A command's trained range, and the value that the policy gets now."""
 
     lowest: float
@@ -18,7 +18,9 @@ class Dial(NamedTuple):
     value: float
 
 
-def dials(runner: Runner) -> dict[str, Dial]:
+def dials(runner: Runner) -> dict[str, CommandRange]:
     spec = runner.core.walker.spec.commands
     values = spec.vector(runner.snapshot.command).tolist()
-    return {name: Dial(*spec.ranges[name], values[COLUMN[name]]) for name in COLUMN if name in spec.ranges}
+    return {
+        name: CommandRange(*spec.ranges[name], values[COLUMN[name]]) for name in COLUMN if name in spec.ranges
+    }

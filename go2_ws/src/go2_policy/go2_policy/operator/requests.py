@@ -8,10 +8,10 @@ from go2_policy.control.status import REQUESTS, Answer, Mode
 from go2_policy.errors import suggest
 
 if TYPE_CHECKING:
-    from go2_policy.control.core import Core
+    from go2_policy.control.supervisor import Supervisor
 
 
-def _take_over(core: Core) -> str:
+def _take_over(core: Supervisor) -> str:
     if core.machine.mode is not Mode.WAITING:
         return ""
     if core.errand is not None:
@@ -25,7 +25,7 @@ def _take_over(core: Core) -> str:
     return ""
 
 
-def _stand(core: Core) -> str:
+def _stand(core: Supervisor) -> str:
     machine = core.machine
     if problem := core.cannot_stand() if machine.ours else core.health.must_rest or _take_over(core):
         return problem
@@ -33,7 +33,7 @@ def _stand(core: Core) -> str:
     return ""
 
 
-def _walk(core: Core) -> str:
+def _walk(core: Supervisor) -> str:
     if core.machine.goal is Mode.PASSIVE:
         return "the robot is not standing: ask it to stand first"
     if problem := core.cannot_walk():
@@ -42,7 +42,7 @@ def _walk(core: Core) -> str:
     return ""
 
 
-def _lie_down(core: Core) -> str:
+def _lie_down(core: Supervisor) -> str:
     if core.machine.mode is Mode.WAITING:
         return "the robot has not been taken over"
     if core.machine.goal is not Mode.PASSIVE:
@@ -50,14 +50,14 @@ def _lie_down(core: Core) -> str:
     return ""
 
 
-def _estop(core: Core, reason: str = "emergency stop requested") -> str:
+def _estop(core: Supervisor, reason: str = "emergency stop requested") -> str:
     if not core.machine.ours:
         core.handover.damp_built_in()
     core.stop(reason)
     return ""
 
 
-def _reset_estop(core: Core) -> str:
+def _reset_estop(core: Supervisor) -> str:
     machine = core.machine
     if machine.mode is not Mode.STOPPED:
         return ""
@@ -70,7 +70,7 @@ def _reset_estop(core: Core) -> str:
     return ""
 
 
-def _hand_back(core: Core) -> str:
+def _hand_back(core: Supervisor) -> str:
     machine = core.machine
     if machine.mode is Mode.WAITING:
         return "the robot has not been taken over"
@@ -84,14 +84,14 @@ def _hand_back(core: Core) -> str:
     return ""
 
 
-def _allow_cmd_vel(core: Core) -> str:
+def _allow_cmd_vel(core: Supervisor) -> str:
     if core.options.on_robot and core.machine.goal is Mode.PASSIVE:
         return "the robot is not standing: ask it to stand first"
     core.steering.ros_allowed = True
     return ""
 
 
-def _deny_cmd_vel(core: Core) -> str:
+def _deny_cmd_vel(core: Supervisor) -> str:
     core.steering.ros_allowed = False
     return ""
 
@@ -109,7 +109,7 @@ _HANDLERS = {
 }
 
 
-def handle(core: Core, name: str) -> Answer:
+def handle(core: Supervisor, name: str) -> Answer:
     if name not in REQUESTS:
         return Answer(False, f"unknown request {name!r}; {suggest(name, REQUESTS)}")
     if core.options.shadow:
@@ -121,7 +121,7 @@ def handle(core: Core, name: str) -> Answer:
     return Answer(not refusal, refusal or done)
 
 
-def press(core: Core, chord: str, pad: str) -> Answer:
+def press(core: Supervisor, chord: str, pad: str) -> Answer:
     """A chord from `buttons`. Until the take-over, the remote's other keys are the built-in controller's."""
     machine = core.machine
     idle = machine.mode is Mode.WAITING and core.errand is None

@@ -11,7 +11,7 @@ import numpy as np
 
 from go2_policy.errors import Go2Error, suggest
 from go2_policy.files import read_bytes
-from go2_sim_bridge.model import add_robot, new_world
+from go2_sim_bridge.physics.model import add_robot, new_world
 
 MAX_SCENE_BYTES = 16 << 20
 _START_M, _HALF_WIDTH_M = 1.5, 2.0

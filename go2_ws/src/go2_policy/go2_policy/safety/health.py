@@ -6,10 +6,10 @@ import math
 
 import numpy as np
 
-from go2_policy.control import checks
 from go2_policy.control.limits import Limits
 from go2_policy.link.base import LowState
 from go2_policy.robot.joints import JOINT_NAMES
+from go2_policy.safety import checks
 
 _COMMAND_TIMEOUT_FLAG = 0x01
 _OUT_OF_ORDER_MS = 1000

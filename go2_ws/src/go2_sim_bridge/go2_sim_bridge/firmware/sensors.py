@@ -10,9 +10,9 @@ import numpy as np
 from go2_policy.link.layout import HEAD, LOW_STATE, Message
 from go2_policy.link.remote import NO_REMOTE, Remote
 from go2_policy.robot.rotations import quat_from_rpy
-from go2_sim_bridge.body import Body
-from go2_sim_bridge.conditions import Conditions
-from go2_sim_bridge.motors import Motors, battery_volts
+from go2_sim_bridge.faults.conditions import Conditions
+from go2_sim_bridge.physics.body import Body
+from go2_sim_bridge.physics.motors import Motors, battery_volts
 
 _NOT_CHARGING, _REMOTE_TIMEOUT, _COMMAND_TIMEOUT = 0x04, 0x20, 0x01
 _FOOT_COUNTS_PER_N = 0.7

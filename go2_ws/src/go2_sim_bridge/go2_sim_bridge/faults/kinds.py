@@ -13,7 +13,7 @@ from go2_policy.errors import Go2Error, known
 from go2_policy.link.remote import Key, Remote
 from go2_policy.robot.joints import JOINT_NAMES
 from go2_policy.schema import Schema, Share
-from go2_sim_bridge.conditions import Conditions, Route
+from go2_sim_bridge.faults.conditions import Conditions, Route
 
 if TYPE_CHECKING:
     from go2_sim_bridge.robot import SimulatedRobot

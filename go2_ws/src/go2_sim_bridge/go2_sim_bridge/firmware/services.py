@@ -17,7 +17,7 @@ from go2_policy.link.services import (
     Switcher,
 )
 from go2_policy.robot import joints
-from go2_sim_bridge.firmware import Firmware
+from go2_sim_bridge.firmware.built_in import Firmware
 
 MODES = {"mcf": ("mcf",), "normal": ("normal", "ai", "advanced"), "legacy": ("normal",)}
 """Each firmware's built-in controllers. It boots into the first."""

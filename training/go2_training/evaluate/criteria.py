@@ -9,7 +9,7 @@ import numpy as np
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.robot.joints import sdk_indices
-from go2_training.evaluate.measures import CHATTER_ABOVE_HZ, Measures, suite
+from go2_training.evaluate.metrics import CHATTER_ABOVE_HZ, Measures, suite
 from go2_training.evaluate.rollout import Run
 from go2_training.evaluate.trials import SECONDS, SETTLE_S, Trial
 

@@ -12,7 +12,7 @@ from go2_policy.errors import Go2Error
 from go2_policy.robot import description, joints
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.rotations import quat_from_rpy, world_to_body
-from go2_sim_bridge.scenes import build_model, prefixes
+from go2_sim_bridge.physics.scenes import build_model, prefixes
 
 STEP_S = 0.002
 CONTACT_N = 1.0

@@ -11,7 +11,7 @@ import warnings
 import mujoco
 
 from go2_policy.robot.description import BASE_LINK
-from go2_sim_bridge.body import Body
+from go2_sim_bridge.physics.body import Body
 
 _FRAME_S = 1 / 30
 

@@ -8,8 +8,8 @@ import time
 from typing import Sequence
 
 from go2_policy.link.host import cyclonedds_version
+from go2_sim_bridge.physics.window import Window
 from go2_sim_bridge.robot import STEP_S, SimulatedRobot, Truth, step_together
-from go2_sim_bridge.window import Window
 
 _LISTEN_ON_LOOPBACK_S, _LISTEN_ON_NETWORK_S = 0.5, 2.0
 _MAX_CATCH_UP_S = 0.05  # Time lost beyond this stays lost, or a controller would meet a burst of states.

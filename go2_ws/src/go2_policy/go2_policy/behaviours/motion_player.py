@@ -6,10 +6,10 @@ import math
 
 import numpy as np
 
+from go2_policy.behaviours.policy_runner import Odometry, PolicyRunner
 from go2_policy.control.limits import Limits
 from go2_policy.control.options import Options
 from go2_policy.control.status import Answer, PolicyStep
-from go2_policy.control.walker import Odometry, Walker
 from go2_policy.errors import Go2Error
 from go2_policy.link.base import LowState
 from go2_policy.motion.blend import to_standing
@@ -39,7 +39,7 @@ class Performance:
         self.cancelled = True
 
 
-class Performer:
+class MotionPlayer:
     """Only `load_tracker` may be called off the control loop's thread.
 
     Attributes:
@@ -49,19 +49,19 @@ class Performer:
 
     def __init__(self, limits: Limits, options: Options) -> None:
         self._limits, self._options = limits, options
-        self.tracker: Walker | None = None
+        self.tracker: PolicyRunner | None = None
         self.current: Performance | None = None
         self._refusal = self._cut_short = ""
         self._frame, self._heading_rad = 0, 0.0
 
-    def load_tracker(self) -> Walker:
+    def load_tracker(self) -> PolicyRunner:
         """Slow the first time, so on a robot call it before the loop runs. A refusal is remembered."""
         if self.tracker is None and not self._refusal:
             try:
                 bundle = self._options.load_bundle(self._options.tracker, self._limits)
                 if not bundle.spec.follows_reference:
                     raise Go2Error(f"{self._options.tracker} follows no clip: name a tracker's bundle")
-                self.tracker = Walker(bundle, self._limits)
+                self.tracker = PolicyRunner(bundle, self._limits)
             except Go2Error as error:
                 self._refusal = f"no tracker: {error}"
         if self.tracker is None:

@@ -8,7 +8,6 @@ import numpy as np
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.controller import Controller
-from go2_policy.control import checks
 from go2_policy.control.limits import Limits
 from go2_policy.control.status import Fault, PolicyStep, StepInputs
 from go2_policy.link.base import LowState
@@ -16,6 +15,7 @@ from go2_policy.pipeline.commands import Command
 from go2_policy.robot.estimator import Estimate, Estimator
 from go2_policy.robot.joints import STAND_POSE_RAD, sdk_indices
 from go2_policy.robot.state import RobotState
+from go2_policy.safety import checks
 
 _EARLY_S = 0.001  # Half a state period: a step takes the state nearest its time.
 _LONGEST_GAP_S = 0.1
@@ -40,7 +40,7 @@ class Odometry:
             )
 
 
-class Walker:
+class PolicyRunner:
     """Building one is slow, and may be done on any thread."""
 
     def __init__(self, bundle: Bundle, limits: Limits) -> None:

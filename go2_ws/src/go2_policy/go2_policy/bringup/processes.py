@@ -79,7 +79,7 @@ def _start(job: Job) -> subprocess.Popen:
     )
 
 
-class Supervisor:
+class Processes:
     """A context in which the jobs run. `status` is that of the first to fail."""
 
     def __init__(self, jobs: Sequence[Job], stop_timeout_s: float) -> None:
@@ -88,7 +88,7 @@ class Supervisor:
         self._running: list[tuple[Job, subprocess.Popen]] = []
         self._deadline_s: float | None = None
 
-    def __enter__(self) -> Supervisor:
+    def __enter__(self) -> Processes:
         self._running = [(job, _start(job)) for job in self._jobs]
         return self
 

@@ -13,7 +13,6 @@ import sys
 
 import numpy as np
 
-from go2_policy.control import checks
 from go2_policy.control.limits import Limits
 from go2_policy.control.options import Options
 from go2_policy.errors import Go2Error
@@ -22,6 +21,7 @@ from go2_policy.motion.checks import first
 from go2_policy.motion.clip import LOOP_S, Clip
 from go2_policy.robot.description import FOOT_RADIUS_M
 from go2_policy.robot.rotations import rpy_from_quat
+from go2_policy.safety import checks
 
 LONGEST_S = 120.0
 _LOADING_S = 60.0
