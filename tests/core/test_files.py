@@ -18,6 +18,7 @@ LAUGHS = "a0: &a0 [1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" fo
         CLEAN.replace("\n", "\r\n").encode(),
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        CLEAN.replace("10", "010").encode(),
         CLEAN.replace("0.001", "1e-3").replace("[0.9]", "0.9").replace("10", "'10'").encode(),
     ],
 )
@@ -33,6 +34,8 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(tmp_path, saved):
         ("delay_ms: 1\ndelay_ms: 2", "line 2.*given twice"),
         ("delay: 1", "did you mean 'delay_ms'"),
         ("delay_ms: 0,5", "delay_ms.*'0,5'"),
+        ("delay_ms: 1:30", "delay_ms.*'1:30'"),
+        ("delay_ms: 0:1.5", "delay_ms.*'0:1.5'"),
         ("- 1", "found a list"),
         ("a: " + "[" * 100_000, "nest"),
         (LAUGHS, "more than 200000 values"),

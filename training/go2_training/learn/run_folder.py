@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -39,15 +38,7 @@ def load_checkpoint(folder: Path, device: torch.device) -> dict[str, Any]:
 
 
 def replace_bundle(folder: Path, bundle: Exported) -> None:
-    """Swap whole folders, so that a kill never leaves files of two different policies together."""
-    current, new, old = folder / "bundle", folder / ".bundle.new", folder / ".bundle.old"
-    for leftover in (new, old):
-        shutil.rmtree(leftover, ignore_errors=True)
-    bundle.save(new)
-    if current.exists():
-        current.rename(old)
-    new.rename(current)
-    shutil.rmtree(old, ignore_errors=True)
+    bundle.save(folder / "bundle")
 
 
 def plot_curves(folder: Path, names: tuple[str, ...], history: Any) -> None:

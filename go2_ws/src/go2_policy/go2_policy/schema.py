@@ -17,7 +17,7 @@ from pydantic import (
 from typing_extensions import Annotated
 
 from go2_policy.errors import Go2Error, known
-from go2_policy.files import read_yaml, write_yaml
+from go2_policy.files import read_yaml, write_atomic, yaml_bytes
 
 S = TypeVar("S", bound="Schema")
 
@@ -89,5 +89,8 @@ class Schema(BaseModel):
     def read(cls: type[S], path: str | Path) -> S:
         return cls.parse(read_yaml(path), str(path))
 
+    def to_yaml(self) -> bytes:
+        return yaml_bytes(self.model_dump(mode="json"))
+
     def write(self, path: str | Path) -> None:
-        write_yaml(path, self.model_dump(mode="json"))
+        write_atomic(path, self.to_yaml())

@@ -11,7 +11,7 @@ from typing_extensions import Annotated
 from go2_policy.bundle.network import Network, open_session
 from go2_policy.bundle.vectors import Vectors, pack_vectors, unpack_vectors, verify_vectors
 from go2_policy.errors import BundleError, Go2Error
-from go2_policy.files import read_bytes, read_yaml, write_atomic, write_yaml
+from go2_policy.files import read_bytes, read_yaml, write_folder, yaml_bytes
 from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.resources import find_bundle
 
@@ -73,11 +73,9 @@ class Bundle:
             ) from None
 
     def save(self, folder: str | Path) -> None:
-        path = Path(folder)
-        write_atomic(path / "policy.onnx", self.model)
-        write_atomic(path / "vectors.npz", pack_vectors(self.vectors))
         data = self.spec.model_dump(mode="json", exclude_none=True)
-        write_yaml(path / "policy.yaml", {"format_version": data.pop("format_version"), **data})
+        spec = yaml_bytes({"format_version": data.pop("format_version"), **data})
+        write_folder(folder, dict(zip(FILES, (spec, self.model, pack_vectors(self.vectors)))))
 
     def network(self, count: int = 1) -> Network:
         """The network for `count` robots, with a memory of its own."""

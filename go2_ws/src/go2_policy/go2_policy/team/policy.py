@@ -13,7 +13,7 @@ from go2_policy.bundle.bundle import MAX_FILE_BYTES
 from go2_policy.bundle.network import Network, open_session
 from go2_policy.bundle.vectors import Vectors, pack_vectors, unpack_vectors
 from go2_policy.errors import BundleError, Go2Error
-from go2_policy.files import read_bytes, read_yaml, write_atomic
+from go2_policy.files import read_bytes, read_yaml, write_folder
 from go2_policy.resources import find_bundle
 from go2_policy.schema import Schema
 from go2_policy.team.conventions import action_of, spread_observation
@@ -95,9 +95,7 @@ class TeamPolicy:
             raise BundleError(f"team policy {path}: {error}; restore the file or train again") from None
 
     def save(self, folder: str | Path) -> None:
-        write_atomic(Path(folder, FILES[1]), self.model)
-        write_atomic(Path(folder, FILES[2]), pack_vectors(self.vectors))
-        self.spec.write(Path(folder, FILES[0]))
+        write_folder(folder, dict(zip(FILES, (self.spec.to_yaml(), self.model, pack_vectors(self.vectors)))))
 
     def act(self, observation: np.ndarray) -> np.ndarray:
         """Continuous actions (rows, 5) for either task's observations, of one team size and not padded."""
