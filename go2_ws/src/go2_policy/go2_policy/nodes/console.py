@@ -16,10 +16,11 @@ from rclpy.qos import QoSProfile
 from sensor_msgs.msg import BatteryState
 from std_srvs.srv import Trigger
 
-from go2_policy.cli.console import Console, StatusLine
 from go2_policy.control.status import REQUESTS, Answer
 from go2_policy.nodes import messages
 from go2_policy.nodes.lifetime import executor_for, ros_node
+from go2_policy.operator.console import Console
+from go2_policy.operator.status_line import StatusLine
 from go2_policy.pipeline.commands import Command
 
 _STARTING = "starting"

@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from go2_policy.cli.arguments import parse_arguments
-from go2_policy.cli.console import Console, StatusLine
 from go2_policy.control.limits import load_limits
 from go2_policy.control.options import Options
 from go2_policy.control.status import Mode
 from go2_policy.errors import Go2Error
+from go2_policy.operator.console import Console
+from go2_policy.operator.status_line import StatusLine
 from go2_policy.pipeline.commands import Command
 from go2_policy.recording.recorder import Recorder
 from go2_policy.robot.dynamics import Dynamics

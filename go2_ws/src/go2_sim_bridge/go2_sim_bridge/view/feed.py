@@ -13,10 +13,10 @@ from collections import deque
 from typing import IO, TYPE_CHECKING, Any, Iterator
 
 from go2_policy.behaviours.motion_player import Performance
-from go2_policy.cli.console import StatusLine
 from go2_policy.control.status import Answer
 from go2_policy.errors import Go2Error
 from go2_policy.operator.command_ranges import dials
+from go2_policy.operator.status_line import StatusLine
 from go2_policy.pipeline.commands import Command
 from go2_sim_bridge.view.source import Report, Sample
 

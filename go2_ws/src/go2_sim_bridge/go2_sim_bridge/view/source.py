@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from go2_policy.cli.console import Driver, StatusLine
 from go2_policy.control.status import Answer
 from go2_policy.operator.command_ranges import CommandRange
+from go2_policy.operator.status_line import Driver, StatusLine
 
 
 class Sample(NamedTuple):

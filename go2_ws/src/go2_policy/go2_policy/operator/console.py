@@ -10,10 +10,10 @@ import select
 import shutil
 import sys
 import time
-from dataclasses import dataclass
-from typing import Any, Protocol, TextIO
+from typing import Any, TextIO
 
-from go2_policy.control.status import Answer, Snapshot
+from go2_policy.control.status import Answer
+from go2_policy.operator.status_line import Driver, StatusLine
 from go2_policy.pipeline.commands import Command
 
 HELP = (
@@ -33,54 +33,6 @@ _ARROWS = {"A": "w", "B": "s", "C": "e", "D": "q"}
 _ESCAPE_SEQUENCE = re.compile(r"\x1b[\[O][0-9;]*([@-~])")
 _LEAD_NUDGES = 5  # How far a held key may run ahead of the robot, which clamps and rate-limits.
 _NOTICE_S = 3.0
-
-
-class Driver(Protocol):
-    def request(self, name: str) -> Answer: ...
-
-    def set_velocity(self, vx: float, vy: float, yaw_rate: float) -> None: ...
-
-    def set_gait(self, command: Command) -> Answer: ...
-
-
-@dataclass(frozen=True)
-class StatusLine:
-    """`velocity` is the commanded vx, vy and yaw rate, and `speed_m_s` is measured."""
-
-    mode: str
-    reason: str = ""
-    warnings: tuple[str, ...] = ()
-    velocity: tuple[float, float, float] = (0.0, 0.0, 0.0)
-    speed_m_s: float | None = None
-    gait: str = ""
-    gaits: tuple[str, ...] = ()
-    battery_percent: int | None = None
-
-    @classmethod
-    def of(cls, snapshot: Snapshot) -> StatusLine:
-        command, estimate, state = snapshot.command, snapshot.estimate, snapshot.state
-        return cls(
-            mode=snapshot.mode.value,
-            reason=snapshot.reason,
-            warnings=snapshot.warnings,
-            velocity=(command.vx or 0.0, command.vy or 0.0, command.yaw_rate or 0.0),
-            speed_m_s=math.hypot(*estimate.lin_vel[:2]) if estimate else None,
-            gait=command.gait or "",
-            gaits=snapshot.gaits,
-            battery_percent=state.battery_percent if state else None,
-        )
-
-    def headline(self) -> str:
-        return ": ".join(filter(None, (self.mode.replace("_", " "), self.reason)))
-
-    def figures(self) -> list[str]:
-        vx, vy, yaw_rate = self.velocity
-        return [
-            f"vx {vx:+.2f} vy {vy:+.2f} yaw {yaw_rate:+.2f}",
-            "" if self.speed_m_s is None else f"{self.speed_m_s:.2f} m/s",
-            self.gait,
-            "" if self.battery_percent is None else f"battery {self.battery_percent} %",
-        ]
 
 
 class Keys:
