@@ -94,6 +94,31 @@ def test_a_push_and_a_flip_move_the_robot():
     assert robot.truth().position_m[2] < 0.2
 
 
+def test_upright_lays_a_flipped_robot_on_its_belly_where_it_started():
+    robot, link = make(released=True)
+    start = robot.truth()
+    robot.inject({"kind": "flip"})
+    robot.inject({"kind": "push", "velocity_m_s": [0, 3, 0]})
+    run(robot, link, 0.5)
+    assert robot.truth().position_m[1] > 0.3
+    robot.inject({"kind": "upright"})
+    assert gravity_in_body(run(robot, link, 0.5)[-1].quat_wxyz)[2] < -0.99
+    assert robot.truth().position_m == pytest.approx(start.position_m, abs=0.02)
+
+
+def test_the_faults_in_force_are_listed_and_each_can_be_cleared():
+    weak = [{"kind": "weak_motor", "joint": joint} for joint in ("FR_calf", "RL_hip")]
+    robot, link = make(events=[*weak, {"kind": "delay", "ms": 4}])
+    run(robot, link, 0.002)
+    first, second, delay = robot.schedule.in_force
+    assert (first, delay) == ("weak_motor: joint FR_calf_joint", "delay: ms 4.0")
+    for only, left in ((first, (second, delay)), ("delay", (second,))):
+        robot.inject({"kind": "clear", "only": only})
+        run(robot, link, 0.002)
+        assert robot.schedule.in_force == left
+    assert np.flatnonzero(robot.schedule.conditions.motor_strength < 1).tolist() == [9]
+
+
 def test_the_tick_wraps():
     assert [state.tick_ms for state in under("tick_wrap", 0.006, in_s=0.004)[1]] == [2**32 - 2, 0, 2]
 
@@ -126,6 +151,7 @@ def test_overlapping_faults_end_one_by_one_and_clear_ends_them_all():
     ("fault", "words"),
     [
         ({"kind": "dealy"}, "did you mean 'delay'"),
+        ({"kind": "clear", "only": "push"}, "unknown lasting fault 'push'"),
         ({"ms": 4}, "needs a `kind`"),
         ("push", "needs a `kind`"),
         ({"kind": "delay"}, "ms: missing"),

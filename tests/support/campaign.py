@@ -67,7 +67,7 @@ def prepare(start):
 
 
 def _fault(rng):
-    kind, joint = rng.choice(list(FAULTS)), rng.choice(JOINT_NAMES)
+    kind, joint = rng.choice([kind for kind in FAULTS if kind != "upright"]), rng.choice(JOINT_NAMES)
     direction = rng.choice(["state", "command", "both"])
     fields = {
         "delay": {"ms": rng.uniform(0, 120), "direction": direction},

@@ -10,7 +10,7 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/go2_sim_bridge"]),
         ("share/go2_sim_bridge", ["package.xml"]),
     ],
-    package_data={"go2_sim_bridge.view": ["page.js"]},
+    package_data={"go2_sim_bridge.view": ["*.js", "*.css", "*.html"]},
     entry_points={
         "console_scripts": [
             "sim_bridge_node = go2_sim_bridge.nodes.executables:sim_bridge_node",

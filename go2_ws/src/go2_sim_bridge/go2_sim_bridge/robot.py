@@ -64,6 +64,7 @@ class SimulatedRobot:
             joints.STAND_POSE_RAD if scenario.start == "standing" else joints.LYING_POSE_RAD
         )
         self.body = body or Body(scenario.scene, dynamics)
+        self._start_m = self.body.position_m.copy()
         self.motors = Motors(dynamics.motor_strength, actuator_net, scenario.battery_percent)
         self.sensors = Sensors(rng, scenario.sensor_noise)
         self.firmware = Firmware(self.body, "" if scenario.released else MODES[scenario.firmware][0], pose)
@@ -91,6 +92,11 @@ class SimulatedRobot:
 
     def inject(self, fault: Fault | dict[str, Any]) -> None:
         self.schedule.add(parse_fault(fault))
+
+    def set_upright(self) -> None:
+        """Lay the robot on its belly where it started, as a person would."""
+        self.body.position_m[:] = self._start_m
+        self.body.place(joints.LYING_POSE_RAD)
 
     def receive(self, payload: bytes) -> None:
         """Take in an `rt/lowcmd` payload from the network."""

@@ -23,6 +23,12 @@ def _joint(name: str) -> str:
     return known("joint", name if name.endswith("_joint") else f"{name}_joint", JOINT_NAMES)
 
 
+def _clearable(text: str) -> str:
+    lasting = [name for name, kind in FAULTS.items() if issubclass(kind, LastingFault)]
+    known("lasting fault", text.partition(":")[0], lasting)
+    return text
+
+
 def _split_keys(keys: Any) -> Any:
     return keys.split("+") if isinstance(keys, str) else keys
 
@@ -53,6 +59,11 @@ class LastingFault(Fault):
 
     def impose(self, conditions: Conditions) -> None:
         raise NotImplementedError
+
+    def describe(self) -> str:
+        """Its kind and the settings that were given, such as `delay: ms 20.0`."""
+        settings = self.model_dump(mode="json", exclude={"kind", "at_s"}, exclude_unset=True)
+        return ": ".join(filter(None, (self.kind, ", ".join(f"{k} {v}" for k, v in settings.items()))))
 
 
 class _NetworkFault(LastingFault):
@@ -225,6 +236,13 @@ class Flip(Fault):
         robot.body.roll(self.roll_rad)
 
 
+class Upright(Fault):
+    kind: str = "upright"
+
+    def strike(self, robot: SimulatedRobot) -> None:
+        robot.set_upright()
+
+
 class TickWrap(Fault):
     kind: str = "tick_wrap"
     in_s: Annotated[float, Field(ge=0, le=3600)] = 0.1
@@ -242,16 +260,20 @@ class Busy(Fault):
 
 
 class Clear(Fault):
+    """Ends every fault, or `only` those of one kind or of one description."""
+
     kind: str = "clear"
+    only: Annotated[str, AfterValidator(_clearable)] | None = None
 
     def strike(self, robot: SimulatedRobot) -> None:
-        robot.schedule.clear()
-        robot.services.busy_calls = 0
+        robot.schedule.clear(self.only)
+        if self.only is None:
+            robot.services.busy_calls = 0
 
 
 _KINDS: tuple[type[Fault], ...] = (
     Delay, Jitter, Loss, FrozenState, CorruptState, Nan, ImuBias, WeakMotor, HotMotor, MotorError, MotorOff,
-    LowBattery, SecondWriter, NoReply, RemoteInput, RemoteLost, Push, Flip, TickWrap, Busy, Clear,
+    LowBattery, SecondWriter, NoReply, RemoteInput, RemoteLost, Push, Flip, Upright, TickWrap, Busy, Clear,
 )  # fmt: skip
 FAULTS: dict[str, type[Fault]] = {kind.model_fields["kind"].default: kind for kind in _KINDS}
 

@@ -16,7 +16,7 @@ _ROUNDING_S = 1e-9
 class Schedule:
     def __init__(self, events: Iterable[Fault]) -> None:
         self.conditions = Conditions()
-        self._added = deque(events)  # The only part that other threads touch.
+        self._added = deque(events)  # The only part that other threads change.
         self._waiting: list[Fault] = []
         self._held: list[tuple[float, LastingFault]] = []
         self._next_end_s = math.inf
@@ -39,8 +39,13 @@ class Schedule:
     def hold(self, fault: LastingFault, time_s: float) -> None:
         self._keep([*self._held, (time_s + (fault.for_s or math.inf), fault)])
 
-    def clear(self) -> None:
-        self._keep([])
+    @property
+    def in_force(self) -> tuple[str, ...]:
+        """The description of each, oldest first. Any thread may ask."""
+        return tuple(fault.describe() for _, fault in self._held)
+
+    def clear(self, only: str | None = None) -> None:
+        self._keep([held for held in self._held if only not in (None, held[1].kind, held[1].describe())])
 
     def _keep(self, held: list[tuple[float, LastingFault]]) -> None:
         self._held, self.conditions = held, Conditions()

@@ -12,6 +12,7 @@ from go2_msgs.srv import InjectFault
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
+from std_msgs.msg import String
 
 from go2_policy.bringup.processes import on_stop_signal
 from go2_policy.bringup.settings import SIM_NODE
@@ -40,6 +41,10 @@ class BridgeAdapter:
             node.create_publisher(Odometry, under(name, "ground_truth/odom"), messages.STREAM)
             for name in names
         ]
+        self._faults = [
+            node.create_publisher(String, under(name, "faults"), messages.LATCHED) for name in names
+        ]
+        self._listed: dict[SimulatedRobot, tuple[str, ...]] = {}
         for name, robot in zip(names, bridge.robots):
             node.create_service(
                 InjectFault, under(name, "inject_fault"), functools.partial(self._inject, robot)
@@ -70,9 +75,16 @@ class BridgeAdapter:
                 if publisher.get_subscription_count():
                     parts = truth.position_m, truth.quat_wxyz, truth.lin_vel, truth.ang_vel
                     publisher.publish(messages.stamped(messages.odometry(*parts, prefix), stamp, "world"))
+            self._list_faults()
             if self._clock:  # Last, so that no pose looks stale after a pause of this thread.
                 self._clock.publish(Clock(clock=stamp))
         return max(self._due_s - self._bridge.robot.time_s, 0.0) + STEP_S / 2
+
+    def _list_faults(self) -> None:
+        for robot, publisher in zip(self._bridge.robots, self._faults):
+            if (in_force := robot.schedule.in_force) != self._listed.get(robot):
+                self._listed[robot] = in_force
+                publisher.publish(String(data="\n".join(in_force)))
 
     def _inject(self, robot: SimulatedRobot, request: Any, response: Any) -> Any:
         try:
