@@ -1,14 +1,19 @@
 import shutil
+from pathlib import Path
 
 import pytest
 
 from go2_policy import Go2Error
 from go2_policy.bundle.bundle import Bundle
-from go2_policy.bundle.verdict import require_checked, store_verdict
+from go2_policy.bundle.verdict import CHECKED_LIMITS, require_checked, store_verdict, stored_verdicts
 from go2_policy.control.limits import load_limits
+from go2_policy.control.options import Options
+from go2_policy.robot.dynamics import Dynamics
 from support.bundles import make_bundle
 
 LIMITS = load_limits()
+FORMATS = Path(__file__).parents[1] / "formats"
+SLOW, HEAVY = Dynamics(delay_ms=90), Dynamics(payload_kg=2)
 
 
 @pytest.fixture
@@ -46,3 +51,87 @@ def test_other_limits_a_failure_damage_and_no_verdict_are_each_refused(checked):
     (checked / "verdict.yaml").unlink()
     with pytest.raises(Go2Error, match="is unchecked"):
         require_checked(bundle, LIMITS)
+
+
+def changed(**values):
+    return LIMITS.model_copy(update=values)
+
+
+def stored(tmp_path, verdict_file):
+    folder = shutil.copytree(FORMATS / "v1/run/bundle", tmp_path / "old")
+    shutil.copy(FORMATS / verdict_file, folder / "verdict.yaml")
+    return Bundle.load(folder)
+
+
+@pytest.mark.parametrize("version", ["today", "v1"])
+def test_only_a_limit_that_a_check_reads_voids_a_verdict(version, checked, tmp_path):
+    bundle = Bundle.load(checked) if version == "today" else stored(tmp_path, "v1/verdict.yaml")
+    for name, value in LIMITS.model_dump(exclude={"format_version"}).items():
+        limits = changed(**{name: not value if isinstance(value, bool) else value * 0.9})
+        if name in CHECKED_LIMITS:
+            with pytest.raises(Go2Error, match="other safety limits"):
+                require_checked(bundle, limits)
+        else:
+            assert require_checked(bundle, limits).reasons == ("it drifts",)
+
+
+def test_a_first_format_verdict_holds_under_the_users_own_limits(tmp_path):
+    bundle = stored(tmp_path, "v1/verdict_own_limits.yaml")
+    assert require_checked(bundle, changed(robot_speed_m_s=1.0, tilt_rad=0.7)).verdict == "warn"
+    with pytest.raises(Go2Error, match="other safety limits"):
+        require_checked(bundle, changed(robot_speed_m_s=1.0))
+
+
+def test_a_first_format_verdict_vouches_for_no_dynamics_and_outlives_a_new_check(tmp_path):
+    bundle = stored(tmp_path, "v1/verdict.yaml")
+    with pytest.raises(Go2Error, match="not checked under these dynamics"):
+        require_checked(bundle, LIMITS, Dynamics())
+    store_verdict(bundle, changed(tilt_rad=0.5), "pass")
+    assert require_checked(bundle, LIMITS).reasons == ("it drifts",)
+
+
+def test_a_plain_pass_does_not_erase_a_failure_under_other_dynamics(checked):
+    bundle = Bundle.load(checked)
+    store_verdict(bundle, LIMITS, "fail", ["it falls"], SLOW)
+    store_verdict(bundle, LIMITS, "pass")
+    assert [(x.verdict, x.dynamics) for x in stored_verdicts(bundle)] == [
+        ("fail", SLOW),
+        ("pass", Dynamics()),
+    ]
+    for dynamics in (None, SLOW):
+        with pytest.raises(Go2Error, match=r"failed `go2 check` with delay_ms 90 \(it falls\)"):
+            require_checked(bundle, LIMITS, dynamics)
+    with pytest.raises(Go2Error, match=r"not checked under these dynamics.*--dynamics FILE"):
+        require_checked(bundle, LIMITS, HEAVY)
+    store_verdict(bundle, LIMITS, "pass", dynamics=HEAVY)
+    assert require_checked(bundle, LIMITS, HEAVY).verdict == "pass"
+
+
+def test_a_failure_under_other_limits_counts_until_that_robot_passes_under_these(checked):
+    bundle, strict = Bundle.load(checked), changed(tilt_rad=0.1)
+    store_verdict(bundle, strict, "fail", ["it tilts"], HEAVY)
+    with pytest.raises(Go2Error, match="it tilts"):
+        require_checked(bundle, LIMITS)
+    store_verdict(bundle, LIMITS, "pass", dynamics=HEAVY)
+    assert require_checked(bundle, LIMITS).reasons == ("it drifts",)
+    with pytest.raises(Go2Error, match="it tilts"):
+        require_checked(bundle, strict)
+
+
+def test_a_failure_comes_back_with_the_bundle_that_earned_it(checked):
+    store_verdict(Bundle.load(checked), LIMITS, "fail", ["it falls"], SLOW)
+    store_verdict(Bundle.load(make_bundle(checked, kp=31)), LIMITS, "pass")
+    assert require_checked(Bundle.load(checked), LIMITS).verdict == "pass"
+    with pytest.raises(Go2Error, match="it falls"):
+        require_checked(Bundle.load(make_bundle(checked)), LIMITS)
+
+
+def test_the_robot_wants_a_pass_under_its_dynamics_file_however_that_is_spelled(checked, tmp_path):
+    file = tmp_path / "mine.yaml"
+    file.write_text("# My robot.\nmotor_strength: 0.9\ndelay_ms: 8\n")
+    options = Options(dynamics=file)
+    with pytest.raises(Go2Error, match="not checked under these dynamics"):
+        options.load_bundle(checked, LIMITS)
+    mine = Dynamics(delay_ms=8.0, motor_strength=(0.9,) * 12)
+    store_verdict(Bundle.load(checked), LIMITS, "warn", ["it runs hot"], mine)
+    assert options.check_warnings(options.load_bundle(checked, LIMITS), LIMITS) == ("it runs hot",)

@@ -75,7 +75,7 @@ def main(argv: list[str]) -> int:
         if not args.json:
             print(_text(result, name), flush=True)
         try:
-            store_verdict(bundle, limits, result.verdict, result.reasons)
+            store_verdict(bundle, limits, result.verdict, result.reasons, dynamics)
         except Go2Error as error:
             print(f"go2: the verdict is not stored ({error}): check a copy of the bundle", file=sys.stderr)
     write_atomic(args.report, report.render(results, names, dynamics).encode())

@@ -6,26 +6,86 @@ import hashlib
 import json
 import shlex
 from pathlib import Path
-from typing import Any, Literal, Sequence, Tuple
+from typing import Any, Dict, Literal, Optional, Sequence, Tuple
 
 import numpy as np
+from pydantic import model_validator
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import BundleError, Go2Error
+from go2_policy.files import read_yaml, write_yaml
+from go2_policy.pipeline.actuator_net import ActuatorNetSpec
+from go2_policy.resources import shipped
+from go2_policy.robot.dynamics import Dynamics
 from go2_policy.schema import Schema
 
 VERDICT_FILE = "verdict.yaml"
 Outcome = Literal["pass", "warn", "fail"]
 
+CHECKED_LIMITS = (
+    "tilt_rad", "joint_overtravel_rad", "action_rad", "saturation_share", "saturation_duty",
+    "saturation_window_s", "acceleration_m_s2", "yaw_acceleration_rad_s2",
+)  # fmt: skip
+"""The safety limits that a check reads. No other has a bearing on its verdict."""
+
+# Format 1 kept one hash of all the limits. These are the unchecked ones, as they were shipped then.
+_FORMAT_1_LIMITS = {
+    "format_version": 1, "stale_state_s": 0.06, "overrun_s": 0.06, "policy_rate_share": 0.8,
+    "stop_on_command_timeout": True, "damping_kd": 5.0, "motor_warn_c": 80.0, "motor_lie_down_c": 85.0,
+    "battery_warn_percent": 20.0, "battery_lie_down_percent": 10.0, "remote_lost_s": 0.5, "guard_lost_s": 0.5,
+    "controller_lost_s": 0.075, "guard_damping_s": 8.0, "command_timeout_s": 0.5, "robot_speed_m_s": 0.5,
+    "robot_yaw_rate_rad_s": 1.0, "stick_dead_zone": 0.1, "stand_kp": 60.0, "stand_kd": 5.0, "stand_up_s": 2.5,
+    "lie_down_s": 2.0, "stand_up_torque_share": 0.48, "host_motor_kd": 0.5,
+}  # fmt: skip
+
 
 class Verdict(Schema):
-    """The contents of verdict.yaml. The hashes catch a forgotten check; they are no signature."""
+    """One check, and its conditions. The hashes catch a forgotten check; they are no signature.
 
-    format_version: Literal[1] = 1
+    Attributes:
+        dynamics: The simulated robot. Format 1 did not record it.
+        motors: `pd`, or `net` and the hash of the actuator net that stood for the motors.
+        limits: The values of `CHECKED_LIMITS`.
+        limits_sha256: What format 1 had in place of `limits`.
+    """
+
     verdict: Outcome
     reasons: Tuple[str, ...] = ()
     bundle_sha256: str
-    limits_sha256: str
+    dynamics: Optional[Dynamics] = None
+    motors: str = "pd"
+    limits: Optional[Dict[str, float]] = None
+    limits_sha256: Optional[str] = None
+
+    def earned_under(self, limits: Schema) -> bool:
+        if self.limits is None:
+            return self.limits_sha256 in _format_1_hashes(limits)
+        return self.limits == _checked(limits)
+
+    def same_robot(self, other: Verdict) -> bool:
+        return (self.dynamics, self.motors) == (other.dynamics, other.motors)
+
+    def robot(self) -> str:
+        """The simulated robot, in words."""
+        if self.dynamics is None:
+            return "unrecorded dynamics"
+        keys = self.dynamics.model_dump(mode="json", exclude_defaults=True)
+        words = [f"{key} {value:g}" if isinstance(value, float) else key for key, value in keys.items()]
+        return ", ".join((words or ["nominal dynamics"]) + ["an actuator net"] * (self.motors != "pd"))
+
+
+class Verdicts(Schema):
+    """The contents of verdict.yaml, oldest first."""
+
+    format_version: Literal[2] = 2
+    checks: Tuple[Verdict, ...]
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _from_format_1(cls, data: Any, validate: Any) -> Any:
+        if isinstance(data, dict) and data.get("format_version") == 1:
+            data = {"checks": [{key: value for key, value in data.items() if key != "format_version"}]}
+        return validate(data)
 
 
 def _canonical(data: Any) -> bytes:
@@ -40,8 +100,20 @@ def bundle_sha256(bundle: Bundle) -> str:
     return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()
 
 
-def limits_sha256(limits: Schema) -> str:
-    return hashlib.sha256(_canonical(limits.model_dump(mode="json"))).hexdigest()
+def _sha256(data: Any) -> str:
+    return hashlib.sha256(_canonical(data)).hexdigest()
+
+
+def _checked(limits: Schema) -> dict[str, float]:
+    return {name: float(getattr(limits, name)) for name in CHECKED_LIMITS}
+
+
+def _format_1_hashes(limits: Schema) -> set[str]:
+    """What format 1 stored for these checked limits: beside the shipped others, or beside the user's."""
+    defaults = read_yaml(shipped("config", "safety.yaml"))
+    others = {name: value for name, value in limits.model_dump().items() if name in _FORMAT_1_LIMITS}
+    own = {name: value for name, value in others.items() if value != defaults.get(name)}
+    return {_sha256({**_FORMAT_1_LIMITS, **changes, **_checked(limits)}) for changes in ({}, own, others)}
 
 
 def _path(bundle: Bundle) -> Path:
@@ -50,33 +122,76 @@ def _path(bundle: Bundle) -> Path:
     return bundle.path / VERDICT_FILE
 
 
-def store_verdict(bundle: Bundle, limits: Schema, verdict: Outcome, reasons: Sequence[str] = ()) -> None:
-    Verdict(
+def stored_verdicts(bundle: Bundle) -> tuple[Verdict, ...]:
+    """Every check on record in the bundle's folder, those of its earlier contents included."""
+    path = _path(bundle)
+    try:
+        return Verdicts.read(path).checks if path.exists() else ()
+    except Go2Error as error:
+        raise BundleError(
+            f"bundle {path.parent} has an unreadable verdict ({error}): delete that file, and check it again"
+        ) from None
+
+
+def store_verdict(
+    bundle: Bundle,
+    limits: Schema,
+    verdict: Outcome,
+    reasons: Sequence[str] = (),
+    dynamics: Dynamics | None = None,
+    motor_net: ActuatorNetSpec | None = None,
+) -> None:
+    """Add a check to the record. It replaces only one of the same bundle under the same conditions."""
+    net = motor_net and _sha256(motor_net.model_dump(mode="json", exclude={"origin"}))
+    new = Verdict(
         verdict=verdict,
         reasons=tuple(reasons),
         bundle_sha256=bundle_sha256(bundle),
-        limits_sha256=limits_sha256(limits),
-    ).write(_path(bundle))
+        dynamics=dynamics or Dynamics(),
+        motors=f"net {net}" if net else "pd",
+        limits=_checked(limits),
+    )
+    kept = [
+        old
+        for old in stored_verdicts(bundle)
+        if not (old.bundle_sha256 == new.bundle_sha256 and old.same_robot(new) and old.earned_under(limits))
+    ]
+    write_yaml(_path(bundle), Verdicts(checks=(*kept, new)).model_dump(mode="json", exclude_none=True))
 
 
-def require_checked(bundle: Bundle, limits: Schema) -> Verdict:
-    """The verdict, `pass` or `warn`, that this very bundle earned under these very safety limits.
+def require_checked(bundle: Bundle, limits: Schema, dynamics: Dynamics | None = None) -> Verdict:
+    """The verdict, `pass` or `warn`, that admits this very bundle to a robot with these safety limits.
+
+    With `dynamics`, only checks under them count. Without, the robot may be any that was simulated, so a
+    failure on any of them counts, until that one has passed under these limits.
 
     Raises:
-        BundleError: It is unchecked, it or the limits have changed since, or it failed.
+        BundleError: It is unchecked, it or the conditions have changed since, or it failed.
     """
-    path = _path(bundle)
-    name, fix = f"bundle {path.parent}", f"run `go2 check {shlex.quote(str(path.parent))}`"
-    if not path.exists():
-        raise BundleError(f"{name} is unchecked: {fix}")
-    try:
-        stored = Verdict.read(path)
-    except Go2Error as error:
-        raise BundleError(f"{name} has an unreadable verdict ({error}): {fix}") from None
-    if stored.bundle_sha256 != bundle_sha256(bundle):
-        raise BundleError(f"{name} has changed since it was checked: {fix}")
-    if stored.limits_sha256 != limits_sha256(limits):
-        raise BundleError(f"{name} was checked under other safety limits: {fix}, giving --limits if need be")
-    if stored.verdict == "fail":
-        raise BundleError(f"{name} failed `go2 check` ({'; '.join(stored.reasons[:1])}): mend the policy")
-    return stored
+    folder, stored, sha256 = _path(bundle).parent, stored_verdicts(bundle), bundle_sha256(bundle)
+    name, command = f"bundle {folder}", f"go2 check {shlex.quote(str(folder))}"
+    if not stored:
+        raise BundleError(f"{name} is unchecked: run `{command}`")
+    checks = [check for check in stored if check.bundle_sha256 == sha256]
+    if not checks:
+        raise BundleError(f"{name} has changed since it was checked: run `{command}`")
+    if dynamics is not None:
+        checks = [check for check in checks if check.dynamics == dynamics]
+        command += " --dynamics FILE"
+        if not checks:
+            raise BundleError(f"{name} was not checked under these dynamics: run `{command}`")
+    current = [check for check in checks if check.earned_under(limits)]
+    if not current:
+        raise BundleError(
+            f"{name} was checked under other safety limits: run `{command}`, giving --limits if need be"
+        )
+    passes = [check for check in current if check.verdict != "fail"]
+    for check in checks:
+        if check.verdict == "fail" and not any(map(check.same_robot, passes)):
+            other = ", or check it with --dynamics and launch with dynamics:= for your own robot's file"
+            raise BundleError(
+                f"{name} failed `go2 check` with {check.robot()} ({'; '.join(check.reasons[:1])}): "
+                f"mend the policy{other if passes and dynamics is None else ''}"
+            )
+    reasons = tuple(dict.fromkeys(reason for check in passes for reason in check.reasons))
+    return passes[-1].model_copy(update={"verdict": "warn" if reasons else "pass", "reasons": reasons})

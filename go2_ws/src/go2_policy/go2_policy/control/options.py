@@ -10,6 +10,7 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.verdict import require_checked
 from go2_policy.control.limits import Limits
 from go2_policy.errors import Go2Error, known
+from go2_policy.robot.dynamics import Dynamics
 
 TORQUE_MODES = ("motor_pd", "host_pd", "actuator_net")
 
@@ -30,6 +31,7 @@ class Options:
         max_speed_m_s: In place of the limits' `robot_speed_m_s`. Given, it holds in simulation too.
         allow_jumps: Permit a clip that leaves the ground or moves abruptly.
         tracker: The bundle that follows clips.
+        dynamics: This robot's dynamics file. On the robot, a bundle must have passed `go2 check` under it.
     """
 
     on_robot: bool = True
@@ -43,6 +45,7 @@ class Options:
     max_speed_m_s: float | None = None
     allow_jumps: bool = False
     tracker: str | Path = "tracker"
+    dynamics: str | Path | None = None
 
     def __post_init__(self) -> None:
         known("torque mode", self.torque_mode, TORQUE_MODES)
@@ -65,6 +68,12 @@ class Options:
     def load_bundle(self, policy: str | Path, limits: Limits) -> Bundle:
         """The bundle, if this run may use it."""
         bundle = Bundle.load(policy)
-        if self.on_robot and not (self.allow_unchecked or self.shadow):
-            require_checked(bundle, limits)
+        self.check_warnings(bundle, limits)
         return bundle
+
+    def check_warnings(self, bundle: Bundle, limits: Limits) -> tuple[str, ...]:
+        """What `go2 check` warned of, where this run needs its verdict. Raises BundleError for no pass."""
+        if not self.on_robot or self.allow_unchecked or self.shadow:
+            return ()
+        dynamics = Dynamics.read(self.dynamics) if self.dynamics else None
+        return require_checked(bundle, limits, dynamics).reasons

@@ -1,0 +1,5 @@
+format_version: 1
+verdict: warn
+reasons: [it drifts]
+bundle_sha256: 86d51c570de44f018efd059dda03a38719a3f5e8bbdcdc5066070fed2be7d651
+limits_sha256: 4c9fb43cda2f0d34d2b4bdfad8a98c16baacb9f873519d3a740ff2e1ee48a949

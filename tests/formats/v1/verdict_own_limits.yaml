@@ -1,0 +1,5 @@
+format_version: 1
+verdict: warn
+reasons: [it drifts]
+bundle_sha256: 86d51c570de44f018efd059dda03a38719a3f5e8bbdcdc5066070fed2be7d651
+limits_sha256: 25e3bbd1718a1a37cb2add2fa60946fa27c6443ffd08f5dd495ecbb02b43a5f8
