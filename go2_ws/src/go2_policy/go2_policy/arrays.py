@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from typing import Any
 
@@ -16,19 +17,51 @@ def namespace(array: Array) -> Any:
     return np if isinstance(array, (np.ndarray, np.generic)) else sys.modules["torch"]
 
 
+def constant(values: Any) -> np.ndarray:
+    """A read-only array, which `like` converts only once."""
+    array = np.array(values)
+    array.flags.writeable = False
+    return array
+
+
 def like(values: Any, array: Array) -> Array:
-    """`values` in the library, dtype and device of `array`."""
+    """`values` in the library, dtype and device of `array`.
+
+    A tuple or a `constant` gives the same tensor every time, so leave that tensor unchanged. Sending it
+    anew would make a GPU wait.
+    """
     if isinstance(array, np.ndarray):
         return np.asarray(values, dtype=array.dtype)
-    return namespace(array).as_tensor(values, dtype=array.dtype, device=array.device)
+    return _tensor(values, array.dtype, array.device)
 
 
 def indices_like(values: Any, array: Array) -> Array:
-    """Integer indices that live where `array` does."""
-    values = np.asarray(values, dtype=np.int64)
-    return (
-        values if isinstance(array, np.ndarray) else namespace(array).as_tensor(values, device=array.device)
-    )
+    """As `like`, for integer indices."""
+    if isinstance(array, np.ndarray):
+        return np.asarray(values, dtype=np.int64)
+    return _tensor(values, namespace(array).int64, array.device)
+
+
+def _tensor(values: Any, dtype: Any, device: Any) -> Array:
+    if isinstance(values, tuple):
+        return _kept_tensor(values, None, dtype, device)
+    if isinstance(values, np.ndarray) and not values.flags.writeable:
+        return _kept_tensor(values.tobytes(), (values.dtype, values.shape), dtype, device)
+    return sys.modules["torch"].as_tensor(values, dtype=dtype, device=device)
+
+
+@functools.lru_cache(maxsize=1024)
+def _kept_tensor(values: Any, layout: Any, dtype: Any, device: Any) -> Array:
+    torch = sys.modules["torch"]
+    if layout:
+        values = np.frombuffer(values, layout[0]).reshape(layout[1])
+    with torch.inference_mode(False):  # Otherwise no gradient could ever pass through it.
+        return torch.tensor(values, dtype=dtype, device=device)
+
+
+def columns(array: Array, indices: Array) -> Array:
+    """`array[..., indices]`, several times faster."""
+    return array.take(indices, -1) if isinstance(array, np.ndarray) else array.index_select(-1, indices)
 
 
 def clip(array: Array, low: Array, high: Array) -> Array:

@@ -70,7 +70,8 @@ def gait_state(cycle: Array, commands: Array, spec: GaitSpec) -> GaitState:
     shifts = like(_PACING_SHIFTS if spec.pacing_offset else _SHIFTS, cycle)
     phase = (cycle + commands[:, TIMING] @ shifts) % 1.0
     duty = commands[:, COLUMN["duty"], None]
-    warped = xp.where(phase < duty, 0.5 * phase / duty, 0.5 + 0.5 * (phase - duty) / (1 - duty))
+    in_stance = xp.minimum(phase, duty)
+    warped = 0.5 * (in_stance / duty + (phase - in_stance) / (1 - duty))
     stepping = xp.ones_like(cycle)
     if spec.stand_below is not None:
         stepping = stepping * (abs(commands[:, TWIST]) > spec.stand_below).any(-1)[:, None]

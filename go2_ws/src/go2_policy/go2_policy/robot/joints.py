@@ -6,6 +6,7 @@ from typing import Sequence
 
 import numpy as np
 
+from go2_policy.arrays import constant
 from go2_policy.errors import Go2Error, known
 
 LEGS = ("FR", "FL", "RR", "RL")
@@ -14,10 +15,10 @@ JOINT_NAMES = tuple(f"{leg}_{part}_joint" for leg in LEGS for part in ("hip", "t
 # Ranges, peak torques and top speeds as Unitree publishes them. The knee has an extra reduction,
 # which the widely copied URDF (with the Go1's knee figures) leaves out.
 KNEE_REDUCTION = 1.9167
-Q_MIN_RAD = np.array([-1.0472, -1.5708, -2.7227] * 2 + [-1.0472, -0.5236, -2.7227] * 2)
-Q_MAX_RAD = np.array([1.0472, 3.4907, -0.83776] * 2 + [1.0472, 4.5379, -0.83776] * 2)
-TORQUE_LIMIT_NM = np.array([23.7, 23.7, 45.43] * 4)
-SPEED_LIMIT_RAD_S = np.array([30.1, 30.1, 15.7] * 4)
+Q_MIN_RAD = constant([-1.0472, -1.5708, -2.7227] * 2 + [-1.0472, -0.5236, -2.7227] * 2)
+Q_MAX_RAD = constant([1.0472, 3.4907, -0.83776] * 2 + [1.0472, 4.5379, -0.83776] * 2)
+TORQUE_LIMIT_NM = constant([23.7, 23.7, 45.43] * 4)
+SPEED_LIMIT_RAD_S = constant([30.1, 30.1, 15.7] * 4)
 
 STAND_POSE_RAD = np.array([0.0, 0.8, -1.5] * 4)
 LYING_POSE_RAD = np.array([[hip, 1.36, -2.65] for hip in (-0.35, 0.35, -0.5, 0.5)]).ravel()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from go2_policy.arrays import Array, like, namespace
+from go2_policy.arrays import Array, constant, like, namespace
 
 
 def _matrix_terms() -> np.ndarray:
@@ -19,7 +19,7 @@ def _matrix_terms() -> np.ndarray:
     return terms.reshape(16, 9)
 
 
-_MATRIX_TERMS = _matrix_terms()
+_MATRIX_TERMS = constant(_matrix_terms())
 
 
 def rotation_matrix(quat_wxyz: Array) -> Array:
