@@ -8,7 +8,7 @@ from torch import Tensor
 from go2_policy.arrays import like
 from go2_policy.robot.description import GRAVITY_M_S2
 from go2_training.backends.base import Backend
-from go2_training.env.config import EnvConfig
+from go2_training.env.config import EnvConfig, JointRanges
 from go2_training.env.random import Random
 
 # Values of each quantity for a robot, and how many of them are drawn apart.
@@ -24,8 +24,8 @@ _MOTORS = {
     "motor_offset_rad": (12, 12),
     "kp_factor": (1, 1),
     "kd_factor": (1, 1),
-    "joint_friction_nm": (1, 1),
-    "joint_damping": (1, 1),
+    "joint_friction_nm": (12, 1),
+    "joint_damping": (12, 1),
     "delay_ms": (1, 1),
 }
 _FEET = {"foot_torsion_m": (1, 1), "foot_rolling_m": (1, 1)}
@@ -44,6 +44,11 @@ class Randomization:
         self._known = self._config.dynamics.model_dump(exclude_none=True)
         if "floor_friction" in self._known:
             self._known["friction"] = self._known["ground_friction"] = self._known["floor_friction"]
+        self._joint_ranges = {
+            name: torch.tensor([ranges.hip, ranges.thigh, ranges.calf] * 4, device=random.device).unbind(1)
+            for name, ranges in self._config
+            if isinstance(ranges, JointRanges)
+        }
         self._gravity_steps = config.steps(self._config.gravity_interval_s)
         self._tilted_steps = round(self._config.gravity_share * self._gravity_steps)
         self.gravity_offset = torch.zeros(3, device=random.device)
@@ -75,6 +80,8 @@ class Randomization:
                 drawn = like(self._known[name], factor) * factor
             elif getattr(self._config, name) is None:  # The ground is as the robot, so their mean is too.
                 drawn = self.values["friction"][ids]
+            elif name in self._joint_ranges:
+                drawn = self._random.uniform(self._joint_ranges[name], len(ids), size)
             else:
                 drawn = self._random.uniform(getattr(self._config, name), len(ids), draws)
             self.values[name][ids] = drawn.expand(-1, size)

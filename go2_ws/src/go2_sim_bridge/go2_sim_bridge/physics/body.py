@@ -12,6 +12,7 @@ from go2_policy.errors import Go2Error
 from go2_policy.robot import description, joints
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.rotations import quat_from_rpy, world_to_body
+from go2_sim_bridge.physics.model import apply_dynamics
 from go2_sim_bridge.physics.scenes import build_model, prefixes
 
 STEP_S = 0.002
@@ -45,12 +46,17 @@ def add_sensors(spec: mujoco.MjSpec, robots: int) -> None:
 
 
 class World:
-    """One simulation, which all its robots share."""
+    """One simulation, which all its robots share. Each has these `dynamics`."""
 
-    def __init__(self, scene: str, robots: int = 1) -> None:
-        self.scene, self.prefixes = scene, prefixes(robots)
-        self.model = build_model(scene, STEP_S, lambda spec: add_sensors(spec, robots), robots)
+    def __init__(self, scene: str, robots: int = 1, dynamics: Dynamics | None = None) -> None:
+        self.scene, self.prefixes, self.dynamics = scene, prefixes(robots), dynamics or Dynamics()
+        self.model = build_model(scene, STEP_S, self._equip, robots)
         self.data = mujoco.MjData(self.model)
+
+    def _equip(self, spec: mujoco.MjSpec) -> None:
+        add_sensors(spec, len(self.prefixes))
+        for prefix in self.prefixes:
+            apply_dynamics(spec, self.dynamics, prefix)
 
     def step(self) -> None:
         mujoco.mj_step(self.model, self.data)
@@ -60,7 +66,8 @@ class Body:
     """A robot alone in a scene, or one of a world's. The arrays are live views of MuJoCo's own."""
 
     def __init__(self, scene: str | World, dynamics: Dynamics, index: int = 0) -> None:
-        self.world = world = scene if isinstance(scene, World) else World(scene)
+        self.world = world = scene if isinstance(scene, World) else World(scene, 1, dynamics)
+        assert dynamics == world.dynamics, "a shared world decides its robots' dynamics"
         self.model, self.data = world.model, world.data
         qpos, qvel = self.data.qpos[19 * index :], self.data.qvel[18 * index :]
         sensors = self.data.sensordata[SENSOR_VALUES * index :]
@@ -68,21 +75,8 @@ class Body:
         self.world_vel, self.ang_vel, self.dq = qvel[:3], qvel[3:6], qvel[6:18]
         self.accel, self.foot_force_n = sensors[:3], sensors[3:7]
         self.torque_nm = self.data.ctrl[12 * index :][:12]
-        self._joint_dofs = slice(18 * index + 6, 18 * index + 18)
         self._trunk = self.model.body(world.prefixes[index] + description.BASE_LINK)
         self._own_geoms = self.model.body_rootid[self.model.geom_bodyid] == self._trunk.id
-        self._apply(dynamics)
-
-    def _apply(self, dynamics: Dynamics) -> None:
-        if dynamics.joint_friction_nm is not None:
-            self.model.dof_frictionloss[self._joint_dofs] = dynamics.joint_friction_nm
-        if dynamics.joint_damping is not None:
-            self.model.dof_damping[self._joint_dofs] = dynamics.joint_damping
-        if dynamics.floor_friction is not None:
-            self.model.geom_friction[self._own_geoms, 0] = dynamics.floor_friction
-        self._trunk.mass += dynamics.payload_kg or 0.0
-        self._trunk.ipos += dynamics.com_offset_m or 0.0
-        mujoco.mj_setConst(self.model, self.data)
 
     def step(self, torque_nm: np.ndarray) -> None:
         self.torque_nm[:] = torque_nm

@@ -9,13 +9,14 @@ import numpy as np
 
 from go2_policy.robot import description, joints
 from go2_policy.robot.description import Shape
+from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.rotations import quat_from_rpy
 
 JOINT_DAMPING = 0.1  # N·m·s/rad
 JOINT_FRICTION_NM = 0.2
 FLOOR_FRICTION = 0.8
 
-_SHELL, _RUBBER = (0.7, 0.72, 0.78, 1.0), (0.1, 0.1, 0.1, 1.0)
+_SHELL, _RUBBER, _CARGO = (0.7, 0.72, 0.78, 1.0), (0.1, 0.1, 0.1, 1.0), (0.9, 0.55, 0.2, 1.0)
 
 
 def new_world(timestep_s: float, floor: bool = True) -> mujoco.MjSpec:
@@ -103,3 +104,28 @@ def _add_motor(
         frictionloss=JOINT_FRICTION_NM,
     )
     spec.add_actuator(name=prefix + name, target=prefix + name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
+
+
+def apply_dynamics(spec: mujoco.MjSpec, dynamics: Dynamics, prefix: str = "") -> None:
+    """Give a robot that `add_robot` made all of `dynamics` but the delay and strength, which are its motors'.
+
+    Each payload is a box that collides as the trunk does.
+    """
+    trunk, shell = spec.body(prefix + description.BASE_LINK), spec.geom(f"{prefix}trunk")
+    trunk.mass, trunk.ipos, inertia = dynamics.trunk()
+    trunk.fullinertia = inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]]
+    for number, payload in enumerate(dynamics.payloads):
+        shape = Shape(f"payload_{number}", "box", payload.size_m, payload.position_m)
+        geom = _add_shape(trunk, shape, np.zeros(3), prefix + shape.name)
+        geom.contype, geom.conaffinity, geom.rgba = shell.contype, shell.conaffinity, _CARGO
+    for slot, name in enumerate(joints.JOINT_NAMES):
+        joint = spec.joint(prefix + name)
+        if dynamics.joint_friction_nm:
+            joint.frictionloss = dynamics.joint_friction_nm[slot]
+        if dynamics.joint_damping:
+            joint.damping[0] = dynamics.joint_damping[slot]
+        if dynamics.rotor_inertia_kg_m2:
+            joint.armature = dynamics.rotor_inertia_kg_m2[slot]
+    if dynamics.floor_friction is not None:
+        for geom in trunk.find_all("geom"):
+            geom.friction[0] = dynamics.floor_friction
