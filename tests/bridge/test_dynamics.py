@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-mujoco = pytest.importorskip("mujoco")
+pytest.importorskip("mujoco")
 
 from go2_policy.errors import Go2Error
 from go2_policy.robot.dynamics import Dynamics
@@ -29,7 +29,9 @@ def test_payload_kg_and_com_offset_m_add_no_inertia():
 
 def test_each_joint_takes_its_own_value_or_the_one_for_all():
     twelve = np.arange(1, 13) / 100
-    dynamics = Dynamics(joint_friction_nm=list(10 * twelve), joint_damping=0, rotor_inertia_kg_m2=list(twelve))
+    dynamics = Dynamics(
+        joint_friction_nm=list(10 * twelve), joint_damping=0, rotor_inertia_kg_m2=list(twelve)
+    )
     model = Body("flat", dynamics).model
     for name, value in zip(JOINT_NAMES, twelve):
         joint = model.joint(name)

@@ -12,6 +12,7 @@ from go2_policy.robot.joints import JOINT_NAMES, Q_MAX_RAD, STAND_POSE_RAD
 from go2_policy.robot.rotations import rotation_matrix
 from go2_training.backends import BACKENDS
 from go2_training.backends.base import CONTACT_PARTS, FEET, TRUNK
+from support.payload import ARM
 from support.simulators import DT_S, SIMULATORS, backend_class, hold, robots, running
 
 G = 9.81
@@ -50,6 +51,21 @@ def coast(backend, steps):
 def assert_near(found, expected, within):
     expected = np.broadcast_to(expected, found.shape)
     np.testing.assert_allclose(np.asarray(found), expected, atol=within, rtol=0, equal_nan=False)
+
+
+def test_an_arm_and_heavy_rotors_move_every_simulators_robot_as_they_move_the_bridges(start):
+    body_module = pytest.importorskip("go2_sim_bridge.physics.body")
+    structure = ARM.model_copy(update={"rotor_inertia_kg_m2": tuple(np.linspace(0.01, 0.06, 12))})
+    body = body_module.Body("flat", structure.model_copy(update={"joint_friction_nm": (0.0,) * 12}))
+    state, torque_nm = robots(1, ALOFT), np.array([3.0, 2.0, 1.0] * 4)
+    body.model.opt.timestep, body.model.dof_damping[:] = DT_S, 0
+    body.position_m[:], body.q[:] = ALOFT, state.q[0]
+    backend = start(state, structure=structure)
+    for _ in range(4):
+        body.step(torque_nm)
+        backend.step(torch.tensor(torque_nm[None]).float())
+    assert_near(backend.read().gyro, body.ang_vel, 0.01)
+    assert_near(backend.read().dq, body.dq, 0.02)
 
 
 def test_a_written_state_is_read_back_before_any_step(start):

@@ -163,6 +163,16 @@ def test_known_dynamics_replace_their_ranges_and_leave_the_rest():
     assert spans["joint_damping"] == pytest.approx([0.02, 0.2], abs=0.01)
 
 
+def test_friction_can_be_drawn_for_each_kind_of_joint_or_known_for_each_joint():
+    kinds = {"hip": 0.1, "thigh": [0, 0.2], "calf": [0.3, 1.1]}
+    changes = {"joint_friction_nm": kinds, "dynamics": {"joint_damping": [0.1] * 11 + [0.5]}, "spread": 0}
+    values = make_env({"randomization": changes}, count=200).randomization.values
+    low, high = values["joint_friction_nm"].aminmax(dim=0)
+    assert low.tolist() == pytest.approx([0.1, 0, 0.3] * 4, abs=0.03)
+    assert high.tolist() == pytest.approx([0.1, 0.2, 1.1] * 4, abs=0.03)
+    assert values["joint_damping"][7].tolist() == pytest.approx([0.1] * 11 + [0.5])
+
+
 def test_no_history_survives_a_reset():
     changes = PLAIN, {"episode": {"length_s": 0.1}, "randomization": {"delay_ms": 30}}
     env = make_env(*changes, preset="walk_these_ways", count=2)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from go2_policy.errors import Go2Error
+from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.joints import LEGS
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ class World:
     threads: int = 0  # 0 is every core.
     camera: bool = False  # Whether `render` will be called.
     prop: PropShape | None = None
+    structure: Dynamics = field(default_factory=Dynamics)  # Every robot's payloads and rotors.
 
 
 @dataclass
@@ -60,7 +62,7 @@ class Robots:
     dq: Tensor
 
     def rows(self, ids: Tensor) -> Robots:
-        return Robots(*(getattr(self, field.name)[ids] for field in fields(self)))
+        return Robots(*(getattr(self, each.name)[ids] for each in fields(self)))
 
 
 class Backend(ABC):

@@ -11,6 +11,7 @@ from isaacgym import gymapi
 
 from go2_policy.errors import Go2Error
 from go2_policy.robot.description import GRAVITY_M_S2, ROTOR_INERTIA_KG_M2
+from go2_policy.robot.joints import sdk_indices
 from go2_policy.robot.urdf import urdf
 from go2_training.backends.base import PICTURE_HEIGHT, PICTURE_WIDTH, World
 from go2_training.backends.terrain_mesh import triangle_mesh
@@ -28,14 +29,15 @@ class Scene:
         if self.sim is None:
             raise Go2Error(f"Isaac Gym could not start on {world.device}: check the driver with nvidia-smi")
         self._add_ground(world)
-        asset = self._load_robot()
+        asset = self._load_robot(world)
         self.joint_names = gym.get_asset_dof_names(asset)
         self.body_names = gym.get_asset_rigid_body_names(asset)
         joints = gym.get_asset_dof_properties(asset)
         joints["driveMode"] = int(gymapi.DOF_MODE_EFFORT)
         joints["stiffness"] = joints["damping"] = joints["friction"] = 0.0
         joints["effort"] = joints["velocity"] = _UNLIMITED
-        joints["armature"] = ROTOR_INERTIA_KG_M2
+        rotors_kg_m2 = world.structure.rotor_inertia_kg_m2 or (ROTOR_INERTIA_KG_M2,) * 12
+        joints["armature"] = [rotors_kg_m2[slot] for slot in sdk_indices(self.joint_names)]
         self.actors: list[tuple[gymapi.Env, int]] = []
         nothing, pose = gymapi.Vec3(0.0, 0.0, 0.0), gymapi.Transform()
         for robot, start_m in enumerate(starts_m):
@@ -60,14 +62,14 @@ class Scene:
             ground.nb_vertices, ground.nb_triangles = len(vertices), len(triangles)
             self.gym.add_triangle_mesh(self.sim, vertices.ravel(), triangles.ravel(), ground)
 
-    def _load_robot(self) -> gymapi.Asset:
+    def _load_robot(self, world: World) -> gymapi.Asset:
         options = gymapi.AssetOptions()
         options.collapse_fixed_joints = options.use_physx_armature = True
         options.default_dof_drive_mode = int(gymapi.DOF_MODE_EFFORT)
         options.angular_damping = options.linear_damping = 0.0
         options.max_angular_velocity = options.max_linear_velocity = _UNLIMITED
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "go2.urdf").write_text(urdf())
+            Path(folder, "go2.urdf").write_text(urdf(world.structure.trunk()))
             return self.gym.load_asset(self.sim, folder, "go2.urdf", options)
 
     def _add_camera(self) -> int:

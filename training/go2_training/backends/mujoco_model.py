@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from go2_policy.robot.description import BASE_LINK
-from go2_sim_bridge.physics.model import add_robot, new_world
+from go2_sim_bridge.physics.model import add_robot, apply_dynamics, new_world
 from go2_training.backends.base import CONTACT_PARTS, MAX_RESTITUTION, PropShape, World
 from go2_training.env.terrain import Terrain
 
@@ -23,6 +23,7 @@ def build_model(world: World) -> mujoco.MjModel:
     if world.terrain:
         _add_terrain(spec, world.terrain)
     add_robot(spec, self_collision=world.self_collision)
+    apply_dynamics(spec, world.structure)
     if world.prop:
         _add_prop(spec, world.prop)
     for part in CONTACT_PARTS:

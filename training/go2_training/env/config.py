@@ -3,9 +3,17 @@
 from __future__ import annotations
 
 import math
-from typing import Dict, Literal, Optional, Tuple
+from typing import Dict, Literal, Optional, Tuple, Union
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
+from pydantic import (
+    Discriminator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    Tag,
+    field_validator,
+    model_validator,
+)
 from typing_extensions import Annotated
 
 from go2_policy.errors import known
@@ -115,6 +123,20 @@ class MotorConfig(Schema):
     net: Optional[ActuatorNetSpec] = None
 
 
+class JointRanges(Schema):
+    """A range for each kind of joint, within which every joint is drawn by itself."""
+
+    hip: Range
+    thigh: Range
+    calf: Range
+
+
+_ForJoints = Annotated[
+    Union[Annotated[Range, Tag("range")], Annotated[JointRanges, Tag("kinds")]],
+    Discriminator(lambda value: "kinds" if isinstance(value, (dict, JointRanges)) else "range"),
+]
+
+
 class RandomizationConfig(Schema):
     """Uniform ranges. The motors' values are redrawn on reset and every `interval_s`.
 
@@ -124,6 +146,7 @@ class RandomizationConfig(Schema):
             `foot_rolling_m`. Both are redrawn with the motors' values.
         redraw_bodies: Redraw friction, restitution, payload and centre of mass then too, not just once.
         motor_offset_rad: Error in each joint's zero; a positive one moves the joint further.
+        joint_friction_nm: One range, with one draw for all joints, or `JointRanges`; so is `joint_damping`.
         gravity_m_s2: Added to each axis of gravity for all robots, for `gravity_share` of each interval.
         push_m_s: Largest change of the trunk's velocity along x and y.
         push_ramp_s: Pushes grow from nothing over this much of each robot's simulated time.
@@ -143,8 +166,8 @@ class RandomizationConfig(Schema):
     motor_offset_rad: Range = (0.0, 0.0)
     kp_factor: Range = (1.0, 1.0)
     kd_factor: Range = (1.0, 1.0)
-    joint_friction_nm: Range = (0.0, 0.0)
-    joint_damping: Range = (0.0, 0.0)
+    joint_friction_nm: _ForJoints = (0.0, 0.0)
+    joint_damping: _ForJoints = (0.0, 0.0)
     delay_ms: Range = (0.0, 0.0)
     gravity_m_s2: Range = (0.0, 0.0)
     gravity_interval_s: PositiveFloat = 8.0
@@ -165,9 +188,10 @@ class RandomizationConfig(Schema):
             "foot_torsion_m": (0, 0.05), "foot_rolling_m": (0, 0.03),
         }  # fmt: skip
         for name, (low, high) in allowed.items():
-            bounds = getattr(self, name)
-            if bounds and not low <= bounds[0] <= bounds[1] <= high:
-                raise ValueError(f"{name} is {list(bounds)}, but must lie within [{low}, {high}]")
+            value = getattr(self, name)
+            for bounds in dict(value).values() if isinstance(value, JointRanges) else [value]:
+                if bounds and not low <= bounds[0] <= bounds[1] <= high:
+                    raise ValueError(f"{name} is {list(bounds)}, but must lie within [{low}, {high}]")
         return self
 
 

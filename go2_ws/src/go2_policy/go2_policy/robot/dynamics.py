@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, NamedTuple, Optional, Tuple
+from dataclasses import replace
+from typing import Any, Literal, Optional, Tuple
 
 import numpy as np
 from pydantic import Field, ValidationInfo, field_serializer, field_validator
 from typing_extensions import Annotated
 
-from go2_policy.robot.description import LINKS
+from go2_policy.robot.description import LINKS, Link, Shape
 from go2_policy.schema import PerJoint, Schema
 
 PER_JOINT_RANGES = {
@@ -35,14 +36,6 @@ class Payload(Schema):
     mass_kg: Annotated[float, Field(gt=0, le=MAX_LOAD_KG)]
     position_m: Tuple[_Coordinate, _Coordinate, _Coordinate]
     size_m: Tuple[_Edge, _Edge, _Edge]
-
-
-class Inertial(NamedTuple):
-    """In `base_link`. The inertia is a 3 × 3 matrix about the centre of mass."""
-
-    mass_kg: float
-    com_m: np.ndarray
-    inertia_kg_m2: np.ndarray
 
 
 class Dynamics(Schema):
@@ -104,7 +97,7 @@ class Dynamics(Schema):
         """Only the payloads and the rotors: what all robots of a batch share, while the rest varies."""
         return Dynamics(payloads=self.payloads, rotor_inertia_kg_m2=self.rotor_inertia_kg_m2)
 
-    def trunk(self) -> Inertial:
+    def trunk(self) -> Link:
         """The trunk with all that it carries, as one rigid body."""
         bare = LINKS[0]
         xx, yy, zz, xy, xz, yz = bare.inertia_kg_m2
@@ -117,5 +110,12 @@ class Dynamics(Schema):
         com_m = (masses_kg / masses_kg.sum()) @ centres_m
         for mass_kg, arm_m in zip(masses_kg, centres_m - com_m):  # The parallel-axis theorem.
             inertia += mass_kg * (arm_m @ arm_m * np.eye(3) - np.outer(arm_m, arm_m))
-        mass_kg = float(masses_kg.sum()) + (self.payload_kg or 0.0)
-        return Inertial(mass_kg, com_m + (self.com_offset_m or 0.0), inertia)
+        x_m, y_m, z_m = (com_m + (self.com_offset_m or 0.0)).tolist()
+        boxes = (Shape(f"payload_{i}", "box", x.size_m, x.position_m) for i, x in enumerate(self.payloads))
+        return replace(
+            bare,
+            mass_kg=float(masses_kg.sum()) + (self.payload_kg or 0.0),
+            com_m=(x_m, y_m, z_m),
+            inertia_kg_m2=tuple(inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]].tolist()),
+            shapes=(*bare.shapes, *boxes),
+        )

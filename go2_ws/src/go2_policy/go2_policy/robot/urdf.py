@@ -56,10 +56,10 @@ def _add_joint(robot: ET.Element, link: Link, parent: str) -> None:
         joint.set("dont_collapse", "true")  # Isaac Gym then reports the feet's contacts by themselves.
 
 
-def urdf() -> str:
+def urdf(trunk: Link = LINKS[0]) -> str:
     robot = ET.Element("robot", name="go2")
     ET.SubElement(ET.SubElement(robot, "material", name="shell"), "color", rgba="0.7 0.72 0.78 1")
-    for link in LINKS:
+    for link in (trunk, *LINKS[1:]):
         _add_link(robot, link)
         if link.parent:
             _add_joint(robot, link, link.parent)

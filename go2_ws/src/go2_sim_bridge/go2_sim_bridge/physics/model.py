@@ -112,10 +112,9 @@ def apply_dynamics(spec: mujoco.MjSpec, dynamics: Dynamics, prefix: str = "") ->
     Each payload is a box that collides as the trunk does.
     """
     trunk, shell = spec.body(prefix + description.BASE_LINK), spec.geom(f"{prefix}trunk")
-    trunk.mass, trunk.ipos, inertia = dynamics.trunk()
-    trunk.fullinertia = inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]]
-    for number, payload in enumerate(dynamics.payloads):
-        shape = Shape(f"payload_{number}", "box", payload.size_m, payload.position_m)
+    loaded = dynamics.trunk()
+    trunk.mass, trunk.ipos, trunk.fullinertia = loaded.mass_kg, loaded.com_m, loaded.inertia_kg_m2
+    for shape in loaded.shapes[len(description.LINKS[0].shapes) :]:
         geom = _add_shape(trunk, shape, np.zeros(3), prefix + shape.name)
         geom.contype, geom.conaffinity, geom.rgba = shell.contype, shell.conaffinity, _CARGO
     for slot, name in enumerate(joints.JOINT_NAMES):
