@@ -15,9 +15,9 @@ import numpy as np
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.main import main as go2
-from go2_policy.cli.main import report_errors
 from go2_policy.control.limits import load_limits
 from go2_policy.control.options import Options
+from go2_policy.errors import report_errors
 from go2_policy.recording.recorder import Recorder
 from go2_policy.robot.dynamics import Dynamics
 from go2_sim_bridge.robot import SimulatedRobot

@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from go2_policy.cli.main import report_errors
 from go2_policy.control.limits import load_limits
 from go2_policy.control.options import Options
-from go2_policy.errors import Go2Error
+from go2_policy.errors import Go2Error, report_errors
 from go2_policy.files import write_atomic
 from go2_policy.pipeline.commands import Command
 from go2_sim_bridge.robot import SimulatedRobot

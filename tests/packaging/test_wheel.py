@@ -96,7 +96,7 @@ def test_the_wheel_gives_the_real_checksums_with_no_compiled_library(base):
     ],
 )
 def test_a_missing_extra_gives_the_line_that_installs_it(base, words, extra):
-    assert f"pip install '.[{extra}]'" in base.refusal(*words.split())
+    assert f"pip install 'go2-stack[{extra}]==" in base.refusal(*words.split())
 
 
 def test_python_3_8_loads_every_shipped_bundle_and_plans_a_launch(jetson):

@@ -125,7 +125,7 @@ def test_a_launch_without_cyclonedds_gives_the_line_that_installs_it(capsys, mon
 
     monkeypatch.setattr(host.metadata, "version", absent)
     assert main(["launch", "sim"]) == 2
-    assert "pip install '.[robot]'" in capsys.readouterr().err
+    assert "[robot]" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -113,8 +113,8 @@ assert not {{"go2_sim_bridge", "mjbatch", "warp"}} & set(sys.modules)
     [
         ("isaacgym", "sys.modules['isaacgym'] = None", "developer.nvidia.com/isaac-gym"),
         ("isaacgym", "import torch", "put `import isaacgym` first"),
-        ("warp", "sys.modules['mujoco_warp'] = None", "pip install '.[warp]'|Python 3.10"),
-        ("mujoco", "sys.modules['mjbatch'] = None", "pip install '.[train]'|Python 3.10"),
+        ("warp", "sys.modules['mujoco_warp'] = None", "[warp]|Python 3.10"),
+        ("mujoco", "sys.modules['mjbatch'] = None", "[train]|Python 3.10"),
     ],
 )
 def test_a_backend_that_cannot_load_gives_one_line_on_what_to_do(tmp_path, backend, setup, advice):

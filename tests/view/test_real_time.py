@@ -81,7 +81,7 @@ def test_go2_sim_holds_real_time():
         started_s = time.monotonic()
         walk_in_circles(open_page(browser, address_in(lambda: sim.output)))
         time.sleep(MEASURED_S)
-        views = [child for child in sim.family() if "go2_sim_bridge.view" in child.cmdline()]
+        views = [child for child in sim.family() if "go2_sim_bridge.view" in " ".join(child.cmdline())]
         load = cpu_percent(views[0])
         assert "stopped" not in sim.output
         sim.ctrl_c()

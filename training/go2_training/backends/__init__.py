@@ -6,8 +6,7 @@ import importlib
 import sys
 from typing import TYPE_CHECKING
 
-from go2_policy.cli.main import explain_missing
-from go2_policy.errors import Go2Error, known
+from go2_policy.errors import Go2Error, explain_missing, known
 
 if TYPE_CHECKING:
     from go2_training.backends.base import Backend

@@ -12,8 +12,7 @@ from typing import Any, Tuple
 import tyro
 
 from go2_policy.cli.arguments import parse_arguments
-from go2_policy.cli.main import explain_missing
-from go2_policy.errors import Go2Error, known
+from go2_policy.errors import Go2Error, explain_missing, known
 
 BENCHES = {
     "wire": "go2_training.bench.wire",

@@ -25,7 +25,7 @@ _MAX_LINKED_FILES = 1000
 
 _SWEEP = 'read _; rm -rf "$1" || { find "$1" -type d -exec chmod u+rwx {} +; rm -rf "$1"; }'
 _MOVE_IN = """new=$1 to=$2; shift 2; set -e
-for name; do if [ -e "$new/$name" ]; then mv -fT "$new/$name" "$to/$name"; else rm -f "$to/$name"; fi; done"""
+for name; do if [ -e "$new/$name" ]; then mv -f "$new/$name" "$to/$name"; else rm -f "$to/$name"; fi; done"""
 
 _Base: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -97,8 +97,8 @@ def read_bytes(path: str | Path, max_bytes: int) -> bytes:
     try:
         with open(path, "rb") as file:
             data = file.read(max_bytes + 1)
-    except OSError as error:
-        raise Go2Error(f"cannot read {path}: {error.strerror}") from None
+    except (OSError, ValueError) as error:  # The second is for a name with a NUL in it.
+        raise Go2Error(f"cannot read {path!s:.200}: {getattr(error, 'strerror', error)}") from None
     if len(data) > max_bytes:
         raise Go2Error(f"{path} is larger than the limit of {max_bytes / 2**20:g} MiB")
     return data

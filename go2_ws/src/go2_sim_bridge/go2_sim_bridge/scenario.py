@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Literal
 
@@ -52,5 +53,5 @@ class Scenario(Schema):
         scenario = super().read(path)
         if scenario.scene in SCENES or not Path(scenario.scene).suffix:
             return scenario
-        scene = Path(path).parent / Path(scenario.scene).expanduser()
+        scene = Path(path).parent / os.path.expanduser(scenario.scene)
         return scenario.model_copy(update={"scene": str(scene)})

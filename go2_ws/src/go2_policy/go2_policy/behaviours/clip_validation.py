@@ -5,17 +5,16 @@ That happens in a process of its own: parsing a large file here would hold the c
 
 from __future__ import annotations
 
-import contextlib
-import os
 import pickle
 import subprocess
-import sys
+from typing import IO
 
 import numpy as np
 
 from go2_policy.control.limits import Limits
 from go2_policy.control.options import Options
 from go2_policy.errors import Go2Error
+from go2_policy.helper import start_helper
 from go2_policy.motion.blend import from_and_to_standing
 from go2_policy.motion.checks import first
 from go2_policy.motion.clip import LOOP_S, Clip
@@ -94,11 +93,8 @@ def prepare(source: str, dt: float, limits: Limits, options: Options) -> Clip:
 
 def prepare_apart(source: str, dt: float, limits: Limits, options: Options) -> Clip:
     """`prepare`, in a process that has no real-time priority."""
-    command, pipe = [sys.executable, "-m", __name__], subprocess.PIPE
     try:
-        with subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True) as process:
-            with contextlib.suppress(AttributeError, OSError):
-                os.sched_setscheduler(process.pid, os.SCHED_OTHER, os.sched_param(0))
+        with start_helper(f"{__name__}:_prepare_in_helper") as process:
             try:
                 output = process.communicate(pickle.dumps((source, dt, limits, options)), _LOADING_S)[0]
             finally:
@@ -111,9 +107,9 @@ def prepare_apart(source: str, dt: float, limits: Limits, options: Options) -> C
     return result
 
 
-if __name__ == "__main__":
+def _prepare_in_helper(inbox: IO[bytes], outbox: IO[bytes]) -> None:
     try:
-        answer: Clip | str = prepare(*pickle.load(sys.stdin.buffer))
+        answer: Clip | str = prepare(*pickle.load(inbox))
     except Go2Error as refusal:
         answer = str(refusal)
-    pickle.dump(answer, sys.stdout.buffer)
+    pickle.dump(answer, outbox)

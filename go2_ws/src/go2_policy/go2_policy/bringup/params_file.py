@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+import os
 from typing import Any, Sequence
 
 from go2_policy.bringup.settings import POLICY_NODE, SIM_NODE, TEAM_NODE, VIEW_NODE, launch_arguments
@@ -37,7 +37,7 @@ def _applies(heading: str, namespace: str) -> bool:
 
 def read_params_file(path: str, target: str, namespace: str, robots: Sequence[str] = ()) -> dict[str, Any]:
     """The file's settings. Each reaches every node that takes it, so that the nodes cannot disagree."""
-    tree = read_yaml(Path(path).expanduser())
+    tree = read_yaml(os.path.expanduser(path))
     # One file serves both launches, so the robot's passes over the simulator's settings.
     settings, wanted = launch_arguments("sim"), launch_arguments(target)
     values = {}

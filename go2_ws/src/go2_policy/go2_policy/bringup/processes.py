@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import os
 import signal
 import subprocess
@@ -14,9 +13,8 @@ from typing import Callable, Sequence
 
 from go2_policy.bringup.plan import Plan, find_executable
 from go2_policy.errors import Go2Error
+from go2_policy.helper import end_with_parent
 
-_LIBC = ctypes.CDLL(None)
-_PR_SET_PDEATHSIG = 1
 _SAME_KEYPRESS_S = 0.25
 
 
@@ -62,11 +60,6 @@ def jobs_of(plan: Plan) -> list[Job]:
         remap = ["-r", f"__ns:=/{namespace.lstrip('/')}"] if namespace else []
         jobs.append(Job(process.name, [str(path), *process.arguments(), *remap], process.ends_launch))
     return jobs
-
-
-def end_with_parent(number: int = signal.SIGTERM) -> None:
-    """Have the kernel send this process a signal when its parent has gone, however that went."""
-    _LIBC.prctl(_PR_SET_PDEATHSIG, int(number))
 
 
 def _start(job: Job) -> subprocess.Popen:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any, Dict, Literal
 
@@ -13,7 +14,7 @@ from go2_policy.bundle.vectors import Vectors, pack_vectors, unpack_vectors, ver
 from go2_policy.errors import BundleError, Go2Error
 from go2_policy.files import read_bytes, read_yaml, write_folder, yaml_bytes
 from go2_policy.pipeline.spec import PolicySpec
-from go2_policy.resources import find_bundle
+from go2_policy.resources import find_bundle, without_paths
 
 FILES = ("policy.yaml", "policy.onnx", "vectors.npz")
 MAX_FILE_BYTES = 256 << 20
@@ -48,13 +49,14 @@ class Bundle:
 
     @classmethod
     def create(cls, spec: PolicySpec, model: bytes, vectors: Vectors, origin: dict[str, Any]) -> Bundle:
-        return cls(BundleSpec.parse({**spec.model_dump(), "origin": origin}, "policy.yaml"), model, vectors)
+        data = {**spec.model_dump(), "origin": without_paths(origin)}  # Bundles get published.
+        return cls(BundleSpec.parse(data, "policy.yaml"), model, vectors)
 
     @classmethod
     def load(cls, folder: str | Path) -> Bundle:
         """Open a bundle by its folder, or a shipped one by its name. Runs no pickle."""
         path = find_bundle(folder)
-        if not path.is_dir():
+        if not os.path.isdir(path):
             raise BundleError(f"no bundle at {path}: name a folder that holds {', '.join(FILES)}")
         if not (path / FILES[0]).exists() and (path / "bundle").is_dir():
             raise BundleError(f"{path} is a training run: its bundle is {path / 'bundle'}")
@@ -72,10 +74,13 @@ class Bundle:
                 f"bundle {path}: {error}; restore the file or export the policy again"
             ) from None
 
-    def save(self, folder: str | Path) -> None:
+    def files(self) -> dict[str, bytes]:
         data = self.spec.model_dump(mode="json", exclude_none=True)
         spec = yaml_bytes({"format_version": data.pop("format_version"), **data})
-        write_folder(folder, dict(zip(FILES, (spec, self.model, pack_vectors(self.vectors)))))
+        return dict(zip(FILES, (spec, self.model, pack_vectors(self.vectors))))
+
+    def save(self, folder: str | Path) -> None:
+        write_folder(folder, self.files())
 
     def network(self, count: int = 1) -> Network:
         """The network for `count` robots, with a memory of its own."""

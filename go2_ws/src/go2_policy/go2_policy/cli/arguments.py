@@ -2,26 +2,55 @@
 
 from __future__ import annotations
 
-import contextlib
-import io
-import re
-from typing import TypeVar
+import errno
+import os
+from pathlib import Path
+from typing import Any, TypeVar
 
 import tyro
+from tyro import _errors as events
 
 from go2_policy.errors import Go2Error
 
 T = TypeVar("T")
 
 
+def _mistake(event: events.ParseErrorEvent) -> str:
+    if unknown := getattr(event, "tokens", None) or getattr(event, "unrecognized_tokens", None):
+        return f"unknown option or stray word: {' '.join(unknown):.200}"
+    if isinstance(event, events.MissingArgs):
+        return f"give {' and '.join(each.arg.display_name() for each in event.missing_arguments)}"
+    argument = getattr(event, "argument", None)
+    name = argument.display_name() if argument else "an option"
+    if isinstance(event, events.InvalidChoice):
+        return f"{name} is {event.value!r:.60}: choose from {', '.join(event.choices)}"
+    if isinstance(event, events.InstantiationFailure):
+        return f"{name}: {event.message:.200}"
+    return f"{name} needs a value"
+
+
+def _usable(value: Any) -> Any:
+    """A path, with ~ expanded as a shell does not after `=`. One that can name no file is refused now."""
+    if isinstance(value, tuple):
+        return tuple(map(_usable, value))
+    if not isinstance(value, Path):
+        return value
+    path = Path(os.path.expanduser(value))
+    try:
+        path.stat()
+    except OSError as error:
+        if error.errno != errno.ENOENT:
+            raise Go2Error(f"cannot use {path!s:.200}: {error.strerror}") from None
+    return path
+
+
 def parse_arguments(kind: type[T], command: str, argv: list[str]) -> T:
     """Fill the dataclass `kind` from `argv`. A mistake becomes one line, in place of tyro's panel."""
-    panel = io.StringIO()
-    try:
-        with contextlib.redirect_stderr(panel):
-            return tyro.cli(kind, prog=f"go2 {command}", args=argv, config=(tyro.conf.FlagCreatePairsOff,))
-    except SystemExit as stop:
-        if not stop.code:
-            raise
-    text = re.sub(r"\x1b\[[0-9;]*m|╭.*╮|[│╰╯─]", " ", panel.getvalue()).split("For full helptext")[0]
-    raise Go2Error(f"{' '.join(text.split())} (see `go2 {command} --help`)")
+
+    def refuse(event: events.ParseErrorEvent) -> None:
+        raise Go2Error(f"{_mistake(event)} (see `go2 {command} --help`)")
+
+    with events.on_parse_error(refuse):
+        args = tyro.cli(kind, prog=f"go2 {command}", args=argv, config=(tyro.conf.FlagCreatePairsOff,))
+    vars(args).update({name: _usable(value) for name, value in vars(args).items()})
+    return args

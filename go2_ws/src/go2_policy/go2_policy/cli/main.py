@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import importlib
+import io
 import sys
-from typing import Callable, Sequence
+from typing import Sequence
 
 from go2_policy import __version__
-from go2_policy.errors import Go2Error, MissingExtraError, known
+from go2_policy.errors import known, report_errors
 
 # Each module has `main(argv: list[str]) -> int`.
 COMMANDS = {
@@ -27,61 +28,24 @@ COMMANDS = {
     "bench": ("go2_training.cli.bench", "measure speed against a baseline in the same run"),
 }
 
-# Which extra installs an optional top-level module.
-EXTRAS = {
-    "cyclonedds": "robot",
-    "gymnasium": "train",
-    "matplotlib": "train",
-    "mjbatch": "train",
-    "mujoco_warp": "warp",
-    "onnx": "train",
-    "pettingzoo": "train",
-    "tensorboard": "train",
-    "torch": "train",
-    "warp": "warp",
-}
-
 
 def _usage() -> str:
     rows = "\n".join(f"  {name:10}{summary}" for name, (_, summary) in COMMANDS.items())
     return f"usage: go2 COMMAND [options]\n\n{rows}\n\n`go2 COMMAND --help` lists a command's options."
 
 
-def explain_missing(error: ModuleNotFoundError) -> Exception:
-    """The error that tells a user how to get a missing module, if it is one of ours to explain."""
-    module = (error.name or "").split(".")[0]
-    if module in ("mujoco", "mjbatch", "mujoco_warp", "viser") and sys.version_info < (3, 10):
-        return Go2Error(f"this needs {module}, which needs Python 3.10 or newer; this is {sys.version[:3]}")
-    if module in ("mujoco", "viser", "trimesh", "go2_sim_bridge", "go2_training"):
-        return Go2Error(f"{module} is not installed: run `pip install .` in the go2-stack folder")
-    return MissingExtraError(module, EXTRAS[module]) if module in EXTRAS else error
-
-
-def report_errors(run: Callable[[], int]) -> int:
-    """The exit status of `run`. What a user can mend is printed as one line."""
-    try:
-        try:
-            return run()
-        except ModuleNotFoundError as error:
-            raise explain_missing(error) from None
-    except Go2Error as error:
-        print(f"go2: {' '.join(str(error).splitlines())}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
-
-
-def _dispatch(name: str, argv: list[str]) -> int:
-    module, _ = COMMANDS[known("command", name, COMMANDS)]
-    return importlib.import_module(module).main(argv)
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    args = list(sys.argv[1:] if argv is None else argv)
+def _dispatch(args: list[str]) -> int:
     if not args or args[0] in ("-h", "--help", "--version"):
         print(__version__ if args == ["--version"] else _usage())
         return 0
-    return report_errors(lambda: _dispatch(args[0], args[1:]))
+    module, _ = COMMANDS[known("command", args[0], COMMANDS)]
+    return importlib.import_module(module).main(args[1:])
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A file's name need not be valid text.
+    return report_errors(lambda: _dispatch(list(sys.argv[1:] if argv is None else argv)))
 
 
 if __name__ == "__main__":

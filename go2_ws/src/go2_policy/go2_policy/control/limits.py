@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any, Literal
 
@@ -81,5 +82,5 @@ class Limits(Schema):
 def load_limits(path: str | Path | None = None) -> Limits:
     """The shipped limits, with whatever the file at `path` changes."""
     default = shipped("config", "safety.yaml")
-    changes = read_yaml(Path(path).expanduser()) if path else {}
+    changes = read_yaml(os.path.expanduser(path)) if path else {}
     return Limits.parse({**read_yaml(default), **changes}, str(path or default))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -64,7 +65,7 @@ def save_clip(clip: Clip, path: str | Path) -> None:
 
 
 def _find(source: str) -> Path:
-    path, ours = Path(source).expanduser(), _shipped_files()
+    path, ours = Path(os.path.expanduser(source)), _shipped_files()
     try:
         if source in ours and not path.is_file():
             return ours[source]

@@ -5,8 +5,9 @@ from __future__ import annotations
 import importlib.util
 import sys
 
-from go2_policy.bringup.processes import end_with_parent, not_sourced
-from go2_policy.cli.main import report_errors
+from go2_policy.bringup.processes import not_sourced
+from go2_policy.errors import report_errors
+from go2_policy.helper import end_with_parent
 
 
 def run_node(module: str) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 import re
 from pathlib import Path
 from typing import Iterator
@@ -40,7 +41,7 @@ def _magic(path: Path) -> bytes:
 
 def read_log(path: str | Path) -> Iterator[Block]:
     """A recording, a ros2 bag (its folder or one file), or CSV. There is at least one block."""
-    path = Path(path).expanduser()
+    path = Path(os.path.expanduser(path))
     notes: list[str] = []
     about: dict[str, str] = {}
     try:

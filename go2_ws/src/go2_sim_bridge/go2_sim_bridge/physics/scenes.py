@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from pathlib import Path
 from typing import Callable, Sequence
 
@@ -92,7 +93,7 @@ def build_model(
         SCENES[scene](spec)
         return spec.compile()
     try:
-        _attach(spec, Path(scene).expanduser())
+        _attach(spec, Path(os.path.expanduser(scene)))
         return spec.compile()
     except Go2Error:
         raise

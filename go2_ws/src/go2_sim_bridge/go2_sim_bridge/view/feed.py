@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import pickle
 import queue
-import subprocess
-import sys
 import threading
 from collections import deque
 from typing import IO, TYPE_CHECKING, Any, Iterator
@@ -15,6 +12,7 @@ from typing import IO, TYPE_CHECKING, Any, Iterator
 from go2_policy.behaviours.motion_player import Performance
 from go2_policy.control.status import Answer
 from go2_policy.errors import Go2Error
+from go2_policy.helper import start_helper
 from go2_policy.operator.command_ranges import dials
 from go2_policy.operator.status_line import StatusLine
 from go2_policy.pipeline.commands import Command
@@ -49,10 +47,8 @@ class Feed:
 
     def __init__(self, session: Session, port: int) -> None:
         self._session, self.steered = session, False
-        command = [sys.executable, "-m", "go2_sim_bridge.view", session.robot.scenario.scene, str(port)]
-        # In its own session it hears no Ctrl-C, and so shows the robot lying down. It ends with its pipe.
-        self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+        self.process = start_helper(
+            "go2_sim_bridge.view.process:run", session.robot.scenario.scene, str(port)
         )
         self._outbox: queue.SimpleQueue[object] = queue.SimpleQueue()
         self._performance = Performance("")
@@ -118,13 +114,10 @@ class Feed:
 
 
 class PipeSource:
-    """The view's end, on its standard input and output."""
+    """The view's end."""
 
-    def __init__(self) -> None:
-        self._in, self._out = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
-        # Neither a stray print nor a browser that we start may touch the pipes.
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(2, 1)
+    def __init__(self, inbox: IO[bytes], outbox: IO[bytes]) -> None:
+        self._in, self._out = inbox, outbox
         self._reports: deque[Report] = deque(maxlen=_BACKLOG)
         self._answers: queue.SimpleQueue[Answer] = queue.SimpleQueue()
         self._last = Report(StatusLine("starting"), "", {}, [])

@@ -1,20 +1,16 @@
 """The process that a `Feed` starts."""
 
-import sys
+from __future__ import annotations
 
-from go2_policy.cli.main import report_errors
+from typing import IO
+
 from go2_sim_bridge.view import step_aside
 from go2_sim_bridge.view.feed import PipeSource
 
 
-def _run(scene: str, port: str) -> int:
+def run(inbox: IO[bytes], outbox: IO[bytes], scene: str, port: str) -> None:
     step_aside()
-    source = PipeSource()
+    source = PipeSource(inbox, outbox)
     from go2_sim_bridge.view.live import watch
 
     watch(source, scene, int(port), simulated=True, drives=True)
-    return 0
-
-
-if __name__ == "__main__":
-    sys.exit(report_errors(lambda: _run(*sys.argv[1:])))
