@@ -3,8 +3,8 @@ import pytest
 pytest.importorskip("go2_sim_bridge.robot")
 
 from go2_policy.behaviours.motion_player import MotionPlayer
+from go2_policy.behaviours.passive import Stopped
 from go2_policy.control.status import Mode
-from go2_policy.control.supervisor import Supervisor
 from go2_policy.safety import gate
 from support.campaign import STARTS, Sequence, prepare
 from support.mannequin import Mannequin
@@ -34,7 +34,9 @@ def test_the_auditor_notices_a_gate_that_does_not_clip(monkeypatch):
 
 def test_the_auditor_notices_a_target_that_outlives_a_latch(monkeypatch):
     rig = Rig(Mannequin(), limits=HASTY).stand()
-    monkeypatch.setattr(Supervisor, "_rest", lambda core: None)
+    command = rig.wire[-1].command
+    monkeypatch.setattr(Stopped, "step", lambda *_: command)
     assert rig.ask("estop").mode is Mode.STOPPED
-    with pytest.raises(AssertionError):
+    rig.auditor.latched = True
+    with pytest.raises(AssertionError, match="followed a latch"):
         rig.run(0.01)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
+from go2_policy.behaviours.base import Behaviour, Context
 from go2_policy.behaviours.motion_player import MotionPlayer, Performance
-from go2_policy.behaviours.policy_runner import Odometry, PolicyRunner
-from go2_policy.behaviours.ramp import Ramp
+from go2_policy.behaviours.passive import Passive, Stopped, TakingOver, Waiting
+from go2_policy.behaviours.policy_runner import PolicyRunner
+from go2_policy.behaviours.posture import LieDown, Stand, StandUp
 from go2_policy.behaviours.torque_modes import STATE_PERIOD_S, TorqueLaw
+from go2_policy.behaviours.track import Track
+from go2_policy.behaviours.walk import Walk
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.events import Events
 from go2_policy.control.handover import Handover, HandoverError, Steps
@@ -24,15 +26,12 @@ from go2_policy.motion.clip import Clip
 from go2_policy.operator import requests
 from go2_policy.operator.command_mux import CommandMux
 from go2_policy.operator.gamepad import Pad, remote_in
-from go2_policy.robot.joints import JOINT_NAMES, TORQUE_LIMIT_NM
 from go2_policy.robot.state import MotorCommand
-from go2_policy.safety import checks, heartbeat
+from go2_policy.safety import heartbeat
 from go2_policy.safety.gate import Gate
-from go2_policy.safety.health import Health
+from go2_policy.safety.monitor import Monitor
 
-_PASSIVE_S = 0.3  # Of damping before a stand, for the motors to wake and any rival to show.
-_HALT_S = 0.6  # Of zero command before the policy is switched off.
-_RIVAL_S = 0.1  # A writer heard this recently is still there.
+BEHAVIOURS = (Waiting, TakingOver, Passive, StandUp, Stand, Walk, Track, LieDown, Stopped)
 _NOTICE_S = 3.0
 
 
@@ -41,23 +40,37 @@ class Supervisor:
 
     def __init__(self, link: Link, bundle: Bundle, limits: Limits, options: Options) -> None:
         self.link, self.limits, self.options = link, limits, options
-        self.events, self.timing, self.health = Events(), Timing(), Health(limits)
+        self.events, self.timing = Events(), Timing()
         self.machine = Machine(lambda now_s, change: self.events.emit("transition", now_s, change))
-        self.walker = PolicyRunner(bundle, limits)
         self.performer = MotionPlayer(limits, options)
         self.steering = CommandMux(bundle.spec.commands, limits, options)
         self.remote, self.joy = Pad("remote", self.steering, limits), Pad("joy", self.steering, limits)
-        self.guard = heartbeat.GuardContact(link, limits)
-        self.handover = Handover(link, limits, self.health, lambda: self.now_s - self._foreign_s)
+        self.monitor = Monitor(link, limits, options, self.remote)
+        self.health, self.guard = self.monitor.health, self.monitor.guard
+        self.handover = Handover(link, limits, self.health, self.monitor.quiet_for_s)
         self.errand: Steps[None] | None = None  # The take-over or hand-back under way.
-        self.now_s = link.now()
-        self._gate, self._law, self._odometry = Gate(link, limits), TorqueLaw(options, limits), Odometry()
-        self._law_warnings = self._law.warnings(bundle.spec)
-        self._ramp: Ramp | None = None
-        self._saturation, self._torque_nm = np.zeros(12), np.zeros(12)
-        self._foreign_s = self._rival_s = self._sent_s = self._moving_s = self._notice_s = -math.inf
+        self._gate, law = Gate(link, limits), TorqueLaw(options, limits)
+        self._context = Context(
+            limits, self.machine, self.events, self.timing, self.steering, law,
+            PolicyRunner(bundle, limits), self.performer, link.now(),
+        )  # fmt: skip
+        self._behaviours = {kind.mode: kind(self._context) for kind in BEHAVIOURS}
+        self._law_warnings = law.warnings(bundle.spec)
+        self._sent_s = self._notice_s = -math.inf
         self._activity = self._notice = ""
         self._autostart = options.autostart and not options.shadow
+
+    @property
+    def now_s(self) -> float:
+        return self._context.now_s
+
+    @property
+    def walker(self) -> PolicyRunner:
+        return self._context.policy
+
+    @property
+    def _behaviour(self) -> Behaviour:
+        return self._behaviours[Mode.WALKING if self.options.shadow else self.machine.mode]
 
     def request(self, name: str) -> Answer:
         """Ask for one of `status.REQUESTS`. An accepted request may take many ticks."""
@@ -75,10 +88,11 @@ class Supervisor:
         """Change policy. The robot moves to the new one's pose if it is standing."""
         if refusal := self.cannot_swap():
             return Answer(False, refusal)
-        self.walker, self._law_warnings = walker, self._law.warnings(walker.spec)
+        self._context.policy, self._law_warnings = walker, self._context.law.warnings(walker.spec)
         self.steering.follow(walker.spec.commands)
         if self.machine.mode is Mode.STANDING:
-            self._ramp = Ramp.settle(self.now_s, self._holding_pose(), walker.pose_rad, self.limits)
+            assert self.health.state is not None
+            self._behaviour.enter(self.health.state, self._behaviour)
         return Answer(True, f"loaded {walker.name}")
 
     def perform(self, performance: Performance, clip: Clip) -> Answer:
@@ -95,9 +109,10 @@ class Supervisor:
             self._record(self._gate.damp())
         self.errand = None
         self.steering.ros_allowed &= not self.options.on_robot
+        self._behaviour.leave()
         self.machine.latch(self.now_s, reason)
         self.performer.finish(f"stopped: {self.machine.reason}")
-        self._rest()
+        self.monitor.rest()
 
     def leave(self) -> None:
         """The last call. A robot that may still be sinking is left for the guard to keep damped."""
@@ -110,13 +125,13 @@ class Supervisor:
         self._tell_guard(heartbeat.STOPPED if machine.ours and sinking else heartbeat.IDLE)
 
     def tick(self) -> None:
-        before_s, self.now_s = self.now_s, self.link.now()
+        self._context.now_s = self.link.now()
         state = self._read()
         try:
             if self.options.shadow:
                 self._shadow(state)
             else:
-                self._watch(before_s, state)
+                self._watch(state)
                 self._advance(state)
         except Fault as fault:
             self.stop(str(fault))
@@ -128,7 +143,7 @@ class Supervisor:
         status = heartbeat.STOPPED if machine.mode is Mode.STOPPED else heartbeat.ACTIVE
         self._tell_guard(status if machine.ours else heartbeat.IDLE)
         if state is not None and not self.health.corrupt:
-            self._odometry.update(self.now_s, state)
+            self._context.odometry.update(self.now_s, state)
 
     def snapshot(self) -> Snapshot:
         machine = self.machine
@@ -140,7 +155,7 @@ class Supervisor:
             reason=self._activity if self.errand else machine.reason,
             warnings=tuple(filter(None, warnings)),
             state=self.health.state,
-            estimate=self._odometry.estimate,
+            estimate=self._context.odometry.estimate,
             command=self.steering.command,
             source=self.steering.source,
             cmd_vel_allowed=self.steering.ros_allowed,
@@ -149,24 +164,19 @@ class Supervisor:
             shadow=self.options.shadow,
             policy=self.walker.name,
             gaits=self.walker.spec.commands.gaits,
-            step=self._in_charge().last,
+            step=self._behaviour.last_step,
         )
 
     # What stands in the way. Each is a reason, or "" for none.
 
     def rival(self) -> str:
-        return "a second writer is on rt/lowcmd" if self.now_s - self._rival_s < _RIVAL_S else ""
+        return self.monitor.rival()
 
     def cannot_stand(self) -> str:
-        health = self.health
-        return health.broken(self.now_s) or self.rival() or health.unfit_to_drive() or health.must_rest
+        return self.monitor.unmet(StandUp.needs)
 
     def cannot_walk(self) -> str:
-        if not self.guard.alive:
-            return "no guard is running: start `go2 guard`"
-        if self.options.on_robot and self.options.require_remote and not self.remote.alive(self.now_s):
-            return "the remote is off or out of reach"
-        return ""
+        return self.monitor.unmet(Walk.needs)
 
     def cannot_perform(self) -> str:
         machine = self.machine
@@ -196,29 +206,14 @@ class Supervisor:
             self.timing.state_age.add(age_s)
         return state
 
-    def _watch(self, before_s: float, state: LowState | None) -> None:
-        machine, health = self.machine, self.health
-        tripped = self.guard.listen(self.now_s)
-        foreign = self.link.foreign_commands()
-        if foreign:
-            self._foreign_s = self.now_s
-            # A guard's last damping may arrive just after a reset, and does a damped robot no harm.
-            if any(command.kp.any() or command.tau.any() for command in foreign):
-                self._rival_s = self.now_s
+    def _watch(self, state: LowState | None) -> None:
+        machine, monitor = self.machine, self.monitor
+        monitor.listen(self.now_s)
         if state is not None and (chord := self.remote.update(self.now_s, remote_in(state))):
             self._press(chord, "the remote")
-        if machine.mode in (Mode.WAITING, Mode.STOPPED):
-            return
-        problem = health.broken(self.now_s)
-        if machine.ours:
-            problem = self._overrun(self.now_s - before_s) or tripped or problem or self.rival()
-        if machine.driving:
-            problem = problem or ("a second writer is damping the robot" if foreign else "")
-            problem = problem or health.unfit_to_drive() or health.frozen(self.now_s, machine.entered_s)
-        if problem:
+        if problem := monitor.fault(self._behaviour.stops, machine.entered_s):
             raise Fault(problem)
-        policy_runs = machine.mode in (Mode.WALKING, Mode.PERFORMING)
-        must_rest = health.must_rest or (self.cannot_walk() if policy_runs else "")
+        must_rest = self.health.must_rest or monitor.lost(self._behaviour.needs)
         if must_rest and machine.driving and machine.goal is not Mode.PASSIVE:
             machine.aim(Mode.PASSIVE, must_rest)
         if self.performer.current is not None:
@@ -250,10 +245,8 @@ class Supervisor:
         if state is None:
             return  # The motors hold the last command; nothing is driven from an old state.
         self._change_mode(state)
-        if self.machine.mode in (Mode.WALKING, Mode.PERFORMING):
-            self._drive(self._law.apply(self._policy_target(state), state), state)
-        elif self._ramp is not None:
-            self._drive(self._ramp.command(self.now_s), state)
+        if command := self._behaviour.step(state):
+            self._drive(command, state)
 
     def _run_errand(self, errand: Steps[None]) -> None:
         taking_over = self.machine.mode is Mode.TAKING_OVER
@@ -270,85 +263,34 @@ class Supervisor:
             self.machine.enter(self.now_s, mode)
 
     def _change_mode(self, state: LowState) -> None:
-        machine, now_s, limits = self.machine, self.now_s, self.limits
-        mode, goal = machine.mode, machine.goal
-        arrived = self._ramp is not None and now_s >= self._ramp.end_s
-        if mode is Mode.WALKING and (goal is Mode.WALKING or self.steering.moving):
-            self._moving_s = now_s
-        elif mode is Mode.PASSIVE and goal is not Mode.PASSIVE and now_s - machine.entered_s >= _PASSIVE_S:
-            if problem := self.cannot_stand():
-                machine.aim(Mode.PASSIVE, problem)
-                return
-            self._gate.widen_to(state.q)
-            self._ramp = Ramp.stand_up(now_s, state.q, self.walker.pose_rad, limits)
-            machine.enter(now_s, Mode.STANDING_UP)
-        elif mode is Mode.PERFORMING:
-            if self.performer.over:
-                machine.goal = Mode.STANDING if goal is Mode.PERFORMING else goal
-                self._settle()
-                self.performer.finish()
-        elif mode is Mode.LYING_DOWN:
-            if arrived:
-                machine.enter(now_s, Mode.PASSIVE)
-                self._rest()
-        elif not machine.driving or (mode is Mode.WALKING and now_s - self._moving_s < _HALT_S):
+        machine, current = self.machine, self._behaviour
+        mode = current.successor(state, machine.goal)
+        if mode is None:
             return
-        elif goal is Mode.PASSIVE:
-            self._hold(Mode.LYING_DOWN, Ramp.lie_down(now_s, self._holding_pose(), limits))
-        elif mode is Mode.WALKING:
-            self._settle()
-        elif arrived and mode is Mode.STANDING_UP:
-            machine.enter(now_s, Mode.STANDING)
-        elif arrived and goal is Mode.WALKING:
-            if problem := self.cannot_walk():
-                # A simulation waits for a late guard. A real robot must not start by surprise.
-                machine.aim(Mode.STANDING if self.options.on_robot else Mode.WALKING, problem)
-                return
-            machine.aim(Mode.WALKING)
-            self._ramp, self._moving_s = None, now_s
-            self._law.reset()
-            machine.enter(now_s, Mode.WALKING)
-        elif arrived and goal is Mode.PERFORMING:
-            if problem := self.cannot_walk():
-                machine.aim(Mode.STANDING, problem)
-                return
-            self._ramp = None
-            self._law.reset()
-            self.performer.begin(state)
-            machine.enter(now_s, Mode.PERFORMING)
-
-    def _in_charge(self) -> PolicyRunner:
-        return self.performer.load_tracker() if self.machine.mode is Mode.PERFORMING else self.walker
-
-    def _policy_target(self, state: LowState) -> MotorCommand:
-        walker = self._in_charge()
-        last = walker.last
-        if last is None or walker.due(self.now_s):
-            if last is not None:
-                self.timing.period_jitter.add(abs(self.now_s - last.time_s - walker.spec.dt))
-            if walker is self.walker:
-                halt = self.machine.goal is not Mode.WALKING and not self.options.shadow
-                command = self.steering.step(self.now_s, walker.spec.dt, halt)
-                last = walker.step(self.now_s, state, command, self._odometry)
-            else:
-                last = self.performer.step(self.now_s, state, self._odometry)
-            self.events.emit("policy_step", self.now_s, last)
-        return last.target
+        following = self._behaviours[mode]
+        if problem := self.monitor.unmet(following.needs):
+            # A simulation waits for a late guard. A real robot must not start by surprise.
+            patient = mode is Mode.WALKING and not self.options.on_robot
+            machine.aim(machine.goal if patient else machine.mode, problem)
+            return
+        if mode is Mode.WALKING:
+            machine.reason = ""
+        if not machine.driving:
+            self._gate.widen_to(state.q)
+            self.monitor.rest()
+        current.leave()
+        following.enter(state, current)
+        machine.enter(self.now_s, mode)
 
     def _drive(self, command: MotorCommand, state: LowState) -> None:
-        rising = self.machine.mode is Mode.STANDING_UP
-        limit_nm = TORQUE_LIMIT_NM * self.limits.stand_up_torque_share if rising else TORQUE_LIMIT_NM
-        sent, self._torque_nm = self._gate.drive(
-            command, state, limit_nm, lambda: self._overrun(self.link.now() - self.now_s)
+        limit_nm = self._behaviour.torque_limit_nm
+        sent, self._context.torque_nm = self._gate.drive(
+            command, state, limit_nm, lambda: self.monitor.overrun(self.link.now() - self.now_s)
         )
         self.timing.latency.add(self.link.now() - self.now_s)
         dt_s = self.now_s - self._sent_s
         self._record(sent)
-        self._saturation = checks.saturation(self._saturation, self._torque_nm, dt_s, self.limits, limit_nm)
-        if checks.saturated(self._saturation, self.limits).any():
-            raise Fault(
-                f"saturation: {JOINT_NAMES[int(self._saturation.argmax())]} stays at its torque limit"
-            )
+        self.monitor.watch_torque(self._context.torque_nm, limit_nm, dt_s)
 
     def _shadow(self, state: LowState | None) -> None:
         """Runs the policy, and shows what would have stopped it."""
@@ -358,7 +300,8 @@ class Supervisor:
         problem = self.health.broken(self.now_s) or self.health.tilted()
         try:
             if not self.health.corrupt:
-                self._policy_target(state)
+                assert isinstance(self._behaviour, Walk)
+                self._behaviour.target(state, halt=False)
         except Fault as fault:
             problem = str(fault)
             self.walker.reset()
@@ -373,32 +316,6 @@ class Supervisor:
 
     def _notify(self, text: str) -> None:
         self._notice, self._notice_s = text, self.now_s
-
-    def _overrun(self, duration_s: float) -> str:
-        late = duration_s > self.limits.overrun_s
-        return f"overrun: the control loop stalled for {duration_s * 1e3:.0f} ms" if late else ""
-
-    def _holding_pose(self) -> np.ndarray:
-        """The measured pose, offset so that the stand gains carry the load that the legs carry now."""
-        assert self.health.state is not None
-        return self.health.state.q + self._torque_nm / self.limits.stand_kp
-
-    def _settle(self) -> None:
-        self._hold(
-            Mode.STANDING, Ramp.settle(self.now_s, self._holding_pose(), self.walker.pose_rad, self.limits)
-        )
-
-    def _hold(self, mode: Mode, ramp: Ramp) -> None:
-        self._ramp = ramp
-        self.walker.reset()
-        self.steering.reset()
-        self.machine.enter(self.now_s, mode)
-
-    def _rest(self) -> None:
-        """Forget every target, so that none can be resumed."""
-        self._ramp, self._saturation = None, np.zeros(12)
-        self.walker.reset()
-        self.steering.reset()
 
     def _record(self, sent: MotorCommand) -> None:
         self._sent_s = self.now_s

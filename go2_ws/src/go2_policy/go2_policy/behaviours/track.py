@@ -1,0 +1,36 @@
+"""Following a clip under the tracker."""
+
+from __future__ import annotations
+
+from go2_policy.behaviours.base import Behaviour
+from go2_policy.control.status import Mode, PolicyStep
+from go2_policy.link.base import LowState
+from go2_policy.robot.state import MotorCommand
+from go2_policy.safety.monitor import Need
+
+
+class Track(Behaviour):
+    mode, needs = Mode.PERFORMING, frozenset({Need.GUARD, Need.REMOTE})
+
+    @property
+    def last_step(self) -> PolicyStep | None:
+        return self.context.player.load_tracker().last
+
+    def enter(self, state: LowState, previous: Behaviour) -> None:
+        self.context.law.reset()
+        self.context.player.begin(state)
+
+    def successor(self, state: LowState, goal: Mode) -> Mode | None:
+        if not self.context.player.over:
+            return None
+        self.context.machine.goal = Mode.STANDING if goal is Mode.PERFORMING else goal
+        self.context.player.finish()
+        return Mode.STANDING
+
+    def step(self, state: LowState) -> MotorCommand:
+        context, tracker = self.context, self.context.player.load_tracker()
+        step = before = tracker.last
+        if step is None or tracker.due(context.now_s):
+            step = context.player.step(context.now_s, state, context.odometry)
+            context.report_step(step, before, tracker.spec.dt)
+        return context.law.apply(step.target, state)
