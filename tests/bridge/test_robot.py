@@ -168,9 +168,9 @@ def test_an_actuator_net_is_the_motor_at_its_own_gains_only():
         assert state.tau_est == pytest.approx(np.full(12, 0.1 * stiffness), abs=1e-4)
 
 
-def test_an_actuator_net_that_does_not_fit_the_step_is_refused():
-    with pytest.raises(Go2Error, match=r"multiple of 0\.002"):
-        make(actuator_net=linear_net(0.005))
+def test_an_actuator_net_that_is_faster_than_the_physics_is_refused():
+    with pytest.raises(Go2Error, match=r"physics steps of 0\.002"):
+        make(actuator_net=linear_net(0.001))
 
 
 def test_a_seed_fixes_the_run():

@@ -7,6 +7,7 @@ import pytest
 
 from go2_policy import Command
 from go2_policy.bundle.bundle import Bundle
+from go2_policy.bundle.hardware import Hardware
 from go2_policy.control.limits import load_limits
 from go2_policy.pipeline.commands import CommandSpec
 from go2_policy.robot.dynamics import Dynamics
@@ -15,13 +16,16 @@ from go2_training.evaluate.rollout import simulate
 from go2_training.evaluate.trials import Trial, plan
 from go2_training.evaluate.world import World
 from support.bundles import make_bundle
+from support.payload import ARM, assert_carries_the_arm
 from support.trotter import make_trotter
 
 LIMITS = load_limits()
 
 
 def run(bundle, trials, seconds=2.5, limits=LIMITS, **dynamics):
-    return dict(zip(trials, simulate(bundle, list(trials.values()), limits, Dynamics(**dynamics), seconds)))
+    return dict(
+        zip(trials, simulate(bundle, list(trials.values()), limits, Hardware(dynamics=dynamics), seconds))
+    )
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +92,10 @@ def test_a_dynamics_file_changes_every_trial_and_the_model(stander, standing):
     assert min(trial.payload_kg for trial in trials if trial.suite == "payload") == 5
     nose_heavy = run(stander, {"": Trial()}, com_offset_m=(0.1, 0, 0))[""]
     assert nose_heavy.rms_nm[2] > standing["plain"].rms_nm[2] + 0.5
+
+
+def test_the_trunk_carries_an_arm_as_worked_out_by_hand():
+    assert_carries_the_arm(World([Trial()], ARM, np.array([0, 0.8, -1.5] * 4)).model)
 
 
 def test_no_trial_leaves_the_trained_ranges():

@@ -7,11 +7,11 @@ import torch
 
 from go2_policy import Controller, Go2Error, RobotState
 from go2_policy.bundle.bundle import Bundle
+from go2_policy.bundle.hardware import Hardware
 from go2_policy.cli.main import main
 from go2_policy.motion.clip import Clip
 from go2_policy.motion.files import load_clip, save_clip, shipped_clips
 from go2_policy.pipeline.reference import reference_of
-from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.joints import STAND_POSE_RAD
 from go2_policy.robot.rotations import quat_from_yaw
 from go2_training.config import load_config
@@ -45,13 +45,13 @@ def tracker():
 
 @pytest.mark.parametrize("name", shipped_clips())
 def test_the_shipped_tracker_follows_each_shipped_clip_twice_as_well_as_its_mean_pose(tracker, name):
-    result = follow(tracker, load_clip(name), Dynamics())
+    result = follow(tracker, load_clip(name), Hardware())
     assert not result.fell and result.joint_rmse_rad <= result.mean_pose_rmse_rad / 2
 
 
 def test_it_travels_with_a_gait_that_it_has_never_seen(tracker):
     practised = tracker.bundle.spec.origin["motions"]["made_up"]
-    result = follow(tracker, made_up_clips(practised + 1, 0.02)[-1], Dynamics())
+    result = follow(tracker, made_up_clips(practised + 1, 0.02)[-1], Hardware())
     assert not result.fell and result.joint_rmse_rad <= 0.08 and result.root_velocity_rmse_m_s <= 0.2
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from go2_policy import Command
 from go2_policy.bundle.bundle import Bundle
+from go2_policy.bundle.hardware import Hardware
 from go2_policy.control.limits import load_limits
-from go2_policy.robot.dynamics import Dynamics
 from go2_training.evaluate.rollout import simulate
 from go2_training.evaluate.trials import Trial
 
@@ -23,7 +23,7 @@ TRIALS = [
 
 @pytest.fixture(scope="module")
 def runs():
-    done = simulate(Bundle.load("agile"), TRIALS, load_limits(), Dynamics())
+    done = simulate(Bundle.load("agile"), TRIALS, load_limits(), Hardware())
     return lambda suite: [run for run in done if run.trial.suite == suite]
 
 

@@ -51,7 +51,7 @@ def test_joint_friction_and_damping_oppose_motion():
 def test_an_actuator_net_for_other_gains_or_another_rate_is_refused():
     with pytest.raises(Go2Error, match="holds kp 20"):
         make_env(PLAIN, {"motors": {"net": {**SPRING_NET, "kp": 20}}})
-    with pytest.raises(Go2Error, match="no multiple"):
+    with pytest.raises(Go2Error, match="cannot run on physics steps"):
         make_env({"motors": {"net": {**SPRING_NET, "dt": 0.002}}})
 
 

@@ -12,6 +12,7 @@ import tyro
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.controller import Controller
+from go2_policy.bundle.hardware import Hardware
 from go2_policy.bundle.verdict import store_verdict
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.control.limits import load_limits
@@ -70,7 +71,7 @@ def main(argv: list[str]) -> int:
     for bundle, name in zip(bundles, names):
         if sys.stderr.isatty():
             print(f"checking {name}...", file=sys.stderr)
-        result = check(bundle, limits, dynamics)
+        result = check(bundle, limits, Hardware(dynamics=dynamics))
         results.append(result)
         if not args.json:
             print(_text(result, name), flush=True)

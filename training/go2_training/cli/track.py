@@ -10,10 +10,10 @@ from typing import Optional, Tuple
 import tyro
 
 from go2_policy.bundle.controller import Controller
+from go2_policy.bundle.hardware import Hardware
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.errors import Go2Error
 from go2_policy.motion.files import load_clip, shipped_clips
-from go2_policy.robot.dynamics import Dynamics
 from go2_training.latent.following import Followed, follow
 
 
@@ -49,9 +49,9 @@ def main(argv: list[str]) -> int:
     controller = Controller.load(args.tracker)
     if not controller.bundle.spec.follows_reference:
         raise Go2Error(f"{args.tracker} follows no clips: name a bundle that `go2 train tracker` made")
-    dynamics = Dynamics.read(args.dynamics) if args.dynamics else Dynamics()
+    hardware = Hardware().with_files(args.dynamics, None)
     clips = [load_clip(name) for name in args.clips or shipped_clips()]
-    results = [follow(controller, clip, dynamics) for clip in clips]
+    results = [follow(controller, clip, hardware) for clip in clips]
     worst = max(results, key=lambda result: (result.fell, result.joint_rmse_rad))
     report = {**worst._asdict(), "clips": [result._asdict() for result in results]}
     print(json.dumps(report) if args.json else _table(results))

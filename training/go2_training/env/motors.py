@@ -1,4 +1,4 @@
-"""From joint targets to the torque on each joint, through the torque laws that the robot runs."""
+"""From joint targets to the torque on each joint, through the delay and the shared motor model."""
 
 from __future__ import annotations
 
@@ -7,9 +7,7 @@ import math
 import torch
 from torch import Tensor
 
-from go2_policy.errors import Go2Error
-from go2_policy.pipeline.actuator_net import ActuatorNet
-from go2_policy.pipeline.torque import ideal_motor, pd_torque, real_motor
+from go2_policy.pipeline.motors import MotorModel
 from go2_policy.robot.description import ROTOR_INERTIA_KG_M2
 from go2_training.env.config import EnvConfig
 
@@ -29,27 +27,18 @@ class Motors:
         self.motor_torque_nm = kp.new_zeros(config.count, 12)
         self.strokes: list[tuple[Tensor, Tensor]] = []
         self._rows = torch.arange(config.count, device=kp.device)
-        self._net = self._load_net() if config.motors.net else None
+        net = config.motors.net
+        if net:
+            net.require_gains(config.policy.kp, config.policy.kd)
+        self._model = MotorModel(self.motor_torque_nm, config.physics_dt_s, net, not config.motors.curve)
         # Dry friction is this steep near rest: any steeper and it would reverse a joint within one step.
-        self._friction_slope = ROTOR_INERTIA_KG_M2 / config.physics_dt_s / 2
-
-    def _load_net(self) -> ActuatorNet:
-        net, policy, dt_s = self._config.motors.net, self._config.policy, self._config.physics_dt_s
-        assert net is not None
-        calls = round(net.dt / dt_s)
-        if not math.isclose(calls * dt_s, net.dt):
-            raise Go2Error(
-                f"the actuator net's {net.dt} s is no multiple of {dt_s:.3g} s: change env.substeps"
-            )
-        if set(policy.kp) != {net.kp} or set(policy.kd) != {net.kd}:
-            raise Go2Error(f"the actuator net holds kp {net.kp} and kd {net.kd}: give env.policy the same")
-        return ActuatorNet(net, self.motor_torque_nm, calls)
+        rotor = randomization.dynamics.rotor_inertia_kg_m2 or ROTOR_INERTIA_KG_M2
+        self._friction_slope = kp.new_tensor(rotor) / config.physics_dt_s / 2
 
     def reset(self, ids: Tensor, q: Tensor) -> None:
         """Until the first command arrives, the motors hold the pose."""
         self.targets[:, ids] = q
-        if self._net:
-            self._net.reset(ids)
+        self._model.reset(ids)
 
     def command(self, target: Tensor) -> None:
         self.targets = torch.cat([target[None], self.targets[:-1]])
@@ -64,9 +53,7 @@ class Motors:
         values, substeps = self._values, self._config.substeps
         age = torch.div(self._delay_steps + (substeps - 1 - substep), substeps, rounding_mode="floor")
         target = self.targets[age, self._rows] + values["motor_offset_rad"]
-        asked = self._net.torque(target, q, dq) if self._net else pd_torque(target, q, dq, *self._gains)
-        asked = asked * values["motor_strength"]
-        self.motor_torque_nm = real_motor(asked, dq) if self._config.motors.curve else ideal_motor(asked)
+        self.motor_torque_nm = self._model.torque(target, q, dq, *self._gains, values["motor_strength"])
         self.strokes.append((self.motor_torque_nm, dq))
         dry = (self._friction_slope * dq).clamp(-values["joint_friction_nm"], values["joint_friction_nm"])
         return self.motor_torque_nm - dry - values["joint_damping"] * dq

@@ -7,10 +7,10 @@ from typing import Any, Iterator
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.controller import Controller
+from go2_policy.bundle.hardware import Hardware
 from go2_policy.bundle.verdict import Outcome, bundle_sha256
 from go2_policy.control.limits import Limits
 from go2_policy.motion.files import load_clip, shipped_clips
-from go2_policy.robot.dynamics import Dynamics
 from go2_training.evaluate import criteria
 from go2_training.evaluate.metrics import Measures, measure
 from go2_training.evaluate.rollout import Run, simulate
@@ -44,19 +44,19 @@ class Check:
         }
 
 
-def _lost_clips(bundle: Bundle, dynamics: Dynamics) -> Iterator[str]:
+def _lost_clips(bundle: Bundle, hardware: Hardware) -> Iterator[str]:
     """A tracker only stands in the trials, so it must also get through each clip that ships with it."""
     if bundle.spec.follows_reference:
         controller = Controller(bundle)
-        for result in (follow(controller, load_clip(name), dynamics) for name in shipped_clips()):
+        for result in (follow(controller, load_clip(name), hardware) for name in shipped_clips()):
             if result.fell:
                 yield f"fell {result.seconds:.1f} s into the clip {result.clip}"
 
 
-def check(bundle: Bundle, limits: Limits, dynamics: Dynamics) -> Check:
-    runs = simulate(bundle, plan(bundle.spec.commands, dynamics), limits, dynamics)
+def check(bundle: Bundle, limits: Limits, hardware: Hardware) -> Check:
+    runs = simulate(bundle, plan(bundle.spec.commands, hardware.dynamics), limits, hardware)
     measures = measure(runs, bundle.spec)
-    if reasons := [*criteria.failures(runs, measures), *_lost_clips(bundle, dynamics)]:
+    if reasons := [*criteria.failures(runs, measures), *_lost_clips(bundle, hardware)]:
         return Check(bundle, "fail", [*reasons, *criteria.strains(measures)], measures, runs)
     reasons = list(criteria.cautions(bundle, measures))
     return Check(bundle, "warn" if reasons else "pass", reasons, measures, runs)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from typing import Sequence
 
@@ -9,19 +10,19 @@ import numpy as np
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.controller import BatchController
+from go2_policy.bundle.hardware import Hardware
 from go2_policy.control.limits import Limits
 from go2_policy.pipeline.terms import Sensors
-from go2_policy.pipeline.torque import ideal_motor, limit_target, pd_torque, real_motor
-from go2_policy.robot.dynamics import Dynamics
+from go2_policy.robot import falls
 from go2_policy.robot.estimator import Estimator
 from go2_policy.robot.joints import JOINT_NAMES, TORQUE_LIMIT_NM
 from go2_policy.robot.rotations import world_to_body
 from go2_policy.safety import checks
-from go2_training.evaluate.trials import SECONDS, SETTLE_S, Trial
+from go2_sim_bridge.physics.drives import Drives
+from go2_training.evaluate.trials import SECONDS, SETTLE_S, Trial, column
 from go2_training.evaluate.world import STEP_S, World
 
 SAMPLE_S = 0.01
-_COLLAPSED_M = 0.12  # The trunk this close above the lowest foot is on its belly.
 _NOISE = {"gyro": 0.02, "q": 0.001, "dq": 0.05, "accel": 0.1, "tau": 0.2}  # Standard deviations, SI.
 _ACCEL_SCALE = 0.975  # A real robot's accelerometer read 9.56 m/s² at rest.
 
@@ -62,7 +63,7 @@ class Run:
 
 
 class _Deployment:
-    """The controller's side: noisy readings in, gated commands out."""
+    """The controller's side: noisy readings in, targets and stops out."""
 
     def __init__(self, bundle: Bundle, trials: Sequence[Trial], limits: Limits) -> None:
         count = len(trials)
@@ -107,60 +108,57 @@ class _Deployment:
         self._target[~self.running] = self.controller.pipeline.default_pose
         self.controller.reset(~self.running)
 
-    def command(self, now_s: float, world: World) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The targets and kp that pass the gate, and where their torque is at the limit."""
-        limits = self._limits
+    def command(self, now_s: float, world: World) -> tuple[np.ndarray, np.ndarray]:
+        """The targets and kp in force."""
         if now_s >= self._due_s - STEP_S / 2:
             self._due_s += self._spec.dt
             self._run_policy(now_s, world)
-        kp, kd = self.controller.kp, self.controller.pipeline.kd
-        target = limit_target(self._target.astype(float), world.q, world.dq, kp, kd)
-        implied_nm = pd_torque(target, world.q, world.dq, kp, kd)
-        self._saturation = checks.saturation(self._saturation, implied_nm, STEP_S, limits)
+        return self._target.astype(float), self.controller.kp
+
+    def watch(self, now_s: float, world: World, gated_nm: np.ndarray) -> None:
+        """Apply the stops that the controller applies to every state."""
+        limits = self._limits
+        self._saturation = checks.saturation(self._saturation, gated_nm, STEP_S, limits)
         self.halt(now_s, checks.tilted(world.quat_wxyz, limits), "tilt past the limit")
         self.halt(now_s, checks.out_of_range(world.q, limits), "{} out of range", JOINT_NAMES)
         self.halt(
             now_s, checks.saturated(self._saturation, limits), "{} stays at its torque limit", JOINT_NAMES
         )
-        return target, kp, abs(implied_nm) >= 0.999 * TORQUE_LIMIT_NM
 
 
 def simulate(
-    bundle: Bundle, trials: Sequence[Trial], limits: Limits, dynamics: Dynamics, seconds: float = SECONDS
+    bundle: Bundle, trials: Sequence[Trial], limits: Limits, hardware: Hardware, seconds: float = SECONDS
 ) -> list[Run]:
-    """Seeded: the same arguments give the same runs. `dynamics` supplies what a `Trial` does not."""
+    """Seeded: the same arguments give the same runs. `hardware` supplies what a `Trial` does not."""
     robot = _Deployment(bundle, trials, limits)
-    pipeline, rows = robot.controller.pipeline, np.arange(len(trials))
-    world = World(trials, dynamics, pipeline.default_pose.astype(float))
-    lag = np.array([round(trial.delay_ms / 1000 / STEP_S) for trial in trials])
-    ideal = np.array([[trial.ideal_motors] for trial in trials])
-    strength = np.array([trial.strength for trial in trials])
-    in_flight = np.zeros((lag.max() + 1, len(trials), 2, 12))
-    in_flight[:] = np.stack([pipeline.default_pose, pipeline.kp])
-    torque, peak, square, power, cut = np.zeros((5, len(trials), 12))
+    pipeline = robot.controller.pipeline
+    world = World(trials, hardware.dynamics, pipeline.default_pose.astype(float))
+    delay_ms, strength, ideal = (column(trials, name) for name in ("delay_ms", "strength", "ideal_motors"))
+    drives = Drives(
+        STEP_S, world.q, pipeline.kp, pipeline.kd, delay_ms, strength, hardware.actuator_net, ideal[:, None]
+    )
+    motors, (peak, square, power, cut) = drives.motors, np.zeros((4, len(trials), 12))
+    meant_m = falls.STANDING_M + np.array([trial.command.body_height or 0.0 for trial in trials])
     steps, first, samples = round(seconds / STEP_S), round(SETTLE_S / STEP_S), []
 
     for step in range(steps):
         now_s = step * STEP_S
         if step % round(SAMPLE_S / STEP_S) == 0:
-            robot.sense(world, torque)
-            robot.halt(now_s, world.position_m[:, 2] - world.soles_m().min(-1) < _COLLAPSED_M, "collapse")
+            robot.sense(world, motors.reported_nm)
+            robot.halt(now_s, falls.fallen(world.quat_wxyz, world.q, math.pi, meant_m=meant_m), "collapse")
             if step >= first:
                 velocity, estimate = world_to_body(world.quat_wxyz, world.world_vel), robot.estimate
                 truth = (velocity, world.gyro[:, 2], world.position_m, world.dq, world.foot_contact)
                 samples.append([x.copy() for x in (*truth, estimate.lin_vel, estimate.position)])
-        sent = in_flight[step % len(in_flight)]
-        sent[:, 0], sent[:, 1], gated = robot.command(now_s, world)
-        target, kp = in_flight[(step - lag) % len(in_flight), rows].swapaxes(0, 1)
-        demand = pd_torque(target, world.q, world.dq, kp, pipeline.kd)
-        torque[:] = np.where(ideal, ideal_motor(demand), real_motor(demand, world.dq))
+        torque = drives.torque(*robot.command(now_s, world), world.q, world.dq)
+        robot.watch(now_s, world, drives.gated_nm)
         if step >= first:
-            np.maximum(peak, abs(torque), out=peak)
-            square += torque**2
-            power += abs(torque * strength * world.dq)
-            cut += gated | (torque != demand)
-        world.step(torque * strength, robot.running)
+            np.maximum(peak, abs(motors.reported_nm), out=peak)
+            square += motors.reported_nm**2
+            power += abs(torque * world.dq)
+            cut += (abs(drives.gated_nm) >= 0.999 * TORQUE_LIMIT_NM) | (motors.reported_nm != motors.asked_nm)
+        world.step(torque, robot.running)
 
-    series, count = [np.stack(column, 1) for column in zip(*samples)], steps - first
+    series, count = [np.stack(values, 1) for values in zip(*samples)], steps - first
     totals = (world.soles_m().min(-1), peak, np.sqrt(square / count), power / count, cut / count)
     return [Run(*fields) for fields in zip(trials, robot.stop, robot.stop_s, *series, *totals)]

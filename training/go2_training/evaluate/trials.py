@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Iterator
+from typing import Iterator, Sequence
 
 import numpy as np
 
@@ -51,6 +51,11 @@ class Trial:
     @property
     def twist(self) -> np.ndarray:
         return np.array([self.command.vx or 0.0, self.command.vy or 0.0, self.command.yaw_rate or 0.0])
+
+
+def column(trials: Sequence[Trial], name: str) -> np.ndarray:
+    """One attribute, with a row for each trial."""
+    return np.array([getattr(trial, name) for trial in trials])
 
 
 def nominal(dynamics: Dynamics) -> Trial:

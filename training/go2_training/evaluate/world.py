@@ -12,8 +12,8 @@ from go2_policy.robot import description, joints
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.kinematics import foot_kinematics
 from go2_policy.robot.rotations import body_to_world, quat_from_rpy
-from go2_sim_bridge.physics.model import add_robot, new_world
-from go2_training.evaluate.trials import Trial
+from go2_sim_bridge.physics.model import add_robot, apply_dynamics, new_world
+from go2_training.evaluate.trials import Trial, column
 
 STEP_S = 0.002
 STAIR_STEPS = 3
@@ -25,6 +25,7 @@ _CONTACT_N = 1.0
 def _model(dynamics: Dynamics) -> mujoco.MjModel:
     spec = new_world(STEP_S, floor=False)
     add_robot(spec)
+    apply_dynamics(spec, dynamics.model_copy(update={"payload_kg": None}))  # Each trial has its own.
     site = mujoco.mjtObj.mjOBJ_SITE
     spec.add_sensor(type=mujoco.mjtSensor.mjSENS_ACCELEROMETER, objtype=site, objname="imu_link")
     for leg in joints.LEGS:
@@ -34,26 +35,17 @@ def _model(dynamics: Dynamics) -> mujoco.MjModel:
     spec.worldbody.add_body(mocap=True).add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1])
     for _ in range(STAIR_STEPS):
         spec.worldbody.add_body(mocap=True).add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, size=_BLOCK_HALF_M)
-    model = spec.compile()
-    if dynamics.joint_friction_nm is not None:
-        model.dof_frictionloss[6:] = dynamics.joint_friction_nm
-    if dynamics.joint_damping is not None:
-        model.dof_damping[6:] = dynamics.joint_damping
-    model.body(description.BASE_LINK).ipos += dynamics.com_offset_m or 0.0
-    return model
+    return spec.compile()
 
 
 class World:
     """Robots that start standing in `pose_rad`. The arrays are live, with a row for each trial."""
 
     def __init__(self, trials: Sequence[Trial], dynamics: Dynamics, pose_rad: np.ndarray) -> None:
-        def column(name: str) -> np.ndarray:
-            return np.array([getattr(trial, name) for trial in trials])
-
-        model = _model(dynamics)
+        self.model = model = _model(dynamics)
         self._batch = batch = mjbatch.Batch(model, len(trials))
-        batch.expand("geom_friction")[:, :, 0] = column("friction")[:, None]
-        batch.expand("body_mass")[:, model.body(description.BASE_LINK).id] += column("payload_kg")
+        batch.expand("geom_friction")[:, :, 0] = column(trials, "friction")[:, None]
+        batch.expand("body_mass")[:, model.body(description.BASE_LINK).id] += column(trials, "payload_kg")
         batch.set_const()
 
         qpos, qvel, sensors = batch.bind("qpos"), batch.bind("qvel"), batch.bind("sensordata")
@@ -61,14 +53,15 @@ class World:
         self.world_vel, self.gyro, self.dq = qvel[:, :3], qvel[:, 3:6], qvel[:, 6:]
         self.accel, self._foot_force_n = sensors[:, :3], sensors[:, 3:]
         self._torque_nm, self._shove_n = batch.bind("ctrl"), batch.bind("qfrc_applied")[:, :2]
-        self._push_n = column("push_m_s") * (description.MASS_KG + column("payload_kg"))[:, None] / _PUSH_S
-        self._push_step = np.round(column("push_at_s") / STEP_S)[:, None]
+        mass_kg = model.body(description.BASE_LINK).subtreemass + column(trials, "payload_kg")
+        self._push_n = column(trials, "push_m_s") * mass_kg[:, None] / _PUSH_S
+        self._push_step = np.round(column(trials, "push_at_s") / STEP_S)[:, None]
 
-        ground = quat_from_rpy(np.outer(np.radians(column("slope_deg")), [0, -1, 0]))
+        ground = quat_from_rpy(np.outer(np.radians(column(trials, "slope_deg")), [0, -1, 0]))
         batch.bind("mocap_quat")[:, 0] = self.quat_wxyz[:] = ground
         height_m = description.FOOT_RADIUS_M - foot_kinematics(pose_rad)[0][:, 2].min()
         self.position_m[:], self.q[:] = body_to_world(ground, np.array([0, 0, height_m])), pose_rad
-        blocks, rise_m = batch.bind("mocap_pos")[:, 1:], column("stair_m")[:, None]
+        blocks, rise_m = batch.bind("mocap_pos")[:, 1:], column(trials, "stair_m")[:, None]
         blocks[..., 0] = _FIRST_STEP_M + _TREAD_M * np.arange(STAIR_STEPS) + _BLOCK_HALF_M[0]
         blocks[..., 2] = np.where(rise_m > 0, rise_m * np.arange(1, STAIR_STEPS + 1) - _BLOCK_HALF_M[2], -100)
         batch.forward()

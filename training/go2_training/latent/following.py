@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections import deque
 from typing import NamedTuple
 
 import numpy as np
 
 from go2_policy.bundle.controller import Controller
+from go2_policy.bundle.hardware import Hardware
 from go2_policy.motion.clip import Clip
 from go2_policy.pipeline.reference import reference_of
-from go2_policy.pipeline.torque import limit_target, pd_torque, real_motor
-from go2_policy.robot.dynamics import Dynamics
-from go2_policy.robot.rotations import body_to_world, gravity_in_body
+from go2_policy.robot.falls import fallen, trunk_height_m
+from go2_policy.robot.joints import sdk_indices
+from go2_policy.robot.rotations import body_to_world
 from go2_policy.robot.state import RobotState
 from go2_sim_bridge.physics.body import STEP_S, Body
+from go2_sim_bridge.physics.drives import Drives
 
 DELAY_MS = 10.0
 """Of each command, unless the dynamics say otherwise."""
 _LOOP_S = 4.0
-_FALLEN_TILT_RAD, _FALLEN_HEIGHT_SHARE = 0.8, 0.55  # Against the clip's own tilt and height.
 
 
 class Followed(NamedTuple):
@@ -45,13 +45,15 @@ def _start(body: Body, clip: Clip) -> None:
     body.ang_vel[:], body.dq[:] = first.ang_vel, first.dq
 
 
-def follow(controller: Controller, clip: Clip, dynamics: Dynamics) -> Followed:
+def follow(controller: Controller, clip: Clip, hardware: Hardware) -> Followed:
     """From the clip's first frame, on a bare floor: a prop is left out."""
     clip = clip.repeated(_LOOP_S).resampled(controller.dt).placed()
-    body, future = Body("flat", dynamics), controller.bundle.spec.observation.future
+    spec, dynamics = controller.bundle.spec, hardware.dynamics
+    body, future = Body("flat", dynamics), spec.observation.future
     delay_ms = DELAY_MS if dynamics.delay_ms is None else dynamics.delay_ms
-    in_flight = deque([clip.q[0]] * round(delay_ms / 1000 / STEP_S))
+    kp, kd = np.array([spec.kp, spec.kd])[:, np.argsort(sdk_indices(spec.joint_names))]
     strength = np.array(dynamics.motor_strength or 1.0)
+    drives = Drives(STEP_S, clip.q[:1], kp, kd, delay_ms, strength, hardware.actuator_net)
     _start(body, clip)
     controller.reset()
     joint_errors, velocity_errors, steps = [], [], 0
@@ -59,17 +61,13 @@ def follow(controller: Controller, clip: Clip, dynamics: Dynamics) -> Followed:
         state = RobotState(body.quat_wxyz, body.ang_vel, body.q, body.dq)
         out = controller.step(state, reference=reference_of(clip, frame - 1, future))
         while steps < round(frame * clip.dt / STEP_S):
-            in_flight.append(limit_target(out.q, body.q, body.dq, out.kp, out.kd))
-            asked_nm = pd_torque(in_flight.popleft(), body.q, body.dq, out.kp, out.kd)
-            body.step(strength * real_motor(asked_nm, body.dq))
+            body.step(drives.torque(out.q, out.kp, body.q[None], body.dq[None])[0])
             steps += 1
         wanted = clip.frames(frame)
         joint_errors.append(body.q - wanted.q)
         velocity_errors.append(body.world_vel - body_to_world(wanted.quat_wxyz, wanted.lin_vel))
-        tilted = gravity_in_body(body.quat_wxyz) @ gravity_in_body(wanted.quat_wxyz) < np.cos(
-            _FALLEN_TILT_RAD
-        )
-        fell = bool(tilted or body.position_m[2] < _FALLEN_HEIGHT_SHARE * wanted.position_m[2])
+        meant_m = trunk_height_m(wanted.quat_wxyz, wanted.q)
+        fell = bool(fallen(body.quat_wxyz, body.q, meant_wxyz=wanted.quat_wxyz, meant_m=meant_m))
         if fell:
             break
     return Followed(

@@ -11,11 +11,12 @@ import numpy as np
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import BundleError
+from go2_policy.pipeline.motors import MotorModel
 from go2_policy.pipeline.terms import ESTIMATED, Sensors
-from go2_policy.pipeline.torque import pd_torque, real_motor
 from go2_policy.robot.description import BASE_LINK, FOOT_RADIUS_M
+from go2_policy.robot.falls import fallen
 from go2_policy.robot.kinematics import foot_kinematics
-from go2_policy.robot.rotations import gravity_in_body, quat_from_rpy, rpy_from_quat, world_to_body
+from go2_policy.robot.rotations import quat_from_rpy, rpy_from_quat, world_to_body
 from go2_policy.team.conventions import STEP_S, body_velocity
 from go2_policy.team.policy import Arena
 from go2_sim_bridge.physics.body import CONTACT_N, SENSOR_VALUES, add_sensors
@@ -24,7 +25,6 @@ from go2_training.pool.dynamics import Dynamics
 from go2_training.pool.walkers import Walkers
 
 _LONGEST_STEP_S = 0.005
-_FALLEN_TILT_RAD, _FALLEN_HEIGHT_M = 0.8, 0.12
 _FOUND = 1  # A contact sensor's data: how many there are.
 
 
@@ -65,6 +65,7 @@ class Robots(Dynamics):
         pairs = itertools.combinations(range(agents), 2)
         self._members = np.array([np.isin(range(agents), pair) for pair in pairs], bool).reshape(-1, agents)
         self._walkers = Walkers(bundle, worlds * agents)
+        self._motors = MotorModel(np.zeros((worlds, agents, 12)), dt / self._substeps)
         self._rows = np.arange(worlds * agents).reshape(worlds, agents)
 
     def reset(self, worlds: np.ndarray, position: np.ndarray, random: list[np.random.Generator]) -> None:
@@ -78,6 +79,7 @@ class Robots(Dynamics):
         self.batch.reset(np.sort(worlds))
         self._qpos[worlds] = qpos
         self.batch.forward(np.sort(worlds))
+        self._motors.reset(worlds)
         self._walkers.reset(self._rows[worlds].ravel())
 
     def step(self, worlds: np.ndarray, push: np.ndarray) -> None:
@@ -90,14 +92,15 @@ class Robots(Dynamics):
             target, kp = (values.reshape(*push.shape, 12) for values in answer)
             for _ in range(self._substeps):
                 q, dq = self._qpos[worlds, :, 7:], self._qvel[worlds, :, 6:]
-                self._torque_nm[worlds] = real_motor(pd_torque(target, q, dq, kp, self._walkers.kd), dq)
+                self._torque_nm[worlds] = self._motors.torque(
+                    target, q, dq, kp, self._walkers.kd, rows=worlds
+                )
                 self.batch.step(worlds)
                 touched |= self._touching[worlds] > 0
         qpos = self._qpos[worlds]
         position = qpos[..., 0] + 1j * qpos[..., 1]
         self.velocity[worlds], self.position[worlds] = (position - self.position[worlds]) / STEP_S, position
-        upright = -gravity_in_body(qpos[..., 3:7])[..., 2] > math.cos(_FALLEN_TILT_RAD)
-        self.fallen[worlds] = ~(upright & (qpos[..., 2] > _FALLEN_HEIGHT_M))
+        self.fallen[worlds] = fallen(qpos[..., 3:7], qpos[..., 7:])
         self.contact[worlds] = touched @ self._members
 
     def _sense(self, worlds: np.ndarray) -> Sensors:

@@ -5,20 +5,17 @@ from __future__ import annotations
 import math
 from typing import Any
 
-import numpy as np
-
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.limits import Limits
 from go2_policy.control.options import Options
 from go2_policy.control.runner import Runner
 from go2_policy.control.status import Mode
 from go2_policy.control.supervisor import Supervisor
-from go2_policy.robot.joints import LEGS
-from go2_policy.safety import checks
+from go2_policy.robot import falls
 from go2_policy.safety.guard import Guard
 from go2_sim_bridge.robot import STEP_S, SimulatedRobot
 
-_UP_M, _DOWN_M = 0.2, 0.13  # Trunk above the lowest foot: about 0.3 standing, and under 0.1 lying.
+_UP_M = 0.22  # A trunk this high has stood up.
 _PATIENCE_S = 5.0  # Of wall time, for a recorder that has fallen behind.
 
 
@@ -36,7 +33,6 @@ class Session:
         self.robot, self._limits = robot, limits
         self.runner = Runner(Supervisor(robot.connect(), bundle, limits, options), "the simulator")
         self._guard = Guard(robot.connect(), limits)
-        self._feet = [robot.body.model.site(f"{leg}_foot").id for leg in LEGS]
         self._up = self.fell = False
         self.started_s: float | None = None
         self._start_m = robot.body.position_m[:2].copy()
@@ -76,7 +72,7 @@ class Session:
 
     def _look_for_a_fall(self) -> None:
         body, mode = self.robot.body, self.runner.snapshot.mode
-        height_m = body.position_m[2] - np.min(body.data.site_xpos[self._feet, 2])
         meant_to_be_up = mode not in (Mode.WAITING, Mode.TAKING_OVER, Mode.PASSIVE, Mode.LYING_DOWN)
-        self._up = meant_to_be_up and (self._up or height_m > _UP_M)
-        self.fell |= bool(checks.tilted(body.quat_wxyz, self._limits) or (self._up and height_m < _DOWN_M))
+        self._up = meant_to_be_up and (self._up or bool(falls.trunk_height_m(body.quat_wxyz, body.q) > _UP_M))
+        meant_m = falls.STANDING_M + (self.runner.snapshot.command.body_height or 0.0) if self._up else 0.0
+        self.fell |= bool(falls.fallen(body.quat_wxyz, body.q, self._limits.tilt_rad, meant_m=meant_m))

@@ -9,13 +9,12 @@ import numpy as np
 from go2_policy.control.limits import Limits
 from go2_policy.control.status import Fault
 from go2_policy.link.base import Link, LowState
-from go2_policy.pipeline.torque import limit_target, pd_torque
+from go2_policy.pipeline.torque import gate_command
 from go2_policy.robot.joints import LYING_POSE_RAD, Q_MAX_RAD, Q_MIN_RAD
 from go2_policy.robot.state import MotorCommand
 
 # Inside the range by more than the wire's float32 can round.
 _Q_MIN_RAD, _Q_MAX_RAD = Q_MIN_RAD + 1e-6, Q_MAX_RAD - 1e-6
-_TINY = 1e-9
 
 
 class Gate:
@@ -53,17 +52,13 @@ class Gate:
         values = np.concatenate((kp, kd, tau, command.q, command.dq, state.q, state.dq))
         if not np.isfinite(values).all() or values[:24].min() < 0:
             raise Fault("a command held NaN, infinity or a negative gain")
-        q = limit_target(
-            command.q, state.q, state.dq, np.maximum(kp, _TINY), kd * (kp > 0),
-            self._q_min, self._q_max, torque_limit_nm,
-        )  # fmt: skip
-        torque = pd_torque(q, state.q, state.dq, kp, kd, command.dq, tau)
-        # Where no target in range will do, as on a joint forced past its stop, weaken the whole law.
-        scale = torque_limit_nm / np.maximum(abs(torque), torque_limit_nm)
+        q, scale, torque = gate_command(
+            command.q, state.q, state.dq, kp, kd, command.dq, tau, self._q_min, self._q_max, torque_limit_nm
+        )
         sent = MotorCommand(q, command.dq, kp * scale, kd * scale, tau * scale)
         if reason := too_late():
             raise Fault(reason)
         self._link.send(sent)
         self._q_min = np.minimum(_Q_MIN_RAD, np.maximum(self._q_min, q))
         self._q_max = np.maximum(_Q_MAX_RAD, np.minimum(self._q_max, q))
-        return sent, torque * scale
+        return sent, torque

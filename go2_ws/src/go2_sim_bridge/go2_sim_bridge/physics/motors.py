@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from go2_policy.errors import Go2Error
-from go2_policy.pipeline.actuator_net import ActuatorNet, ActuatorNetSpec
-from go2_policy.pipeline.torque import pd_torque, real_motor
+from go2_policy.pipeline.actuator_net import ActuatorNetSpec
+from go2_policy.pipeline.motors import MotorModel
 from go2_policy.robot import joints
 from go2_policy.robot.state import MotorCommand
 from go2_sim_bridge.faults.conditions import Conditions
@@ -29,7 +28,7 @@ class Motors:
         self, strength: tuple[float, ...] | None, net: ActuatorNetSpec | None, battery_percent: float
     ) -> None:
         self._strength = np.array(strength or [1.0] * 12)
-        self._net = None if net is None else ActuatorNet(net, np.zeros((1, 12)), _steps_in(net.dt))
+        self._model = MotorModel(np.zeros(12), STEP_S, net)
         self.reported_nm = np.zeros(12)
         self.temperature_c = np.full(12, _AMBIENT_C)
         self.battery_percent = battery_percent
@@ -38,14 +37,11 @@ class Motors:
 
     def torque(self, command: MotorCommand, q: np.ndarray, dq: np.ndarray, faults: Conditions) -> np.ndarray:
         """The torque on the joints for one physics step."""
-        demand = pd_torque(command.q, q, dq, command.kp, command.kd, command.dq, command.tau)
-        if self._net:
-            # A net knows only the gains that it was fitted with; at any others the plain law is all we have.
-            spec, learned = self._net.spec, self._net.torque(command.q[None], q[None], dq[None])[0]
-            fitted = (abs(command.kp - spec.kp) < 1e-3) & (abs(command.kd - spec.kd) < 1e-3)
-            demand = np.where(fitted, learned + command.tau + command.kd * command.dq, demand)
-        self.reported_nm = real_motor(demand, dq) * (faults.motor_on if self.powered else 0.0)
-        return self.reported_nm * self._strength * faults.motor_strength
+        tau, on = command.tau + command.kd * command.dq, faults.motor_on if self.powered else 0.0
+        strength = self._strength * faults.motor_strength * on
+        torque_nm = self._model.torque(command.q, q, dq, command.kp, command.kd, strength, tau)
+        self.reported_nm = self._model.reported_nm * on
+        return torque_nm
 
     def wear(self, dq: np.ndarray, dt_s: float) -> None:
         """Heat the motors and drain the battery, as if the present load had lasted `dt_s`."""
@@ -64,12 +60,3 @@ class Motors:
 
 def battery_volts(percent: float) -> float:
     return _EMPTY_V + (_FULL_V - _EMPTY_V) * percent / 100
-
-
-def _steps_in(dt_s: float) -> int:
-    steps = round(dt_s / STEP_S)
-    if not 1 <= steps <= 100 or abs(steps * STEP_S - dt_s) > 1e-6:
-        raise Go2Error(
-            f"an actuator net with dt {dt_s} s cannot run here: fit it at a multiple of {STEP_S} s"
-        )
-    return steps
