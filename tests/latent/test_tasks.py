@@ -9,11 +9,11 @@ from go2_policy import Command, Controller, RobotState
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.main import main
 from go2_policy.pipeline.goal import goal_offset, twist_to_goal
+from go2_policy.plugins import TASKS, load_part
 from go2_policy.robot.rotations import rpy_from_quat
 from go2_training.config import load_config
 from go2_training.learn.ppo import Ppo
 from go2_training.learn.ranks import Ranks
-from go2_training.tasks import TASKS, load_part
 
 QUIET = dict.fromkeys(("ang_vel", "gravity", "joint_pos", "joint_vel"), 0)
 PAW = {"paw": {"leg": "FR", "pose": [0.0, 0.6, -1.6]}}

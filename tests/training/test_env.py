@@ -55,7 +55,7 @@ def test_an_actuator_net_for_other_gains_or_another_rate_is_refused():
         make_env({"motors": {"net": {**SPRING_NET, "dt": 0.002}}})
 
 
-WALKING_TERMS = [name for name, term in TERMS.items() if term.needs in (None, *Go2Env.supplied)]
+WALKING_TERMS = [name for name, term in TERMS.items() if set(term.needs) <= {*Go2Env.supplied, "height_scan"}]
 
 
 def every_term():

@@ -6,7 +6,7 @@ import torch
 from go2_policy import Go2Error
 from go2_policy.bundle.bundle import Bundle
 from go2_training.config import load_config
-from go2_training.learn.mirror import action_mirror, mirror_of
+from go2_training.learn.mirror import action_mirror, observation_mirror
 from support.training import fine_tuner, make_learner
 
 WIDER, LONGER = "network.actor=[20,10]", "env.policy.observation.history=[0,2,1,7,3]"
@@ -33,7 +33,7 @@ def test_a_grown_actor_starts_with_its_parents_actions_and_symmetry(parent):
     expected = old.network(5)(seen[:, [slots.index(slot[:3]) for slot in old.spec.slots()]].numpy())
     actor = ppo.averaged_actor().requires_grad_(False)
     assert abs(expected).mean() > 0.01 and actor(seen).numpy() == pytest.approx(expected, abs=1e-5)
-    image = mirror_of(slots, ppo.env.ground.scan_points_m)
+    image = observation_mirror(ppo.env.config.policy)
     torch.testing.assert_close(actor(image(seen)), action_mirror(ppo.env)(actor(seen)))
 
 

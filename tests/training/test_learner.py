@@ -5,7 +5,7 @@ from go2_policy import Command, Controller, Go2Error, RobotState
 from go2_policy.pipeline.commands import COMMAND_NAMES
 from go2_training.config import load_config
 from go2_training.learn.config import PpoConfig
-from go2_training.learn.mirror import mirror_of
+from go2_training.learn.mirror import action_mirror, observation_mirror, privileged_mirror
 from go2_training.learn.ppo import advantages
 from go2_training.learn.soap import Soap
 from go2_training.learn.warm_start import guide_action
@@ -70,9 +70,7 @@ def test_the_mirror_maps_what_a_robot_sees_to_what_its_mirror_image_sees():
     image = action[[3, 4, 5, 0, 1, 2, 9, 10, 11, 6, 7, 8]] * torch.tensor([-1, 1, 1] * 4)
     for _ in range(4):
         seen = env.step(torch.stack([action, image])).observation
-    points = env.ground.scan_points_m
-    policy = mirror_of([slot[:3] for slot in env.config.policy.slots()], points)
-    privileged = mirror_of([(*slot, 0) for slot in env.privileged.slots], points)
+    policy, privileged = observation_mirror(env.config.policy), privileged_mirror(env)
     assert (seen.policy[0] - seen.policy[1]).abs().max() > 1
     assert torch.allclose(policy(seen.policy[0]), seen.policy[1], atol=0.02)
     assert torch.allclose(privileged(seen.privileged[0]), seen.privileged[1], atol=0.02)
@@ -83,8 +81,7 @@ def test_a_mirrored_actor_stays_symmetric_as_it_learns(estimator):
     ppo = learner({"network": {"estimator": estimator}})
     before, spec = ppo.weights.clone(), ppo.env.config.policy
     ppo.learn(ppo.collect())
-    seen = mirror_of([slot[:3] for slot in spec.slots()], None)
-    done = mirror_of([("action", name, 0) for name in spec.joint_names], None)
+    seen, done = observation_mirror(spec), action_mirror(ppo.env)
     observation = torch.randn(5, len(seen.order))
     assert (ppo.weights - before).abs().max() > 1e-3
     assert torch.allclose(ppo.model.actor(seen(observation)), done(ppo.model.actor(observation)), atol=1e-5)

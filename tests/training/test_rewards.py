@@ -8,9 +8,9 @@ import torch
 
 from go2_policy.pipeline.commands import COLUMN
 from go2_policy.pipeline.gait import GaitSpec, gait_state
+from go2_policy.plugins import REWARDS
 from go2_training.env.config import RewardConfig
 from go2_training.env.foot_friction import foot_moments
-from go2_training.env.reward_terms import REWARD_TERMS
 from go2_training.env.rewards import Rewards
 from support.training import PLAIN, commanded, make_env
 
@@ -131,10 +131,10 @@ BY_HAND = {
 }
 
 
-@pytest.mark.parametrize("name", REWARD_TERMS)
+@pytest.mark.parametrize("name", REWARDS)
 def test_a_term_has_its_hand_worked_value(state, name):
     expected, prepare = BY_HAND[name]
-    value = REWARD_TERMS[name](prepare(state) if prepare else state, RewardConfig())
+    value = REWARDS[name](prepare(state) if prepare else state, RewardConfig())
     assert value.tolist() == pytest.approx([expected], rel=2e-4)
 
 
@@ -148,7 +148,7 @@ def test_loaded_feet_resist_twisting_and_rolling(state):
 
 def test_smoothness_is_not_judged_against_the_last_episode(state):
     fresh = dataclasses.replace(state, age=torch.tensor([1]))
-    assert [REWARD_TERMS[f"action_smoothness_{n}"](fresh, RewardConfig()).item() for n in (1, 2)] == [0, 0]
+    assert [REWARDS[f"action_smoothness_{n}"](fresh, RewardConfig()).item() for n in (1, 2)] == [0, 0]
 
 
 def rewards(**settings):

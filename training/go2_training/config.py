@@ -18,12 +18,13 @@ from typing_extensions import Annotated
 
 from go2_policy.errors import Go2Error, known, suggest
 from go2_policy.files import read_yaml, write_yaml
+from go2_policy.plugins import load_part
 from go2_policy.resources import shipped
 from go2_policy.schema import Schema
 from go2_training.backends import BACKENDS
 from go2_training.env.config import EnvConfig
 from go2_training.learn.config import NetworkConfig, PpoConfig
-from go2_training.tasks import TASKS, load_part
+from go2_training.tasks import find_task
 
 DEFAULT_PRESET = "quick"
 
@@ -47,7 +48,7 @@ class TrainConfig(Schema):
 
     Attributes:
         name: The preset or file that it came from.
-        task: A key of `TASKS`, whose row gives the schema of `env`.
+        task: A registered task, whose entry gives the schema of `env`.
         device: "auto" is a GPU for the backends that can use one.
         workers: Processes; 0 is one for each core with `mujoco`, and else one. torchrun overrides it.
     """
@@ -70,18 +71,20 @@ class TrainConfig(Schema):
     @field_validator("backend")
     @classmethod
     def _known_backend(cls, name: str) -> str:
-        return known("backend", name, BACKENDS)
+        BACKENDS.find(name)
+        return name
 
     @field_validator("task")
     @classmethod
     def _known_task(cls, name: str) -> str:
-        return known("task", name, TASKS)
+        find_task(name)
+        return name
 
     @field_validator("env", mode="before")
     @classmethod
     def _the_tasks_env(cls, data: Any, info: ValidationInfo) -> Any:
         task = info.data.get("task")
-        return load_part(TASKS[task].env_config).model_validate(data) if task else data
+        return load_part(find_task(task).env_config).model_validate(data) if task else data
 
     @model_validator(mode="after")
     def _consistent(self) -> TrainConfig:

@@ -1,40 +1,32 @@
-"""What `go2 train` can learn. Importing this imports no task, nor torch."""
+"""What `go2 train` can learn, beside what plugins add. Importing this imports no task, nor torch."""
 
 from __future__ import annotations
 
-import importlib
-from typing import Any, NamedTuple
+from go2_policy.plugins import TASKS, TaskEntry, add_task
+
+_LATENT = "go2_training.latent"
+
+add_task(
+    "walk",
+    "go2_training.learn.walk:WalkTask",
+    inherited="go2_training.learn.inherit:inherited",
+    grows_history=True,
+)
+add_task(
+    "track",
+    f"{_LATENT}.track:TrackTask",
+    env_config=f"{_LATENT}.config:TrackEnvConfig",
+    inherited=f"{_LATENT}.config:inherited_tracker",
+)
+add_task("goal", f"{_LATENT}.tasks:GoalTask", env_config=f"{_LATENT}.config:GoalEnvConfig")
+add_task("push_box", f"{_LATENT}.tasks:BoxTask", env_config=f"{_LATENT}.config:BoxEnvConfig")
+add_task(
+    "team",
+    "go2_training.pool.learning:TeamTask",
+    env_config="go2_training.pool.config:TeamConfig",
+    inherited="go2_training.pool.config:inherited",
+)
 
 
-class TaskRow(NamedTuple):
-    """Where a task's parts are, each as "module:name" within this package.
-
-    Attributes:
-        env_config: The schema of the config's `env`, which has a `count`. Its module imports no torch.
-        task: The subclass of `learn.task.Task`.
-        inherited: For `--from`: from a bundle's path to the changes that fit a config to it. No torch either.
-        grows_history: Its actor can be given a longer observation history than its parent's.
-    """
-
-    env_config: str
-    task: str
-    inherited: str | None = None
-    grows_history: bool = False
-
-
-TASKS = {
-    "walk": TaskRow(
-        "env.config:EnvConfig", "learn.walk:WalkTask", "learn.inherit:inherited", grows_history=True
-    ),
-    "track": TaskRow(
-        "latent.config:TrackEnvConfig", "latent.track:TrackTask", "latent.config:inherited_tracker"
-    ),
-    "goal": TaskRow("latent.config:GoalEnvConfig", "latent.tasks:GoalTask"),
-    "push_box": TaskRow("latent.config:BoxEnvConfig", "latent.tasks:BoxTask"),
-    "team": TaskRow("pool.config:TeamConfig", "pool.learning:TeamTask", "pool.config:inherited"),
-}
-
-
-def load_part(place: str) -> Any:
-    module, name = place.split(":")
-    return getattr(importlib.import_module(f"go2_training.{module}"), name)
+def find_task(name: str) -> TaskEntry:
+    return TASKS.find(name)

@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-import importlib
 import sys
 from typing import TYPE_CHECKING
 
-from go2_policy.errors import Go2Error, explain_missing, known
+from go2_policy.errors import Go2Error, explain_missing
+from go2_policy.plugins import BACKENDS, add_backend, load_part
 
 if TYPE_CHECKING:
     from go2_training.backends.base import Backend
 
-BACKENDS = {
-    "mujoco": ("mujoco_cpu", "MujocoBackend"),
-    "warp": ("mujoco_gpu", "WarpBackend"),
-    "isaacgym": ("isaac_gym", "IsaacGymBackend"),
-}
+add_backend("mujoco", f"{__name__}.mujoco_cpu:MujocoBackend")
+add_backend("warp", f"{__name__}.mujoco_gpu:WarpBackend", gpu=True)
+add_backend("isaacgym", f"{__name__}.isaac_gym:IsaacGymBackend", gpu=True)
 
 
 def load_backend(name: str) -> type[Backend]:
     """Import a backend's simulator. Call this before torch is imported, which Isaac Gym insists on."""
-    module, kind = BACKENDS[known("backend", name, BACKENDS)]
     try:
-        return getattr(importlib.import_module(f"{__name__}.{module}"), kind)
+        return load_part(BACKENDS.find(name).backend)
     except ImportError as error:
         if name == "isaacgym":
             raise _explain_isaac_gym(error) from None

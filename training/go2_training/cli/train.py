@@ -17,10 +17,11 @@ from go2_policy.cli.arguments import parse_arguments
 from go2_policy.errors import Go2Error
 from go2_policy.files import parse_yaml
 from go2_policy.pipeline.actuator_net import ActuatorNetSpec
+from go2_policy.plugins import load_part
 from go2_policy.robot.dynamics import Dynamics
 from go2_training.config import DEFAULT_PRESET, TrainConfig, load_config, presets
 from go2_training.learn.launch import train
-from go2_training.tasks import TASKS, load_part
+from go2_training.tasks import find_task
 
 # --a.b VALUE, --a.b=VALUE or a.b=VALUE; and the same for the fields that are no flags of their own.
 _OVERRIDE = re.compile(r"--([\w-]+\.[\w.-]+|name|checkpoint[-_]s)(?:=(.*))?|(?!-)([\w.-]+)=(.*)", re.DOTALL)
@@ -81,7 +82,7 @@ def _split_overrides(argv: list[str]) -> tuple[list[str], list[dict[str, Any]]]:
 
 
 def _inherited(path: Path, task: str) -> list[dict[str, Any]]:
-    place = TASKS[task].inherited
+    place = find_task(task).inherited
     if place is None:
         raise Go2Error(f"task {task} cannot start from a trained policy: leave out --from")
     return load_part(place)(path)
@@ -104,7 +105,7 @@ def _own_commands(config: TrainConfig) -> list[dict[str, Any]]:
 def _meaning(config: TrainConfig, growing: bool) -> dict[str, Any]:
     env = config.env.model_dump()
     policy = env.get("policy", {})
-    if growing and TASKS[config.task].grows_history:
+    if growing and find_task(config.task).grows_history:
         del policy["observation"]["history"]
     return {
         "task": config.task,

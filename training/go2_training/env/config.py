@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Dict, Literal, Optional, Tuple, Union
+from typing import Any, Dict, Literal, Optional, Tuple, Union
 
 from pydantic import (
     Discriminator,
@@ -19,7 +19,9 @@ from typing_extensions import Annotated
 from go2_policy.errors import known
 from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.pipeline.commands import COLUMN, GAITS
+from go2_policy.pipeline.sources import scan_grid
 from go2_policy.pipeline.spec import PolicySpec
+from go2_policy.pipeline.terms import TERMS
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.schema import Range, Schema, Share
 from go2_training.env.terrain import TerrainConfig
@@ -90,6 +92,7 @@ class RewardConfig(Schema):
 
     Attributes:
         weights: By term, for each second.
+        params: By term, the values of its own parameters.
         combine: "exponential" is gains × exp(costs / `sigma`); "positive" is their sum, floored at zero.
         termination: Added after combining, on a fall; for each second, like the weights.
         ramped: Terms whose weights rise from a tenth over each robot's first `ramp_s` of simulated
@@ -101,6 +104,7 @@ class RewardConfig(Schema):
     """
 
     weights: Dict[str, float] = {}
+    params: Dict[str, Dict[str, Any]] = {}
     combine: Literal["exponential", "positive", "sum"] = "exponential"
     sigma: PositiveFloat = 0.02
     termination: float = 0.0
@@ -221,6 +225,7 @@ class EnvConfig(Schema):
         policy: Observations, actions and command ranges: what the bundle will hold.
         noise: Half-width of the uniform noise on each observation term, before scaling.
         privileged: What only the critic and estimator may know, each with the range that maps to [-1, 1].
+        terminations: By term: true, false, or the values of its parameters. Others are as the task has them.
     """
 
     count: Annotated[int, Field(ge=1, le=MAX_ROBOTS)] = 512
@@ -234,7 +239,22 @@ class EnvConfig(Schema):
     motors: MotorConfig = MotorConfig()
     randomization: RandomizationConfig = RandomizationConfig()
     episode: EpisodeConfig = EpisodeConfig()
+    terminations: Dict[str, Union[bool, Dict[str, Any]]] = {}
     terrain: TerrainConfig = TerrainConfig()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _scan_geometry(cls, data: Any) -> Any:
+        """A height scan that `policy.sources` does not describe has the terrain's grid."""
+        try:
+            policy, terrain = data["policy"], TerrainConfig.model_validate(data.get("terrain", {}))
+            terms, sources = policy["observation"]["terms"], policy.get("sources", {})
+            if "height_scan" in sources or not any("height_scan" in TERMS[x["name"]].needs for x in terms):
+                return data
+            scan = scan_grid(terrain.scan_points, terrain.scan_spacing_m)
+            return {**data, "policy": {**policy, "sources": {**sources, "height_scan": scan}}}
+        except (KeyError, TypeError, ValueError):  # The fields' own checks say what is wrong.
+            return data
 
     @property
     def physics_dt_s(self) -> float:

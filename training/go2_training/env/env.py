@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any, Callable, Mapping, NamedTuple
 
 import torch
@@ -12,11 +11,11 @@ from go2_policy.arrays import like
 from go2_policy.errors import Go2Error, known
 from go2_policy.pipeline.pipeline import Pipeline
 from go2_policy.pipeline.spec import PolicySpec
-from go2_policy.pipeline.terms import TERMS, Sensors
+from go2_policy.pipeline.terms import ESTIMATED, MEASURED, TERMS, Sensors
 from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD
 from go2_policy.robot.rotations import quat_from_rpy
 from go2_training.backends import load_backend
-from go2_training.backends.base import CONTACT_PARTS, TRUNK, Robots, World
+from go2_training.backends.base import CONTACT_PARTS, Robots, World
 from go2_training.env.commands import Commands
 from go2_training.env.config import EnvConfig
 from go2_training.env.foot_friction import foot_moments
@@ -25,10 +24,11 @@ from go2_training.env.motors import Motors
 from go2_training.env.privileged import PRIVILEGED_TERMS, Privileged
 from go2_training.env.random import Random
 from go2_training.env.randomization import Randomization
-from go2_training.env.reward_terms import REWARD_TERMS
 from go2_training.env.rewards import Rewards
-from go2_training.env.state import TOUCH_N, State
+from go2_training.env.sensors import acceleration, sense
+from go2_training.env.state import State
 from go2_training.env.statistics import Statistics
+from go2_training.env.terminations import Terminations
 
 _WILDEST_SPEED = 500.0  # m/s or rad/s: only a diverged simulation gets there.
 
@@ -58,9 +58,12 @@ def _where(mask: Tensor) -> Tensor:
 class Go2Env:
     """`config.count` robots. `state`, `sensors` and `observation` are those of the last reset or step."""
 
-    supplied: tuple[str, ...] = ("lin_vel", "foot_contact", "height_scan")
+    supplied: tuple[str, ...] = (*ESTIMATED, *MEASURED)
     """The optional sensors that its states have."""
-    reward_terms: Mapping[str, Callable] = REWARD_TERMS
+    reward_terms: Mapping[str, Callable] = {}
+    """The task's own, beside the registered ones."""
+    terminations: tuple[str, ...] = ("trunk_contact", "low_trunk", "tilt")
+    """Those that apply unless the config turns them off."""
     privileged_terms = PRIVILEGED_TERMS
 
     def __init__(
@@ -84,11 +87,24 @@ class Go2Env:
         self.pipeline = Pipeline(config.policy, self.commands.values)
         self.statistics = Statistics(self.rewards.names, self.device)
         self._noise = self._noise_levels()
-        self._needs = config.policy.needs()
-        for sensor in (sensor for sensor in self._needs if sensor not in self.supplied):
+        self._terminations = Terminations(config, self.terminations)
+        self._needs, self._sources = config.policy.needs(), dict(config.policy.sources)
+        # It costs a second read of the simulator in each step.
+        self._senses_accel = "accel" in self._needs or self.rewards.from_plugins or bool(config.terminations)
+        self._accel = torch.zeros(self.count, 3, device=self.device)
+        for sensor in (sensor for sensor in self._needs if sensor not in (*self.supplied, *self._sources)):
             raise Go2Error(f"this task cannot supply observation term {self._needs[sensor]}: remove it")
         terrain, dt_s = self.ground.terrain, config.physics_dt_s
-        world = World(self.count, dt_s, terrain, config.self_collision, device, threads, camera)
+        world = World(
+            self.count,
+            dt_s,
+            terrain,
+            config.self_collision,
+            device,
+            threads,
+            camera,
+            structure=config.randomization.dynamics.structure(),
+        )
         self.backend = load_backend(backend)(self._world(world))
         self.randomization = Randomization(config, self.backend, self.random)
         self.motors = Motors(config, self.randomization.values, self.pipeline.kp, self.pipeline.kd)
@@ -113,10 +129,6 @@ class Go2Env:
         spec, noise = self.config.policy, self.config.noise
         for name in noise:
             known("observation term", name, TERMS)
-        for term in spec.observation.terms:
-            points = len(self.ground.scan_points_m)
-            if term.name == "height_scan" and term.points != points:
-                raise Go2Error(f"observation term height_scan has {term.points} points, the terrain {points}")
         levels = [noise.get(term.name, 0.0) for term in spec.observation.terms for _ in spec.parts(term)]
         return like(levels, self.commands.values)
 
@@ -146,12 +158,17 @@ class Go2Env:
             torsion_m, rolling_m = (self.randomization.values[f"foot_{k}_m"] for k in ("torsion", "rolling"))
             self.backend.set_foot_moments(foot_moments(self.state, torsion_m, rolling_m))
         for substep in range(self.config.substeps):
+            if self._senses_accel and substep == self.config.substeps - 1:
+                before = self.backend.read()
             self.backend.step(self.motors.torque(substep, *self.backend.joints()))
         self._steps += 1
         self.age = self.age + 1
 
         robots, self._forces_n = self.backend.read(), self.backend.contact_forces()
         diverged = self._mend(robots, action)
+        if self._senses_accel:
+            dt_s, offset = self.config.physics_dt_s, self.randomization.gravity_offset
+            self._accel = acceleration(before, robots, dt_s, offset)
         self.state.previous = None
         state = self._state(robots, self.state)
         fell = self._fallen(state) & ~diverged
@@ -211,11 +228,7 @@ class Go2Env:
         return diverged
 
     def _fallen(self, state: State) -> Tensor:
-        episode = self.config.episode
-        tilted = state.rotation[:, 2, 2] < math.cos(episode.max_tilt_rad)
-        return (
-            (state.force_sizes_n[:, TRUNK] > TOUCH_N) | (state.body_height_m < episode.min_height_m) | tilted
-        )
+        return self._terminations(state)
 
     def _note_progress(self, state: State) -> None:
         asked = state.commands[:, :2]
@@ -261,6 +274,9 @@ class Go2Env:
         self.motors.reset(ids, robots.q)
         self.age = self.age.index_fill(0, ids, 0)
         self._forces_n = self._forces_n.index_fill(0, ids, 0.0)
+        if self._senses_accel:
+            at_rest = acceleration(robots, robots, 1.0, self.randomization.gravity_offset)
+            self._accel = self._accel.index_copy(0, ids, at_rest)
         self._head_start[ids], self._progress_m[ids] = 0, 0.0
 
     def _starting_state(self, ids: Tensor) -> Robots:
@@ -291,13 +307,11 @@ class Go2Env:
             dt_s=self.config.policy.dt,
             previous=previous,
             strokes=self.motors.strokes,
+            accel=self._accel if self._senses_accel else None,
         )
 
     def _observe(self, state: State, remember: bool | Tensor) -> tuple[Sensors, Observation]:
-        robots = state.robots
-        sensors = Sensors(robots.quat_wxyz, robots.gyro, robots.q, robots.dq, gravity=state.gravity)
-        for name in self._needs:
-            setattr(sensors, name, state.height_scan_m if name == "height_scan" else getattr(state, name))
+        sensors = sense(state, self._needs, self._sources)
         noise = (
             self.random.around_zero(self._noise, self.count, len(self._noise)) if self.config.noise else None
         )

@@ -8,22 +8,25 @@ import torch
 from torch import Tensor
 
 from go2_policy.errors import Go2Error, known
+from go2_policy.pipeline.symmetry import FEET, JOINTS, ROTATION, VECTOR
+from go2_policy.pipeline.terms import XYZ
 from go2_policy.robot.joints import JOINT_NAMES, LEGS
 from go2_training.env.randomization import Randomization
 from go2_training.env.state import State
 
-_ONE, _XYZ = ("",), ("x", "y", "z")
+_ONE, _SAME = ("",), (1,) * 12
 
 
 class PrivilegedTerm(NamedTuple):
-    """`parts` names its values; a height scan's are its points."""
+    """`parts` names its values, and `mirror` has their signs. A height scan's parts are its points."""
 
     compute: Callable[[Any, Randomization], Tensor]
     parts: tuple[str, ...] = _ONE
+    mirror: tuple[int, ...] = (1,)
 
 
-def _drawn(name: str, parts: tuple[str, ...] = _ONE) -> PrivilegedTerm:
-    return PrivilegedTerm(lambda _, drawn: drawn.values[name], parts)
+def _drawn(name: str, parts: tuple[str, ...] = _ONE, mirror: tuple[int, ...] = (1,)) -> PrivilegedTerm:
+    return PrivilegedTerm(lambda _, drawn: drawn.values[name], parts, mirror)
 
 
 PRIVILEGED_TERMS = {
@@ -31,24 +34,26 @@ PRIVILEGED_TERMS = {
     "ground_friction": _drawn("ground_friction"),
     "restitution": _drawn("restitution"),
     "payload": _drawn("payload_kg"),
-    "com_offset": _drawn("com_offset_m", _XYZ),
-    "motor_strength": _drawn("motor_strength", JOINT_NAMES),
-    "motor_offset": _drawn("motor_offset_rad", JOINT_NAMES),
+    "com_offset": _drawn("com_offset_m", XYZ, VECTOR),
+    "motor_strength": _drawn("motor_strength", JOINT_NAMES, _SAME),
+    "motor_offset": _drawn("motor_offset_rad", JOINT_NAMES, JOINTS),
     "kp_factor": _drawn("kp_factor"),
     "kd_factor": _drawn("kd_factor"),
     "delay": _drawn("delay_ms"),
-    "gravity_offset": PrivilegedTerm(lambda s, drawn: drawn.gravity_offset.expand(len(s.age), 3), _XYZ),
+    "gravity_offset": PrivilegedTerm(
+        lambda s, drawn: drawn.gravity_offset.expand(len(s.age), 3), XYZ, VECTOR
+    ),
     "foot_torsion": _drawn("foot_torsion_m"),
     "foot_rolling": _drawn("foot_rolling_m"),
     "body_height": PrivilegedTerm(lambda s, _: s.body_height_m[:, None]),
-    "lin_vel": PrivilegedTerm(lambda s, _: s.lin_vel, _XYZ),
-    "lin_vel_error": PrivilegedTerm(lambda s, _: s.lin_vel[:, :2] - s.commands[:, :2], _XYZ[:2]),
-    "ang_vel": PrivilegedTerm(lambda s, _: s.robots.gyro, _XYZ),
-    "clock": PrivilegedTerm(lambda s, _: s.gait.wave(), LEGS),
-    "desired_contact": PrivilegedTerm(lambda s, _: s.desired_contact, LEGS),
-    "foot_contact": PrivilegedTerm(lambda s, _: s.foot_contact, LEGS),
-    "foot_height": PrivilegedTerm(lambda s, _: s.foot_height_m, LEGS),
-    "height_scan": PrivilegedTerm(lambda s, _: s.height_scan_m, ()),
+    "lin_vel": PrivilegedTerm(lambda s, _: s.lin_vel, XYZ, VECTOR),
+    "lin_vel_error": PrivilegedTerm(lambda s, _: s.lin_vel[:, :2] - s.commands[:, :2], XYZ[:2], VECTOR[:2]),
+    "ang_vel": PrivilegedTerm(lambda s, _: s.robots.gyro, XYZ, ROTATION),
+    "clock": PrivilegedTerm(lambda s, _: s.gait.wave(), LEGS, FEET),
+    "desired_contact": PrivilegedTerm(lambda s, _: s.desired_contact, LEGS, FEET),
+    "foot_contact": PrivilegedTerm(lambda s, _: s.foot_contact, LEGS, FEET),
+    "foot_height": PrivilegedTerm(lambda s, _: s.foot_height_m, LEGS, FEET),
+    "height_scan": PrivilegedTerm(lambda s, _: s.height_scan_m, (), ()),
 }
 
 

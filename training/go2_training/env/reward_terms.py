@@ -1,29 +1,23 @@
-"""Reward terms, under Walk-These-Ways' names. None is ever negative: its weight gives it a sign."""
+"""Reward terms, under Walk-These-Ways' names. None is ever negative: its weight gives it a sign.
+
+The first line of a term's docstring, with its unit in brackets, is its entry in docs/terms.md.
+"""
 
 from __future__ import annotations
 
 import math
-from typing import Callable
 
 import torch
 from torch import Tensor
 
 from go2_policy.arrays import like
 from go2_policy.pipeline.gait import GaitState
+from go2_policy.plugins import reward_term
 from go2_policy.robot.description import FOOT_RADIUS_M, FRONT_SIGNS, LEFT_SIGNS
 from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD
 from go2_training.backends.base import FEET, LIMBS
 from go2_training.env.config import RewardConfig
 from go2_training.env.state import TOUCH_N, State
-
-RewardTerm = Callable[[State, RewardConfig], Tensor]
-REWARD_TERMS: dict[str, RewardTerm] = {}
-"""Add a function here to give it a weight in a config."""
-
-
-def term(function: RewardTerm) -> RewardTerm:
-    REWARD_TERMS[function.__name__] = function
-    return function
 
 
 def _squares(values: Tensor) -> Tensor:
@@ -40,60 +34,65 @@ def yaw_error(state: State) -> Tensor:
     return (state.commands[:, 2] - state.robots.gyro[:, 2]).square()
 
 
-@term
+@reward_term
 def tracking_lin_vel(state: State, config: RewardConfig) -> Tensor:
+    """exp(−‖v_cmd − v_xy‖² / `tracking_sigma`). [1]"""
     return torch.exp(-linear_error(state) / config.tracking_sigma)
 
 
-@term
+@reward_term
 def tracking_ang_vel(state: State, config: RewardConfig) -> Tensor:
+    """exp(−(ω_cmd − ω_z)² / `tracking_sigma`). [1]"""
     return torch.exp(-yaw_error(state) / config.tracking_sigma)
 
 
-@term
+@reward_term
 def lin_vel_error(state: State, config: RewardConfig) -> Tensor:
-    """Not squared, so that it pulls as hard on a small error as on a large one."""
+    """‖v_cmd − v_xy‖, which pulls as hard on a small error as on a large one. [m/s]"""
     return linear_error(state).sqrt()
 
 
-@term
+@reward_term
 def ang_vel_error(state: State, config: RewardConfig) -> Tensor:
+    """abs(ω_cmd − ω_z). [rad/s]"""
     return yaw_error(state).sqrt()
 
 
-@term
+@reward_term
 def tracking_contacts_shaped_force(state: State, config: RewardConfig) -> Tensor:
-    """Force on feet that should swing."""
+    """Force on feet that should swing: mean of (1 − C)(1 − exp(−‖F‖² / `force_sigma`)). [1]"""
     loaded = 1 - torch.exp(-state.force_sizes_n[:, FEET].square() / config.force_sigma)
     return ((1 - state.desired_contact) * loaded).mean(1)
 
 
-@term
+@reward_term
 def tracking_contacts_shaped_vel(state: State, config: RewardConfig) -> Tensor:
-    """Speed of feet that should stand."""
+    """Speed of feet that should stand: mean of C (1 − exp(−‖v_foot‖² / `foot_speed_sigma`)). [1]"""
     moving = 1 - torch.exp(-_squares(state.foot_velocity) / config.foot_speed_sigma)
     return (state.desired_contact * moving).mean(1)
 
 
-@term
+@reward_term
 def missed_contacts(state: State, config: RewardConfig) -> Tensor:
-    """Feet in the air that should stand."""
+    """Feet in the air that should stand: mean of C (1 − c). [1]"""
     return (state.desired_contact * (1 - state.foot_contact)).mean(1)
 
 
-@term
+@reward_term
 def body_height(state: State, config: RewardConfig) -> Tensor:
-    """Walk-These-Ways calls this `jump`."""
+    """(h − `body_height_m` − the command `body_height`)². Walk These Ways calls it `jump`. [m²]"""
     return (state.body_height_m - config.body_height_m - state.command("body_height")[:, 0]).square()
 
 
-@term
+@reward_term
 def orientation(state: State, config: RewardConfig) -> Tensor:
+    """‖g_xy‖². [1]"""
     return _squares(state.gravity[:, :2])
 
 
-@term
+@reward_term
 def orientation_control(state: State, config: RewardConfig) -> Tensor:
+    """‖g_xy − (sin pitch, −sin roll cos pitch)‖², with the commanded pitch and roll. [1]"""
     pitch, roll = state.command("pitch"), state.command("roll")
     return _squares(state.gravity[:, :2] - torch.cat([pitch.sin(), -roll.sin() * pitch.cos()], 1))
 
@@ -108,9 +107,9 @@ def _lead(phase: Tensor) -> Tensor:
     return (1 - 2 * phase).abs() - 0.5
 
 
-@term
+@reward_term
 def raibert_heuristic(state: State, config: RewardConfig) -> Tensor:
-    """Feet away from where the commanded stance, vx and yaw rate put them."""
+    """Σ ‖foot_xy − target‖², with targets from the commanded stance, vx and yaw rate. [m²]"""
     (x, y), (x0, y0) = state.foot_xy_m, neutral_stance(state)
     lead_s = _lead(state.gait.phase) * state.gait.stepping / (2 * state.command("frequency"))
     x_error = x0 + lead_s * state.command("vx") - x
@@ -129,16 +128,16 @@ def _placement_errors_m(state: State) -> tuple[Tensor, Tensor]:
     return x_error, y0 + lead_s * (state.command("vy") + turn * x0) - y
 
 
-@term
+@reward_term
 def foot_placement(state: State, config: RewardConfig) -> Tensor:
-    """As `raibert_heuristic`, but for the whole twist and any duty."""
+    """As `raibert_heuristic`, but with vy too, and for any duty. [m²]"""
     x_error, y_error = _placement_errors_m(state)
     return _squares(x_error) + _squares(y_error)
 
 
-@term
+@reward_term
 def stance(state: State, config: RewardConfig) -> Tensor:
-    """Errors in the stance's length and width alone. It can weigh more, as catching a push costs none."""
+    """(error in the stance's length)² + (in its width)². Catching a push costs none. [m²]"""
     errors = torch.stack(_placement_errors_m(state), 1)
     return _squares((errors * like((FRONT_SIGNS, LEFT_SIGNS), errors)).sum(2) / 2)
 
@@ -148,101 +147,113 @@ def _swing_share(state: State) -> Tensor:
     return (2 * state.gait.warped - 1).clamp(0, 1)
 
 
-@term
+@reward_term
 def feet_clearance_cmd_linear(state: State, config: RewardConfig) -> Tensor:
-    """Swinging feet away from a triangle that peaks at the commanded height."""
+    """Σ (1 − C)(z_foot − 0.02 − a triangle that peaks at the command `swing_height`)². [m²]"""
     rise = 1 - (1 - 2 * _swing_share(state)).abs()
     error_m = state.command("swing_height") * rise + 0.02 - state.foot_height_m
     return ((1 - state.desired_contact) * error_m.square()).sum(1)
 
 
-@term
+@reward_term
 def swing_apex(state: State, config: RewardConfig) -> Tensor:
-    """Feet away from the commanded height around mid-swing. Their way there and back is free."""
+    """Σ a⁶ (z_foot − foot radius − a `swing_height`)², where a = sin(π × share of the swing). [m²]"""
     arc = torch.sin(math.pi * _swing_share(state)) * state.gait.stepping
     error_m = state.command("swing_height") * arc + FOOT_RADIUS_M - state.foot_height_m
     return (arc**6 * error_m.square()).sum(1)
 
 
-@term
+@reward_term
 def feet_slip(state: State, config: RewardConfig) -> Tensor:
+    """Σ ‖v_foot,xy‖² over feet that touch now or did a step ago. [m²/s²]"""
     touching = torch.maximum(state.foot_contact, state.before.foot_contact)
     return (touching * _squares(state.foot_velocity[..., :2])).sum(1)
 
 
-@term
+@reward_term
 def feet_contact_vel(state: State, config: RewardConfig) -> Tensor:
+    """Σ ‖v_foot‖² over feet lower than 3 cm. [m²/s²]"""
     return ((state.foot_height_m < 0.03) * _squares(state.foot_velocity)).sum(1)
 
 
-@term
+@reward_term
 def feet_contact_forces(state: State, config: RewardConfig) -> Tensor:
+    """Σ max(‖F‖ − `max_foot_force_n`, 0) over feet. [N]"""
     return (state.force_sizes_n[:, FEET] - config.max_foot_force_n).clamp(min=0).sum(1)
 
 
-@term
+@reward_term
 def feet_impact_vel(state: State, config: RewardConfig) -> Tensor:
+    """Σ (downward speed a step ago)² over feet that touch. [m²/s²]"""
     falling = state.before.foot_velocity[..., 2].clamp(max=0)
     return _squares((state.force_sizes_n[:, FEET] > TOUCH_N) * falling)
 
 
-@term
+@reward_term
 def collision(state: State, config: RewardConfig) -> Tensor:
-    """Thighs and calves that touch anything."""
+    """The number of thighs and calves that touch anything. [1]"""
     return (state.force_sizes_n[:, LIMBS] > 0.1).float().sum(1)
 
 
-@term
+@reward_term
 def dof_pos(state: State, config: RewardConfig) -> Tensor:
+    """Σ (q − default pose)². [rad²]"""
     return _squares(state.robots.q - state.default_pose)
 
 
-@term
+@reward_term
 def dof_pos_limits(state: State, config: RewardConfig) -> Tensor:
+    """Σ of each joint's distance outside the central `soft_limit` of its range. [rad]"""
     q = state.robots.q
     middle, reach = like((Q_MAX_RAD + Q_MIN_RAD) / 2, q), like((Q_MAX_RAD - Q_MIN_RAD) / 2, q)
     return ((q - middle).abs() - config.soft_limit * reach).clamp(min=0).sum(1)
 
 
-@term
+@reward_term
 def dof_vel(state: State, config: RewardConfig) -> Tensor:
+    """Σ dq². [rad²/s²]"""
     return _squares(state.robots.dq)
 
 
-@term
+@reward_term
 def dof_acc(state: State, config: RewardConfig) -> Tensor:
+    """Σ ((dq − dq a step ago) / dt)². [rad²/s⁴]"""
     return _squares(state.robots.dq - state.before.robots.dq) / state.dt_s**2
 
 
-@term
+@reward_term
 def action_rate(state: State, config: RewardConfig) -> Tensor:
+    """Σ (action − action a step ago)². [1]"""
     return _squares(state.actions[0] - state.actions[1])
 
 
-@term
+@reward_term
 def action_smoothness_1(state: State, config: RewardConfig) -> Tensor:
+    """Σ (first difference of the joint targets)². [rad²]"""
     return _squares(state.targets[0] - state.targets[1]) * (state.age > 1)
 
 
-@term
+@reward_term
 def action_smoothness_2(state: State, config: RewardConfig) -> Tensor:
+    """Σ (second difference of the joint targets)². [rad²]"""
     return _squares(state.targets[0] - 2 * state.targets[1] + state.targets[2]) * (state.age > 2)
 
 
-@term
+@reward_term
 def torques(state: State, config: RewardConfig) -> Tensor:
+    """Σ τ². [N²·m²]"""
     return _squares(state.torque_nm)
 
 
-@term
+@reward_term
 def power(state: State, config: RewardConfig) -> Tensor:
-    """Mechanical, in watts, with braking counted as driving."""
+    """Σ abs(τ dq) at the step's end; braking counts as driving. [W]"""
     return (state.torque_nm * state.robots.dq).abs().sum(1)
 
 
-@term
+@reward_term
 def mean_power(state: State, config: RewardConfig) -> Tensor:
-    """As `power`, but over the whole step, and at each physics step's mean speed.
+    """As `power`, but the mean over the step, at each physics step's mean speed. [W]
 
     At the end speed, a coarse simulation charges for work that no motor does.
     """
@@ -253,23 +264,25 @@ def mean_power(state: State, config: RewardConfig) -> Tensor:
     return (torques_nm * (before + after)).abs().mean(0).sum(1) / 2
 
 
-@term
+@reward_term
 def log_power(state: State, config: RewardConfig) -> Tensor:
-    """Of `mean_power`. A watt weighs less in a costly gait, so saving them does not bend that gait."""
+    """ln(1 + `mean_power` / `power_scale_w`), so that saving watts does not bend a costly gait. [1]"""
     return torch.log1p(mean_power(state, config) / config.power_scale_w)
 
 
-@term
+@reward_term
 def lin_vel_z(state: State, config: RewardConfig) -> Tensor:
+    """v_z². [m²/s²]"""
     return state.lin_vel[:, 2].square()
 
 
-@term
+@reward_term
 def ang_vel_xy(state: State, config: RewardConfig) -> Tensor:
+    """‖ω_xy‖². [rad²/s²]"""
     return _squares(state.robots.gyro[:, :2])
 
 
-@term
+@reward_term
 def stand_still(state: State, config: RewardConfig) -> Tensor:
-    """Joint speeds of a robot that should stand."""
+    """Σ abs(dq) while the robot is to stand. [rad/s]"""
     return state.robots.dq.abs().sum(1) * (1 - state.gait.stepping[:, 0])

@@ -8,27 +8,42 @@ import torch
 from torch import Tensor
 
 from go2_policy.errors import Go2Error, known
+from go2_policy.plugins import REWARDS
+from go2_policy.registry import PluginError, load_plugins
+from go2_training.env import reward_terms  # noqa: F401 (It registers ours.)
 from go2_training.env.config import RewardConfig
-from go2_training.env.reward_terms import REWARD_TERMS
 from go2_training.env.state import State
+from go2_training.env.terms import bind
 
 
 class Rewards:
-    """`names` are the terms in use, and `weights` their weights for one step."""
+    """`names` are the terms in use, and `weights` their weights for one step. `own` are the task's terms."""
 
     def __init__(
         self,
         config: RewardConfig,
         dt_s: float,
         device: torch.device,
-        table: Mapping[str, Callable] = REWARD_TERMS,
+        own: Mapping[str, Callable] | None = None,
     ) -> None:
-        for name in (*config.weights, *config.ramped):
-            known("reward term", name, table)
+        load_plugins()
+        table = {**REWARDS, **(own or {})}
+        for name in (*config.weights, *config.ramped, *config.params):
+            if known("reward term", name, table) in REWARDS and name in (own or {}):
+                raise PluginError(
+                    f"this task and {REWARDS.plugin(name)} both define the reward term {name!r}"
+                )
+        for name in (name for name in config.params if name not in config.weights):
+            raise Go2Error(f"env.rewards.params.{name} has no effect: give {name} a weight")
         self.names = [name for name, weight in config.weights.items() if weight]
         if not self.names:
             raise Go2Error("env.rewards.weights gives no term a weight")
-        self._config, self._dt_s, self._table = config, dt_s, table
+        self.from_plugins = any(name in REWARDS and REWARDS.plugin(name) for name in self.names)
+        self._config, self._dt_s = config, dt_s
+        self._terms = [
+            bind(table[name], f"env.rewards.params.{name}", config.params.get(name, {}), config)
+            for name in self.names
+        ]
         self._full = torch.tensor([config.weights[name] * dt_s for name in self.names], device=device)
         self._ramped = torch.tensor([name in config.ramped for name in self.names], device=device)
         self.weights = self._full
@@ -40,7 +55,7 @@ class Rewards:
 
     def terms(self, state: State) -> Tensor:
         """Unweighted, (N, terms)."""
-        return torch.stack([self._table[name](state, self._config) for name in self.names], 1)
+        return torch.stack([term(state) for term in self._terms], 1)
 
     def total(self, terms: Tensor, fell: Tensor) -> Tensor:
         # Sorted for each robot by itself, so that no robot's reward depends on the rest of the batch.

@@ -13,6 +13,7 @@ from go2_policy.pipeline.commands import COLUMN
 from go2_policy.pipeline.gait import GaitState
 from go2_policy.robot.kinematics import foot_motion
 from go2_policy.robot.rotations import rotation_matrix
+from go2_policy.robot.state import FOOT_COUNTS_PER_N
 from go2_training.backends.base import FEET, Robots
 from go2_training.env.ground import Ground
 
@@ -30,6 +31,7 @@ class State:
         actions: The newest first; likewise `targets`, which are joint targets in the SDK's order.
         previous: The state one step ago, which has none of its own.
         strokes: For each physics step since then, the motors' torques and the joints' speeds before it.
+        accel: The accelerometer over the last physics step. None unless a term may read it.
     """
 
     robots: Robots
@@ -47,6 +49,7 @@ class State:
     dt_s: float
     previous: State | None = None
     strokes: Sequence[tuple[Tensor, Tensor]] = ()
+    accel: Tensor | None = None
 
     def command(self, name: str) -> Tensor:
         """One command, (N, 1)."""
@@ -110,6 +113,16 @@ class State:
     def foot_contact(self) -> Tensor:
         """1 or 0."""
         return (self.forces_n[:, FEET, 2] > TOUCH_N).float()
+
+    @property
+    def foot_force(self) -> Tensor:
+        """In the counts of the feet's sensors."""
+        return FOOT_COUNTS_PER_N * self.force_sizes_n[:, FEET]
+
+    @property
+    def tau_est(self) -> Tensor:
+        """What the motors report, which is nothing yet just after a reset."""
+        return self.torque_nm * (self.age > 0)[:, None]
 
     @cached_property
     def desired_contact(self) -> Tensor:

@@ -13,7 +13,6 @@ from go2_policy.errors import Go2Error
 from go2_policy.motion.files import load_clip
 from go2_policy.pipeline.goal import goal_offset, twist_to_goal
 from go2_training.backends.base import PropShape, Robots, World
-from go2_training.env.state import State
 from go2_training.latent.config import BoxEnvConfig
 from go2_training.latent.depth import Box
 from go2_training.latent.latent_env import LatentEnv, floor_pose
@@ -30,6 +29,7 @@ class BoxEnv(LatentEnv):
 
     config: BoxEnvConfig
     supplied = (*LatentEnv.supplied, "prop")
+    terminations = ("low_trunk", "tilt")  # The trunk may touch things: it is what pushes.
     misses = ("final_distance_m",)
 
     def _world(self, world: World) -> World:
@@ -98,9 +98,3 @@ class BoxEnv(LatentEnv):
         fixed = self._library.props(torch.zeros_like(self.age), self.age, self._scenes)
         support = Box(fixed.support_size_m, fixed.support_position_m, fixed.support_quat_wxyz)
         return Box(fixed.size_m, *self._box()), support
-
-    def _fallen(self, state: State) -> Tensor:
-        """The trunk may touch things: it is what pushes."""
-        episode = self.config.episode
-        tilted = state.rotation[:, 2, 2] < math.cos(episode.max_tilt_rad)
-        return tilted | (state.body_height_m < episode.min_height_m)

@@ -16,7 +16,6 @@ from go2_policy.robot.rotations import rpy_from_quat
 from go2_training.backends.base import Robots
 from go2_training.env.config import RewardConfig
 from go2_training.env.env import Go2Env, Transition
-from go2_training.env.reward_terms import REWARD_TERMS
 from go2_training.env.state import State
 from go2_training.latent.config import LatentEnvConfig
 from go2_training.latent.depth import Box, DepthCamera
@@ -70,7 +69,7 @@ class LatentEnv(Go2Env):
     config: LatentEnvConfig
     state: LatentState
     supplied = (*Go2Env.supplied, "depth")
-    reward_terms = {**REWARD_TERMS, **{x.__name__: x for x in (meta_action_rate, latent_rate, distance)}}
+    reward_terms = {x.__name__: x for x in (meta_action_rate, latent_rate, distance)}
     misses: tuple[str, ...]
     tolerances: tuple[float, ...]
 
@@ -91,9 +90,10 @@ class LatentEnv(Go2Env):
         )
         self._taught: Tensor | None = None
         for sensor, name in self._teacher.pipeline.spec.needs().items() if self._teacher else ():
-            if sensor not in self.supplied or (sensor == "depth" and not config.depth):
+            if sensor not in (*self.supplied, *self._sources) or (sensor == "depth" and not config.depth):
                 raise Go2Error(f"the teacher observes {name}, which this run lacks: choose another teacher")
             self._needs[sensor] = name
+            self._senses_accel |= sensor == "accel"
         self.camera = config.depth and DepthCamera(config.depth, self.count, self.random)
         self._outcomes = torch.zeros(2 + len(self.misses), device=self.device)
         self._means: list[float] = []

@@ -44,6 +44,7 @@ class TrackEnv(Go2Env):
     state: TrackState
     supplied = (*Go2Env.supplied, "reference")
     reward_terms, privileged_terms = TRACK_REWARD_TERMS, TRACK_PRIVILEGED_TERMS
+    terminations = ()
 
     def _prepare(self) -> None:
         motions, dt = self.config.motions, self.config.policy.dt
@@ -99,5 +100,6 @@ class TrackEnv(Go2Env):
             | (state.height_error_m.abs() > limits.lost_height_m)
             | (state.tilt_error.norm(dim=1) > limits.lost_tilt_rad)
         )
+        lost |= super()._fallen(state)
         self.sampler.record(self.clip, self.frame, lost)
         return lost

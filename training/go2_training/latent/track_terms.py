@@ -11,12 +11,12 @@ from torch import Tensor
 
 from go2_policy.motion.clip import Frames
 from go2_policy.pipeline import reference as columns
+from go2_policy.pipeline.symmetry import JOINTS, VECTOR
 from go2_policy.pipeline.terms import heading_error
 from go2_policy.robot.joints import JOINT_NAMES
 from go2_training.backends.base import TRUNK
 from go2_training.env.config import RewardConfig
 from go2_training.env.privileged import PRIVILEGED_TERMS, PrivilegedTerm
-from go2_training.env.reward_terms import REWARD_TERMS
 from go2_training.env.state import TOUCH_N, State
 
 
@@ -93,10 +93,10 @@ _OWN = (
     clip_height,
     clip_contacts,
 )
-TRACK_REWARD_TERMS: dict[str, Callable] = {**REWARD_TERMS, **{term.__name__: term for term in _OWN}}
+TRACK_REWARD_TERMS: dict[str, Callable] = {term.__name__: term for term in _OWN}
 TRACK_PRIVILEGED_TERMS = dict(
     PRIVILEGED_TERMS,
-    clip_joint_error=PrivilegedTerm(lambda s, _: s.joint_error_rad, JOINT_NAMES),
-    clip_tilt_error=PrivilegedTerm(lambda s, _: s.tilt_error, ("x", "y")),
+    clip_joint_error=PrivilegedTerm(lambda s, _: s.joint_error_rad, JOINT_NAMES, JOINTS),
+    clip_tilt_error=PrivilegedTerm(lambda s, _: s.tilt_error, ("x", "y"), VECTOR[:2]),
     clip_height_error=PrivilegedTerm(lambda s, _: s.height_error_m[:, None]),
 )

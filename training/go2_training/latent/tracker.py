@@ -37,7 +37,7 @@ class Tracker(Policy):
         super().__init__()
         self.spec, self.size, self.levels = spec, tokens.size, tokens.levels
         self.mirrored = network.mirror
-        is_reference = torch.tensor([TERMS[slot.term].needs == "reference" for slot in spec.slots()])
+        is_reference = torch.tensor(["reference" in TERMS[slot.term].needs for slot in spec.slots()])
         self.register_buffer("tokenizer_columns", is_reference.nonzero()[:, 0], persistent=False)
         self.register_buffer("body_columns", (~is_reference).nonzero()[:, 0], persistent=False)
         self._inputs, references = len(is_reference), len(self.tokenizer_columns)

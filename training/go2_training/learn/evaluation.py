@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.files import write_atomic
+from go2_policy.plugins import load_part
 from go2_training.backends import load_backend
 from go2_training.config import TrainConfig
-from go2_training.tasks import TASKS, load_part
+from go2_training.tasks import find_task
 
 if TYPE_CHECKING:
     from go2_training.learn.walk import WalkTask
@@ -67,7 +68,7 @@ def _evaluate_in_child(
 
     torch.set_num_threads(1)
     config = config.model_copy(update={"env": config.evaluation_env()})
-    task = load_part(TASKS[config.task].task).create(config, config.seed, device, 1, video is not None)
+    task = load_part(find_task(config.task).task).create(config, config.seed, device, 1, video is not None)
     return evaluate(task, Bundle(*parts), config.evaluation.seconds, video)
 
 

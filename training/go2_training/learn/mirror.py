@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Hashable, NamedTuple, Sequence
+from typing import Callable, Hashable, NamedTuple, Sequence
 
 import torch
 from torch import Tensor, nn
 
 from go2_policy.errors import Go2Error
-from go2_policy.robot.joints import LEGS
+from go2_policy.pipeline.spec import PolicySpec
+from go2_policy.pipeline.symmetry import JOINTS, Images, grid_images, images
+from go2_policy.robot.joints import JOINT_NAMES
 from go2_training.env.env import Go2Env
 from go2_training.learn.networks import Actor, ActorCritic
-
-_OTHER_LEG = dict(zip(LEGS, ("FL", "FR", "RL", "RR")))
 
 
 class Mirror(NamedTuple):
@@ -26,6 +26,7 @@ class Mirror(NamedTuple):
 
     def of(self, columns: Tensor) -> Mirror:
         """For these columns alone, which are in rising order and hold each other's images."""
+        columns = columns.to(self.order.device)
         return Mirror(torch.searchsorted(columns, self.order[columns]), self.signs[columns])
 
 
@@ -37,25 +38,15 @@ def join(mirrors: Sequence[Mirror]) -> Mirror:
     return Mirror(torch.cat(orders), torch.cat([mirror.signs for mirror in mirrors]))
 
 
-def _image(term: str, part: str, scan_points_m: Tensor) -> tuple[str, float]:
-    """Which part of the term takes this one's place, and its sign."""
-    if term in ("cycle", "cycle_sin_cos", "clock_half", "depth"):
-        raise Go2Error(f"observation term {term} has no mirror image: set network.mirror to false")
-    if term == "height_scan":
-        x, y = scan_points_m[int(part)].tolist()
-        return str(int((scan_points_m.cpu() - torch.tensor([x, -y])).norm(dim=1).argmin())), 1.0
-    if part[:2] in LEGS:
-        return _OTHER_LEG[part[:2]] + part[2:], -1.0 if "hip" in part and term != "motor_strength" else 1.0
-    flipped = ("x", "z") if term.endswith("ang_vel") else ("y", "mark_y", "vy", "yaw", "yaw_rate", "roll")
-    return part, -1.0 if part.split("+")[0] in flipped else 1.0
-
-
-def mirror_of(slots: Sequence[tuple[str, str, Hashable]], scan_points_m: Tensor) -> Mirror:
+def _mirror_of(slots: Sequence[tuple[str, str, Hashable]], images_of: Callable[[str], Images]) -> Mirror:
     """For a vector whose values are each a term's part at some age."""
     places = {slot: place for place, slot in enumerate(slots)}
+    known = {term: images_of(term) for term in {slot[0] for slot in slots}}
     order, signs = [], []
     for term, part, age in slots:
-        other, sign = _image(term, part, scan_points_m)
+        if part not in known[term]:
+            raise Go2Error(f"observation term {term} has no mirror image: set network.mirror to false")
+        other, sign = known[term][part]
         if (term, other, age) not in places:
             raise Go2Error(f"term {term} has {part} but not {other}: set network.mirror to false")
         order.append(places[term, other, age])
@@ -63,21 +54,33 @@ def mirror_of(slots: Sequence[tuple[str, str, Hashable]], scan_points_m: Tensor)
     return Mirror(torch.tensor(order, dtype=torch.long), torch.tensor(signs))
 
 
+def observation_mirror(spec: PolicySpec) -> Mirror:
+    return _mirror_of([slot[:3] for slot in spec.slots()], spec.images)
+
+
+def privileged_mirror(env: Go2Env) -> Mirror:
+    def images_of(name: str) -> Images:
+        term, (rows, columns) = env.privileged_terms[name], env.config.terrain.scan_points
+        y = [column - (columns - 1) / 2 for column in range(columns)]
+        return images(term.parts, term.mirror) if term.parts else grid_images(rows, y)
+
+    return _mirror_of([(*slot, 0) for slot in env.privileged.slots], images_of)
+
+
 def _check_symmetric(env: Go2Env, action: Mirror) -> None:
-    spec, points = env.config.policy, env.ground.scan_points_m
+    spec = env.config.policy
     unsigned = Mirror(action.order, action.signs.abs())
     checks = {"default_pose": (action, spec.default_pose)}
     checks.update({name: (unsigned, getattr(spec, name)) for name in ("kp", "kd", "action_scale")})
     for term in spec.observation.terms:
-        mirror = mirror_of([(term.name, part, 0) for part in spec.parts(term)], points)
+        mirror = _mirror_of([(term.name, part, 0) for part in spec.parts(term)], spec.images)
         repeats = len(mirror.order)
         checks[f"{term.name}'s center"] = mirror, (term.center * repeats)[:repeats]
         checks[f"{term.name}'s scale"] = (
             Mirror(mirror.order, mirror.signs.abs()),
             (term.scale * repeats)[:repeats],
         )
-    privileged = mirror_of([(*slot, 0) for slot in env.privileged.slots], points)
-    checks["a range of env.privileged"] = privileged, tuple(env.privileged.center.tolist())
+    checks["a range of env.privileged"] = privileged_mirror(env), tuple(env.privileged.center.tolist())
     checks["motor_strength"] = unsigned, env.config.randomization.dynamics.motor_strength or (1.0,) * 12
     for name, (mirror, values) in checks.items():
         if not torch.allclose(mirror(torch.tensor(values)), torch.tensor(values)):
@@ -95,7 +98,7 @@ def paired(width: int) -> Mirror:
 def action_mirror(env: Go2Env) -> Mirror:
     """The mirror of the joints' actions. A lopsided environment is refused."""
     names = env.config.policy.joint_names
-    action = mirror_of([("action", name, 0) for name in names], env.ground.scan_points_m)
+    action = _mirror_of([("action", name, 0) for name in names], lambda _: images(JOINT_NAMES, JOINTS))
     _check_symmetric(env, action)
     return action
 
@@ -109,14 +112,13 @@ class WeightMirror:
     def __init__(
         self, model: ActorCritic, env: Go2Env, critic_columns: list[int], estimated: list[int], action: Mirror
     ) -> None:
-        points = env.ground.scan_points_m
-        seen: list[tuple[str, str, Hashable]] = [slot[:3] for slot in env.config.policy.slots()]
-        secret: list[tuple[str, str, Hashable]] = [(*slot, "true") for slot in env.privileged.slots]
+        privileged = privileged_mirror(env)
         self._model, self._device = model, env.device
         self._mirrors: dict[Tensor, Mirror] = {model.log_std: Mirror(action.order, action.signs.abs())}
-        self.observation = mirror_of(seen, points)
-        self._estimate = mirror_of([secret[i] for i in estimated], points)
-        self.tie(list(model.critic), mirror_of([seen[i] for i in critic_columns] + secret, points), paired(1))
+        self.observation = observation_mirror(env.config.policy)
+        self._estimate = privileged.of(torch.tensor(estimated, dtype=torch.long))
+        seen = self.observation.of(torch.tensor(critic_columns, dtype=torch.long))
+        self.tie(list(model.critic), join([seen, privileged]), paired(1))
         if model.probe is not None:
             self.tie([model.probe], paired(model.probe.in_features), self._estimate)
 

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from go2_policy.errors import Go2Error
+from go2_policy.plugins import load_part
 from go2_training.config import TrainConfig
 from go2_training.learn import run_folder
 from go2_training.learn.bundles import source_commit
@@ -20,7 +21,7 @@ from go2_training.learn.monitor import Monitor
 from go2_training.learn.ppo import Ppo
 from go2_training.learn.ranks import Ranks
 from go2_training.learn.task import Task
-from go2_training.tasks import TASKS, load_part
+from go2_training.tasks import find_task
 
 
 def _device(config: TrainConfig, ranks: Ranks) -> torch.device:
@@ -48,7 +49,7 @@ class Trainer:
         threads = max(1, len(os.sched_getaffinity(0)) // ranks.local_size)
         torch.set_num_threads(min(threads, torch.get_num_threads()))
         saved = run_folder.load_checkpoint(folder, self.device) if resume else None
-        kind = load_part(TASKS[config.task].task)
+        kind = load_part(find_task(config.task).task)
         self.task: Task = kind.create(config, self._seed(0), str(self.device), threads)
         self.env, self._curves = self.task.env, (*self.task.curves, "std")
         torch.manual_seed(config.seed)

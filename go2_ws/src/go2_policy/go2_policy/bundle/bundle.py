@@ -14,6 +14,7 @@ from go2_policy.bundle.vectors import Vectors, pack_vectors, unpack_vectors, ver
 from go2_policy.errors import BundleError, Go2Error
 from go2_policy.files import read_bytes, read_yaml, write_folder, yaml_bytes
 from go2_policy.pipeline.spec import PolicySpec
+from go2_policy.registry import PluginError, require_plugins
 from go2_policy.resources import find_bundle, without_paths
 
 FILES = ("policy.yaml", "policy.onnx", "vectors.npz")
@@ -26,12 +27,23 @@ class BundleSpec(PolicySpec):
     Attributes:
         kp_boost: For a policy that was not trained through the gate. Where its target is cut to the joint's
             range, kp rises to keep the torque that it asked for, by at most this factor.
+        plugins: Those that its terms and sources come from, each with its package.
         origin: How the policy was made; nothing computes with it.
     """
 
     format_version: Literal[1] = 1
     kp_boost: Annotated[float, Field(ge=1, le=2)] = 1.0
+    plugins: Dict[str, str] = {}
     origin: Dict[str, Any] = {}
+
+    @classmethod
+    def parse(cls, data: Any, source: str) -> BundleSpec:
+        """Loads the plugins that it names first, as their terms are unknown until then."""
+        named = data.get("plugins") if isinstance(data, dict) else None
+        if isinstance(named, dict):
+            require_plugins({str(name): str(package) for name, package in named.items()})
+        spec = super().parse(data, source)
+        return spec.model_copy(update={"plugins": spec.plugins or spec.needed_plugins()})
 
 
 class Bundle:
@@ -42,7 +54,7 @@ class Bundle:
         self._session = open_session(model)
         try:
             verify_vectors(spec, self.network(), vectors)
-        except BundleError:
+        except (BundleError, PluginError):
             raise
         except Exception as error:  # Arrays or tensors that are absent, or of another shape or type.
             raise BundleError(f"vectors.npz does not fit policy.onnx: {error!r}") from None
@@ -69,6 +81,8 @@ class Bundle:
             spec = BundleSpec.parse(read_yaml(path / FILES[0]), FILES[0])
             model, vectors = (read_bytes(path / name, MAX_FILE_BYTES) for name in FILES[1:])
             return cls(spec, model, unpack_vectors(vectors), path)
+        except PluginError as error:
+            raise BundleError(f"bundle {path}: {error}") from None
         except Go2Error as error:
             raise BundleError(
                 f"bundle {path}: {error}; restore the file or export the policy again"

@@ -14,13 +14,17 @@ from go2_policy.errors import BundleError, Go2Error
 from go2_policy.pipeline.commands import Command
 from go2_policy.pipeline.pipeline import Pipeline
 from go2_policy.pipeline.reference import WIDTH, standing_reference
-from go2_policy.pipeline.terms import ESTIMATED, Sensors
+from go2_policy.pipeline.terms import ESTIMATED, MEASURED, Sensors
 from go2_policy.pipeline.torque import limit_target
 from go2_policy.robot.estimator import Estimator
-from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD
+from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD, STAND_POSE_RAD
 from go2_policy.robot.state import MotorCommand, RobotState
 
-_SIZES = {"quat_wxyz": 4, "gyro": 3, "q": 12, "dq": 12, "lin_vel": 3, "foot_contact": 4}
+_ALWAYS = ("quat_wxyz", "gyro", "q", "dq")
+_SIZES = {
+    "quat_wxyz": 4, "gyro": 3, "q": 12, "dq": 12,
+    "lin_vel": 3, "foot_contact": 4, "accel": 3, "tau_est": 12, "foot_force": 4,
+}  # fmt: skip
 
 
 class BatchController:
@@ -78,9 +82,11 @@ class Controller:
         self._needs = bundle.spec.needs()
         self._needs.pop("reference", None)
         for sensor, term in self._needs.items():
-            if sensor not in ESTIMATED:
+            if sensor not in (*ESTIMATED, *MEASURED, *bundle.spec.sources):
                 raise BundleError(f"the robot cannot supply observation term {term}: train without it")
         self.bundle = bundle
+        self._shapes: dict[str, tuple[int, ...]] = {name: (size,) for name, size in _SIZES.items()}
+        self._shapes.update({name: source.shape for name, source in bundle.spec.sources.items()})
         self.dt = bundle.spec.dt
         self._batch = BatchController(bundle, 1)
         self._estimator = Estimator(1)
@@ -103,6 +109,14 @@ class Controller:
     def latent(self) -> np.ndarray | None:
         """The tokens that a tracker or a latent policy decoded at the last step; None for any other."""
         return None if self._batch.latent is None else self._batch.latent[0]
+
+    def warm_up(self) -> None:
+        """Take one step on a standing robot, and forget it: the first inference is by far the slowest."""
+        readings = {name: np.zeros(shape) for name, shape in self._shapes.items()}
+        readings.update(quat_wxyz=np.eye(4)[0], q=STAND_POSE_RAD)
+        sources = {name: readings.pop(name) for name in self.bundle.spec.sources}
+        self.step(RobotState(**readings, sources=sources))  # type: ignore[arg-type]
+        self.reset()
 
     def reset(self) -> None:
         """Forget the history, the gait clock, the network's memory and the odometry."""
@@ -141,15 +155,15 @@ class Controller:
 
     def _sensors(self, state: RobotState, reference: np.ndarray | None) -> Sensors:
         rows = {}
-        for name in ("quat_wxyz", "gyro", "q", "dq", *self._needs):
-            value = getattr(state, name)
+        for name in (*_ALWAYS, *self._needs):
+            value = getattr(state, name) if name in _SIZES else state.sources.get(name)
             if value is None and name in ESTIMATED:
                 continue
-            row = np.asarray(value, np.float32)
-            if row.shape != (_SIZES[name],) or not np.isfinite(row).all():
-                raise Go2Error(
-                    f"RobotState.{name} must be {_SIZES[name]} finite numbers, found {row.tolist()}"
-                )
+            row, shape = np.asarray(value, np.float32), self._shapes[name]
+            if row.shape != shape or not np.isfinite(row).all():
+                where = f"RobotState.{name}" if name in _SIZES else f"RobotState.sources[{name!r}]"
+                found = None if value is None else row.tolist() if row.size <= 12 else f"shape {row.shape}"
+                raise Go2Error(f"{where} must be {' × '.join(map(str, shape))} finite numbers, found {found}")
             rows[name] = row[None]
         if not rows["quat_wxyz"].any():
             raise Go2Error("RobotState.quat_wxyz is all zeros; a level robot has (1, 0, 0, 0)")
@@ -157,4 +171,5 @@ class Controller:
         if missing:
             estimate = self._estimator.update(self.dt, rows["quat_wxyz"], rows["gyro"], rows["q"], rows["dq"])
             rows.update({name: getattr(estimate, name).astype(np.float32) for name in missing})
-        return Sensors(**rows, reference=reference)
+        sources = {name: rows.pop(name) for name in self.bundle.spec.sources}
+        return Sensors(**rows, sources=sources, reference=reference)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import logging
 import zipfile
-from dataclasses import fields
 from typing import Callable, Dict
 
 import numpy as np
@@ -17,7 +16,7 @@ from go2_policy.pipeline.commands import COLUMN, NEUTRAL, TWIST
 from go2_policy.pipeline.pipeline import Pipeline
 from go2_policy.pipeline.reference import WIDTH, standing_reference
 from go2_policy.pipeline.spec import PolicySpec
-from go2_policy.pipeline.terms import Sensors
+from go2_policy.pipeline.terms import OPTIONAL, Sensors
 from go2_policy.robot.joints import JOINT_NAMES, STAND_POSE_RAD
 from go2_policy.robot.rotations import quat_from_rpy
 
@@ -25,7 +24,6 @@ Vectors = Dict[str, np.ndarray]
 """Arrays by name. All but dt, kp, kd and joint_slots have a row for each step."""
 
 MAX_UNPACKED_BYTES = 64 << 20
-_SENSORS = tuple(field.name for field in fields(Sensors))
 _OBSERVATION_TOLERANCE = 1e-5
 _ACTION_TOLERANCE = 1e-3  # Matrix kernels differ between processors.
 
@@ -58,14 +56,28 @@ def _inputs(spec: PolicySpec) -> Vectors:
         + rng.uniform(-0.1, 0.1, (steps, frames, WIDTH)),
         "prop": rng.uniform(-1.0, 1.0, (steps, 5)),
         "depth": rng.uniform(0.2, 2.0, (steps, points.get("depth", 0))),
+        "accel": np.array([0.0, 0.0, 9.81]) + rng.uniform(-3.0, 3.0, (steps, 3)),
+        "tau_est": rng.uniform(-8.0, 8.0, (steps, 12)),
+        "foot_force": rng.uniform(0.0, 80.0, (steps, 4)),
     }
     inputs.update({name: values for name, values in further.items() if name in spec.needs()})
+    for name, source in spec.sources.items():
+        inputs[_key(name)] = rng.uniform(0.2, 0.4, (steps, *source.shape))
     return {name: values.astype(np.float32) for name, values in inputs.items()}
 
 
-def _step(vectors: Vectors, step: int, template: Array) -> tuple[Sensors, Array]:
-    row = {name: like(vectors[name][step, None], template) for name in _SENSORS if name in vectors}
-    return Sensors(**row), like(vectors["commands"][step, None], template)
+def _key(sensor: str) -> str:
+    return sensor if sensor in (*OPTIONAL, "height_scan") else f"source_{sensor}"
+
+
+def _step(spec: PolicySpec, vectors: Vectors, step: int, template: Array) -> tuple[Sensors, Array]:
+    def row(key: str) -> Array:
+        return like(vectors[key][step, None], template)
+
+    sensors = Sensors(*map(row, ("quat_wxyz", "gyro", "q", "dq")))
+    for name in spec.needs():
+        sensors.supply(name, row(_key(name)))
+    return sensors, row("commands")
 
 
 def record_vectors(spec: PolicySpec, policy: Callable[[Array], Array], template: Array = None) -> Vectors:
@@ -73,7 +85,7 @@ def record_vectors(spec: PolicySpec, policy: Callable[[Array], Array], template:
     template = np.zeros(1, np.float32) if template is None else template
     pipeline, vectors, rows = Pipeline(spec, template), _inputs(spec), []
     for step in range(len(vectors["q"])):
-        sensors, commands = _step(vectors, step, template)
+        sensors, commands = _step(spec, vectors, step, template)
         observation = pipeline.observe(sensors, commands)
         action = policy(observation)
         rows.append([to_numpy(x)[0] for x in (observation, action, pipeline.act(action, sensors, commands))])
@@ -113,7 +125,7 @@ def verify_vectors(spec: PolicySpec, network: Network, vectors: Vectors) -> None
     if len(vectors["action"]) == 0:
         raise BundleError("vectors.npz holds no steps")
     for step, action in enumerate(vectors["action"]):
-        sensors, commands = _step(vectors, step, template)
+        sensors, commands = _step(spec, vectors, step, template)
         observation = pipeline.observe(sensors, commands)
         _compare(observation[0], vectors["observation"][step], _OBSERVATION_TOLERANCE, slot_label)
         _compare(

@@ -83,6 +83,7 @@ class Pipeline:
             sensors.dq[:, self._to_policy],
             self.last_action,
             self.second_last_action,
+            self._to_policy,
         )
         if sensors.reference is not None:
             frame.reference_from_default = sensors.reference[..., self._to_policy] - self._default_pose

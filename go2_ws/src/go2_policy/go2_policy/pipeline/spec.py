@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple, Optional, Tuple
+import math
+from typing import Dict, Literal, NamedTuple, Optional, Tuple
 
 from pydantic import Field, PositiveFloat, ValidationInfo, field_validator, model_validator
 from typing_extensions import Annotated
 
 from go2_policy.errors import known
-from go2_policy.pipeline.commands import COLUMN, GAITS, CommandSpec
+from go2_policy.pipeline.commands import GAITS, CommandSpec
 from go2_policy.pipeline.gait import GaitSpec
-from go2_policy.pipeline.terms import TERMS
+from go2_policy.pipeline.sources import SOURCES, SourceSpec
+from go2_policy.pipeline.symmetry import Images, grid_images
+from go2_policy.pipeline.terms import OPTIONAL, TERMS
 from go2_policy.robot.joints import JOINT_NAMES, Q_MAX_RAD, Q_MIN_RAD, sdk_indices
 from go2_policy.schema import Floats, PerJoint, Range, Schema
 
@@ -28,7 +31,7 @@ class TermSpec(Schema):
         clip: Bounds on the raw values.
         fields: Which of the term's values, by name and in this order. All of them if left out, but
             for `commands`, where vx, vy and yaw_rate are meant.
-        points: The size of a `height_scan` or of a `depth` picture.
+        points: The size of a `depth` picture, or of a source that `sources` does not describe.
         history: Ages at which the term appears, if not those of the whole observation.
     """
 
@@ -43,7 +46,8 @@ class TermSpec(Schema):
     @field_validator("name")
     @classmethod
     def _known_term(cls, name: str) -> str:
-        return known("observation term", name, TERMS)
+        TERMS.find(name)
+        return name
 
 
 class ObservationSpec(Schema):
@@ -90,6 +94,8 @@ class PolicySpec(Schema):
         default_pose: The target for a zero action, rad.
         action_scale: Radians of target for a unit of action.
         action_clip: Bounds on the network's output. The clipped action is the one observed.
+        sources: The sensors beyond `rt/lowstate` that the terms read, by name.
+        tilt_limit_rad: Asks for a looser tilt stop than the safety file's, which has a ceiling for it.
     """
 
     dt: Annotated[float, Field(ge=0.002, le=0.1)] = 0.02
@@ -102,6 +108,8 @@ class PolicySpec(Schema):
     observation: ObservationSpec
     gait: GaitSpec = GaitSpec()
     commands: CommandSpec = CommandSpec()
+    sources: Dict[str, SourceSpec] = {}
+    tilt_limit_rad: Optional[Annotated[float, Field(gt=0, le=math.pi)]] = None
 
     @field_validator("joint_names")
     @classmethod
@@ -128,6 +136,17 @@ class PolicySpec(Schema):
         for name, slot, angle in zip(self.joint_names, sdk_indices(self.joint_names), self.default_pose):
             if not Q_MIN_RAD[slot] <= angle <= Q_MAX_RAD[slot]:
                 raise ValueError(f"default_pose puts {name} at {angle} rad, outside its range")
+        needs = self.needs()
+        for name, source in self.sources.items():
+            SOURCES.find(name).check(source)
+            if name not in needs:
+                raise ValueError(f"no observation term reads the source {name}: remove it from sources")
+        for name, reader in needs.items():
+            if name not in OPTIONAL:
+                known(f"sensor (needed by term {reader})", name, (*OPTIONAL, *SOURCES))
+                # Released bundles have a scan's size, but not its geometry.
+                if name not in self.sources and name != "height_scan":
+                    raise ValueError(f"term {reader} reads the source {name}: give its shape under sources")
         for term in self.observation.terms:
             size = len(self.parts(term))
             for key, values in (("scale", term.scale), ("center", term.center)):
@@ -140,14 +159,29 @@ class PolicySpec(Schema):
     def all_parts(self, term: TermSpec) -> tuple[str, ...]:
         """The name of each value that a term computes."""
         parts = TERMS[term.name].parts
-        if parts == "points" and not term.points:
-            raise ValueError(f"term {term.name} needs `points`, its size")
-        points = tuple(map(str, range(term.points or 0)))
         if isinstance(parts, str):
-            parts = {"joints": self.joint_names, "fields": tuple(COLUMN), "points": points}[parts]
+            parts = self.joint_names if parts == "joints" else tuple(map(str, range(self._points(term))))
         if TERMS[term.name].ahead:
             return tuple(f"{part}+{step}" for step in self.observation.future for part in parts)
         return parts
+
+    def _points(self, term: TermSpec) -> int:
+        sizes = [
+            math.prod(self.sources[name].shape) for name in TERMS[term.name].needs if name in self.sources
+        ]
+        if not sizes and not term.points:
+            raise ValueError(f"term {term.name} needs `points`, its size")
+        if sizes and term.points not in (None, sum(sizes)):
+            raise ValueError(f"term {term.name} has {term.points} points, but its source {sum(sizes)}")
+        return term.points or sum(sizes)
+
+    def images(self, name: str) -> Images:
+        """The mirror image of each part of this term that has one."""
+        if name == "height_scan" and name in self.sources:
+            return grid_images(self.sources[name].shape[0], self.sources[name].geometry["y_m"])
+        term = TERMS[name]
+        steps = [f"+{step}" for step in self.observation.future] if term.ahead else [""]
+        return {part + x: (other + x, sign) for part, (other, sign) in term.images.items() for x in steps}
 
     def parts(self, term: TermSpec) -> tuple[str, ...]:
         """The name of each value of a term that the network sees."""
@@ -174,6 +208,13 @@ class PolicySpec(Schema):
         return "reference" in self.needs()
 
     def needs(self) -> dict[str, str]:
-        """The optional sensors that the terms read, each with a term that does."""
-        pairs = ((TERMS[term.name].needs, term.name) for term in self.observation.terms)
-        return {sensor: name for sensor, name in pairs if sensor}
+        """The optional sensors and the sources that the terms read, each with a term that does."""
+        return {sensor: term.name for term in self.observation.terms for sensor in TERMS[term.name].needs}
+
+    def needed_plugins(self) -> dict[str, str]:
+        """The plugins that its terms and sources come from, each with its package."""
+        plugins = [
+            *(TERMS.plugin(x.name) for x in self.observation.terms),
+            *map(SOURCES.plugin, self.sources),
+        ]
+        return dict(sorted(plugin for plugin in plugins if plugin))

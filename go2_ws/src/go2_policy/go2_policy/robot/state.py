@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+FOOT_COUNTS_PER_N = 0.7
+"""What every simulator here reads for a newton on a foot. Real sensors differ from foot to foot."""
 
 
 @dataclass
@@ -19,6 +22,10 @@ class RobotState:
         dq: Joint velocities, rad/s.
         lin_vel: Estimated velocity of the trunk in the body frame, m/s.
         foot_contact: Estimated contact of FR, FL, RR, RL; 1 on the ground and 0 in the air.
+        accel: The accelerometer, in the body frame, m/s²; (0, 0, 9.81) at rest.
+        tau_est: The torque that each motor reports, N·m.
+        foot_force: Each foot's force sensor, in counts as `rt/lowstate` has them.
+        sources: The newest reading of each further sensor that the bundle describes.
     """
 
     quat_wxyz: ArrayLike
@@ -27,6 +34,10 @@ class RobotState:
     dq: ArrayLike
     lin_vel: ArrayLike | None = None
     foot_contact: ArrayLike | None = None
+    accel: ArrayLike | None = None
+    tau_est: ArrayLike | None = None
+    foot_force: ArrayLike | None = None
+    sources: dict[str, ArrayLike] = field(default_factory=dict)
 
 
 @dataclass
