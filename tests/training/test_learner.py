@@ -4,6 +4,7 @@ import torch
 from go2_policy import Command, Controller, Go2Error, RobotState
 from go2_policy.pipeline.commands import COMMAND_NAMES
 from go2_training.config import load_config
+from go2_training.env.env import Observation
 from go2_training.learn.config import PpoConfig
 from go2_training.learn.mirror import action_mirror, observation_mirror, privileged_mirror
 from go2_training.learn.ppo import advantages
@@ -36,9 +37,30 @@ def test_a_time_out_is_valued_by_its_last_state_not_by_the_new_episodes_first():
     step = ppo.env.step
     ppo.env.step = lambda action: results.append(step(action)) or results[-1]
     batch = ppo.collect()
-    last_value = ppo.model.critic(ppo._critic_input(results[2].final))[:, 0]
+    last_value = ppo._value(results[2].final)
     returns = (batch.value + batch.advantage).view(6, 8)[2]
     assert torch.allclose(returns, results[2].reward + 0.97 * last_value, atol=1e-6)
+
+
+@pytest.mark.parametrize("fill", ["zeros", "first"])
+def test_a_long_history_is_kept_once_and_put_together_as_the_actor_saw_it(fill):
+    changes = {"episode": {"length_s": 0.3}, "policy": {"observation": {"fill": fill}}}
+    ppo, seen = learner({"env": changes, "ppo": {"steps": 11}}, preset="walk_these_ways"), []
+    ppo.env.reset(stagger=True)
+    ppo.collect()
+    step = ppo.env.step
+    ppo.env.step = lambda action: seen.append(ppo.env.observation.policy) or step(action)
+    kept, rows = ppo.collect().observation, torch.randperm(88)
+    assert torch.equal(kept.index_select(0, rows), torch.cat(seen)[rows])
+    assert kept._frames.numel() == (29 + 11) * 8 * 70
+
+
+def test_a_gradient_that_is_not_finite_ends_the_run():
+    ppo = learner()
+    batch = ppo.collect()
+    batch.advantage[3] = torch.inf
+    with pytest.raises(Go2Error, match="not finite"):
+        ppo.learn(batch)
 
 
 def test_soap_solves_a_skewed_least_squares_problem_far_better_than_adam():
@@ -111,7 +133,7 @@ def test_a_fine_tunes_new_critic_keeps_learning_while_its_actor_creeps():
         ppo = fine_tuner("default", "env.count=8", *creeping, *overrides)
         batch = ppo.collect()
         assert ppo.learn(batch)["kl"] < 1e-3
-        error = ppo.model.critic(batch.critic_input)[:, 0] - batch.value - batch.advantage
+        error = ppo._value(Observation(batch.observation, batch.privileged)) - batch.value - batch.advantage
         return error.square().mean() / batch.advantage.square().mean()
 
     assert error_left() < 0.5 and error_left("ppo.min_critic_rate=0") > 0.9

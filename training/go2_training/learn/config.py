@@ -33,6 +33,13 @@ class NetworkConfig(Schema):
     initial_std: PositiveFloat = 1.0
 
 
+class CloningConfig(Schema):
+    """Behaviour cloning bears more and larger steps than PPO. Its rate falls to PPO's as it goes on."""
+
+    minibatches: PositiveInt = 16
+    learning_rate: PositiveFloat = 6e-3
+
+
 class PpoConfig(Schema):
     """An iteration collects `steps` from each robot, then learns from them.
 
@@ -44,6 +51,7 @@ class PpoConfig(Schema):
             so low a rate that a new critic could not catch up, and its errors would mislead the actor.
         average_over: The bundle's weights are a moving average over about this many iterations.
         guided: Iterations in which a new actor copies a model-based gait, before PPO takes it over.
+        cloning: How it learns in those iterations, if not with PPO's settings.
         critic_first: When fine-tuning, iterations in which only the new critic learns.
     """
 
@@ -69,4 +77,5 @@ class PpoConfig(Schema):
     min_critic_rate: NonNegativeFloat = 0.0
     average_over: PositiveInt = 1
     guided: NonNegativeInt = 0
+    cloning: Optional[CloningConfig] = None
     critic_first: NonNegativeInt = 15

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import copy
-import math
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -16,21 +15,11 @@ from go2_training.env.env import Observation
 from go2_training.learn.config import PpoConfig
 from go2_training.learn.networks import ActorCritic, Policy, flatten
 from go2_training.learn.ranks import Ranks
+from go2_training.learn.rollout import Batch, Frames
 from go2_training.learn.soap import Soap
 from go2_training.learn.task import Task
 
 _SAVED = ("rate", "iteration", "guided_until", "actor_starts_at")
-
-
-class Batch(NamedTuple):
-    """A row for each sample. While the actor is guided, `action` is the guide's."""
-
-    observation: Tensor
-    critic_input: Tensor
-    mean: Tensor
-    action: Tensor
-    value: Tensor
-    advantage: Tensor
 
 
 def advantages(
@@ -73,6 +62,7 @@ class Ppo:
         self._estimator = getattr(self.model.actor, "estimator", None)
         if self._estimator is not None:
             self._optimizers.append(torch.optim.Adam(self._estimator.parameters(), config.estimator_rate))
+        self._finite = torch.ones((), dtype=torch.bool, device=env.device)
         self.rate = config.learning_rate
         self.iteration = 0
         self.guided_until = self.actor_starts_at = config.guided
@@ -120,34 +110,40 @@ class Ppo:
         for name in _SAVED:
             setattr(self, name, saved[name])
 
-    def _critic_input(self, observation: Observation, rows: Any = slice(None)) -> Tensor:
-        return torch.cat(
-            [observation.policy[rows].index_select(1, self._seen), observation.privileged[rows]], 1
-        )
+    def _value(self, observation: Observation) -> Tensor:
+        seen = observation.policy.index_select(1, self._seen)
+        return self.model.critic(torch.cat([seen, observation.privileged], 1))[:, 0]
 
     @torch.no_grad()
     def collect(self) -> Batch:
-        env, model, rows, endings = self.env, self.model, [], []
-        std = model.log_std.exp()
-        for step in range(self.config.steps):
+        env, model, steps = self.env, self.model, self.config.steps
+        plain = type(model.actor).pin is Policy.pin
+        frames = Frames(env, steps) if plain and Frames.worthwhile(env) else None  # type: ignore[arg-type]
+        std, seen, rows, endings = model.log_std.exp(), [], [], []
+        for step in range(steps):
             observation = env.observation
             pinned = model.actor.pin(observation.policy)
+            if frames:
+                frames.add()
+            else:
+                seen.append(pinned)
             mean = model.actor(pinned)
             action = mean + std * torch.randn(mean.shape, generator=env.random.generator, device=env.device)
             taught = self.task.guide() if self.iteration < self.guided_until else action
             _, reward, terminated, truncated, final = env.step(action)
-            rows.append(
-                (pinned, self._critic_input(observation), mean, taught, reward, terminated, truncated)
-            )
-            if truncated.any():
-                endings.append((step, truncated, self._critic_input(final, truncated)))
-        seen, critic_input, mean, action, reward, terminated, truncated = map(torch.stack, zip(*rows))
-        value = model.critic(critic_input)[..., 0]
-        next_value = torch.cat([value[1:], model.critic(self._critic_input(env.observation)).T])
-        for step, mask, last_input in endings:
-            next_value[step, mask] = model.critic(last_input)[:, 0]
+            value = self._value(observation)
+            rows.append((observation.privileged, mean, taught, value, reward, terminated, truncated))
+            if final is not env.observation:
+                ids = truncated.nonzero()[:, 0]
+                endings.append((step * env.count + ids, *(part.index_select(0, ids) for part in final)))
+        privileged, mean, action, value, reward, terminated, truncated = map(torch.stack, zip(*rows))
+        next_value = torch.cat([value[1:], self._value(env.observation)[None]])
+        if endings:
+            samples, *last = map(torch.cat, zip(*endings))
+            next_value.view(-1).index_copy_(0, samples, self._value(Observation(*last)))
         advantage = advantages(reward, value, next_value, terminated, truncated, self.config)
-        return Batch(*(x.flatten(0, 1) for x in (seen, critic_input, mean, action, value, advantage)))
+        observations: Any = frames or torch.cat(seen)
+        return Batch(observations, *(x.flatten(0, 1) for x in (privileged, mean, action, value, advantage)))
 
     def learn(self, batch: Batch) -> dict[str, float]:
         config, env = self.config, self.env
@@ -160,24 +156,32 @@ class Ppo:
         waking = self.iteration == self.actor_starts_at > self.guided_until
         if waking:
             self._optimizers[0].state.clear()
+        cloning = config.cloning if self.iteration < self.guided_until else None
+        minibatches = min(cloning.minibatches, len(batch.value) // 2) if cloning else config.minibatches
+        updates = config.epochs * minibatches
         for _ in range(config.epochs):
             order = torch.randperm(len(batch.value), generator=env.random.generator, device=env.device)
-            for rows in order.tensor_split(config.minibatches):
+            for rows in order.tensor_split(minibatches):
                 part = Batch(*(values.index_select(0, rows) for values in batch))
-                figures = self._backward(
+                metrics = self._backward(
                     *self._loss(part, (part.advantage - moments[0]) / spread, old_log_std)
                 )
                 if config.steer == "minibatch":
-                    self._steer_by_minibatch(float(figures[0]))
-                share = (len(history) + 1) / (4 * config.epochs * config.minibatches) if waking else 1.0
+                    self._steer_by_minibatch(float(metrics[0]))
+                rate, share = self.rate, (len(history) + 1) / (4 * updates) if waking else 1.0
+                if cloning:  # The rate rises over the first iteration, then falls to PPO's.
+                    done = self.iteration + (len(history) + 1) / updates
+                    rate += (cloning.learning_rate - rate) * (1 - done / self.guided_until)
+                    share = min(done, 1.0)
                 steered, critic = self._optimizers[0].param_groups
-                steered["lr"] = share * self.rate
-                critic["lr"] = share * max(self.rate, config.min_critic_rate)
+                steered["lr"], critic["lr"] = share * rate, share * max(rate, config.min_critic_rate)
                 self._descend(self._optimizers[0])
                 if self._estimator is not None:
-                    figures[2] = self._fit_estimator(part, self._estimator)
-                history.append(figures)
-        kl = float(torch.stack(history[-config.minibatches :])[:, 0].mean())
+                    metrics[2] = self._fit_estimator(part, self._estimator)
+                history.append(metrics)
+        if not self._finite:
+            raise Go2Error("the gradient is not finite: lower the reward weights, then go on with --resume")
+        kl = float(torch.stack(history[-minibatches:])[:, 0].mean())
         if config.steer == "iteration":
             self._steer(min(max((self._target_kl() / (kl + 1e-12)) ** 0.25, 0.7), 1.2))
         self.iteration += 1
@@ -201,7 +205,7 @@ class Ppo:
         ratio = torch.exp((-0.5 * surprise.sum(1) - (log_std - old_log_std).sum()).clamp(max=10))
         gain = torch.minimum(ratio * advantage, ratio.clamp(1 - config.clip, 1 + config.clip) * advantage)
 
-        change = model.critic(part.critic_input)[:, 0] - part.value
+        change = self._value(Observation(part.observation, part.privileged)) - part.value
         errors = (change - part.advantage).square()
         if config.clip_value:
             errors = torch.maximum(
@@ -225,7 +229,7 @@ class Ppo:
             return loss, torch.stack([kl, value_loss, estimator_loss])
 
     def _truth(self, part: Batch) -> Tensor:
-        return part.critic_input[:, len(self._seen) + self._estimated]
+        return part.privileged.index_select(1, self._estimated)
 
     def _fit_estimator(self, part: Batch, estimator: torch.nn.Module) -> Tensor:
         """One supervised step on four fifths of the minibatch. Returns the error on the rest."""
@@ -235,20 +239,21 @@ class Ppo:
         self._descend(self._optimizers[1])
         return held_out[0]
 
-    def _backward(self, loss: Tensor, figures: Tensor) -> Tensor:
-        """Set the gradients to their mean over the ranks, and return that of `figures`."""
+    def _backward(self, loss: Tensor, metrics: Tensor) -> Tensor:
+        """Set the gradients to their mean over the ranks, and return that of `metrics`."""
         self._gradients.zero_()
         loss.backward()
-        shared = self._ranks.mean(torch.cat([figures, self._gradients]))
-        self._gradients.copy_(shared[len(figures) :])
-        return shared[: len(figures)].clone()
+        if self._ranks.size == 1:
+            return metrics
+        shared = self._ranks.mean(torch.cat([metrics, self._gradients]))
+        self._gradients.copy_(shared[len(metrics) :])
+        return shared[: len(metrics)].clone()
 
     def _descend(self, optimizer: torch.optim.Optimizer) -> None:
         self._symmetrize(self._gradients)
-        norm = float(self._gradients.norm())
-        if not math.isfinite(norm):
-            raise Go2Error("the gradient is not finite: lower the reward weights, then go on with --resume")
-        self._gradients *= min(1.0, self.config.max_gradient_norm / (norm + 1e-12))
+        norm = self._gradients.norm()
+        self._finite &= norm.isfinite()  # Read once an iteration, so that a GPU need not wait here.
+        self._gradients.mul_((self.config.max_gradient_norm / (norm + 1e-12)).clamp(max=1)).nan_to_num_()
         optimizer.step()
         self._symmetrize(self.weights)
 

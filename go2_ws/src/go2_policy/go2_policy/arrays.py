@@ -64,6 +64,14 @@ def columns(array: Array, indices: Array) -> Array:
     return array.take(indices, -1) if isinstance(array, np.ndarray) else array.index_select(-1, indices)
 
 
+def fill_rows(array: Array, rows: Array, value: float) -> None:
+    """`array[rows] = value`, without the wait that a GPU would make of it."""
+    if not isinstance(array, np.ndarray) and getattr(rows, "dtype", None) is namespace(array).int64:
+        array.index_fill_(0, rows, value)
+    else:
+        array[rows] = value
+
+
 def clip(array: Array, low: Array, high: Array) -> Array:
     """Clip between arrays. On small arrays this is several times faster than `np.clip`."""
     xp = namespace(array)

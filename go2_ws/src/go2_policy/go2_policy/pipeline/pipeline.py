@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from go2_policy.arrays import Array, indices_like, like, namespace
+from go2_policy.arrays import Array, clip, columns, fill_rows, indices_like, like, namespace
 from go2_policy.pipeline.gait import GaitState, advance_cycle, gait_state
 from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.pipeline.terms import TERMS, Frame, Sensors
@@ -17,6 +17,7 @@ class Pipeline:
 
     `template` is any array with a row for each robot; it sets the library, dtype and device.
     Sensors, gains and targets are in the SDK's order, and actions in the policy's.
+    `history` holds the scaled readings, (N, lags, frame_size), newest first.
     """
 
     def __init__(self, spec: PolicySpec, template: Array) -> None:
@@ -34,21 +35,26 @@ class Pipeline:
         self.kp = like(spec.kp, template)[self._to_sdk]
         self.kd = like(spec.kd, template)[self._to_sdk]
 
-        columns, rows, start = [], [], 0
+        kept, rows, start = [], [], 0
         for term in spec.observation.terms:
             every, parts = spec.all_parts(term), spec.parts(term)
-            columns += [start + every.index(part) for part in parts]
+            kept += [start + every.index(part) for part in parts]
             start += len(every)
             low, high = term.clip or (-np.inf, np.inf)
             rows.append(np.broadcast_arrays(low, high, term.center, term.scale, np.empty(len(parts)))[:4])
-        self._columns = indices_like(columns, template)
-        self._low, self._high, self._center, self._scale = like(np.concatenate(rows, axis=1), template)
+        self._columns = indices_like(kept, template)
+        low, high, center, scale = np.concatenate(rows, axis=1)
+        self._center, self._scale = like(center, template), like(scale, template)
+        # A term's own bounds and the observation's, as one pair on the scaled value.
+        with np.errstate(invalid="ignore"):
+            bounds = np.sort(np.nan_to_num((np.array([low, high]) - center) * scale), 0)
+        self._low, self._high = like(bounds.clip(-spec.observation.clip, spec.observation.clip), template)
         self._compute = [TERMS[term.name].compute for term in spec.observation.terms]
 
-        self.frame_size = len(columns)
+        self.frame_size = len(kept)
         depth = max(slot.age for slot in slots) + 1
         self._gather = indices_like([slot.age * self.frame_size + slot.column for slot in slots], template)
-        self._history = like(np.zeros((count, depth, self.frame_size)), template)
+        self.history = like(np.zeros((count, depth, self.frame_size)), template)
         self._fresh = like(np.ones(count), template) > 0
         self.cycle = like(np.zeros((count, 1)), template)
         self.last_action = like(np.zeros((count, 12)), template)
@@ -56,48 +62,55 @@ class Pipeline:
 
     def reset(self, rows: Array = slice(None)) -> None:
         """Forget these robots' past."""
-        for memory in (self._history, self.cycle, self.last_action, self.second_last_action):
-            memory[rows] = 0.0
-        self._fresh[rows] = True
+        for memory in (self.history, self.cycle, self.last_action, self.second_last_action):
+            fill_rows(memory, rows, 0.0)
+        fill_rows(self._fresh, rows, True)
 
     def memory(self) -> list[Array]:
         """The very arrays that carry anything from one step to the next."""
-        return [self._history, self._fresh, self.cycle, self.last_action, self.second_last_action]
+        return [self.history, self._fresh, self.cycle, self.last_action, self.second_last_action]
 
     def gait(self, commands: Array) -> GaitState:
         return gait_state(self.cycle, commands, self.spec.gait)
 
     def observe(
-        self, sensors: Sensors, commands: Array, noise: Array | None = None, remember: bool | Array = True
+        self,
+        sensors: Sensors,
+        commands: Array,
+        noise: Array | None = None,
+        remember: bool | Array = True,
+        gait: GaitState | None = None,
     ) -> Array:
         """The network's input. `noise`, (N, frame_size), is added to the terms before scaling.
 
         `remember` says whether this reading enters the history, or for which rows it does.
+        `gait` saves working out `self.gait(commands)` again.
         """
         xp, spec = self._xp, self.spec.observation
         frame = Frame(
             sensors,
             commands,
-            self.gait(commands),
-            sensors.q[:, self._to_policy] - self._default_pose,
-            sensors.dq[:, self._to_policy],
+            gait or self.gait(commands),
+            columns(sensors.q, self._to_policy) - self._default_pose,
+            columns(sensors.dq, self._to_policy),
             self.last_action,
             self.second_last_action,
             self._to_policy,
         )
         if sensors.reference is not None:
-            frame.reference_from_default = sensors.reference[..., self._to_policy] - self._default_pose
-        raw = xp.concatenate([compute(frame) for compute in self._compute], -1)[:, self._columns]
-        raw = xp.minimum(xp.maximum(raw if noise is None else raw + noise, self._low), self._high)
-        now = ((raw - self._center) * self._scale).clip(-spec.clip, spec.clip)[:, None]
-        history = xp.concatenate([now, self._history[:, :-1]], 1)
-        if spec.fill == "first" and self._fresh.any():
-            history[self._fresh] = now[self._fresh]
+            frame.reference_from_default = columns(sensors.reference, self._to_policy) - self._default_pose
+        raw = columns(xp.concatenate([compute(frame) for compute in self._compute], -1), self._columns)
+        scaled = ((raw if noise is None else raw + noise) - self._center) * self._scale
+        now = clip(scaled, self._low, self._high)[:, None]
+        history = xp.concatenate([now, self.history[:, :-1]], 1)
+        if spec.fill == "first":  # A reset has left zeros to add to.
+            history[:, 1:] += now * self._fresh[:, None, None]
         if remember is True:
-            self._history, self._fresh[:] = history, False
+            self.history, self._fresh[:] = history, False
         elif remember is not False:
-            self._history[remember], self._fresh[remember] = history[remember], False
-        return history.reshape(len(raw), -1)[:, self._gather]
+            self.history[remember] = history[remember]
+            fill_rows(self._fresh, remember, False)
+        return columns(history.reshape(raw.shape[0], -1), self._gather)
 
     def act(self, action: Array, sensors: Sensors, commands: Array) -> Array:
         """Joint targets for the network's output, clipped as the safety gate clips. Advances the clock."""
@@ -107,4 +120,4 @@ class Pipeline:
 
     def unclipped_target(self) -> Array:
         """The joint targets that the last action asked for, before the gate's clipping."""
-        return (self._default_pose + self._action_scale * self.last_action)[:, self._to_sdk]
+        return columns(self._default_pose + self._action_scale * self.last_action, self._to_sdk)
