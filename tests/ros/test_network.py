@@ -3,16 +3,19 @@
 import contextlib
 import json
 import shutil
+import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from go2_policy.bringup.network import ros_on_loopback
 from go2_policy.control.limits import load_limits
 from go2_policy.files import write_yaml
 from go2_policy.link.dds import DdsLink
 from go2_policy.resources import shipped
-from support.namespaces import cabled_pair, in_its_own_process
+from support.namespaces import Computer, cabled_pair, connect, in_its_own_process
 from support.ros import GO2, Probe, Running, launch, need_ros
 
 need_ros()
@@ -22,18 +25,65 @@ def packets_sent(computer):
     return json.loads(computer.ip("-json -statistics link show cable"))[0]["stats64"]["tx"]["packets"]
 
 
-@pytest.mark.parametrize("arguments", [{}, {"localhost_only": False}], ids=["default", "opened"])
-def test_a_simulation_connects_and_sends_nothing_beyond_loopback_unless_told_to(arguments, monkeypatch):
-    for name in ("ROS_AUTOMATIC_DISCOVERY_RANGE", "CYCLONEDDS_URI", "ORT_DISABLE_TELEMETRY"):
-        monkeypatch.delenv(name, raising=False)  # The launch must see to these itself.
+@pytest.fixture
+def plain_terminal(monkeypatch):
+    """Without what keeps the other tests on loopback: a launch must see to that itself."""
+    for name in (*ros_on_loopback(), "ORT_DISABLE_TELEMETRY"):
+        monkeypatch.delenv(name, raising=False)
+
+
+def test_a_simulation_connects_and_sends_nothing_beyond_loopback(plain_terminal):
     with cabled_pair() as (pc, _):
         with pc:
-            running = launch("sim", 0, lockstep=True, **arguments)
+            running = launch("sim", 0, lockstep=True)
         with running:
             running.expect("taking_over")
             running.ctrl_c()
-            assert running.wait() == 0
-        assert bool(packets_sent(pc)) == bool(arguments)
+            running.wait()
+        assert not packets_sent(pc)
+
+
+def onlooker(topic, **environment):
+    return Running([sys.executable, Path(__file__).with_name("onlooker.py"), topic], **environment)
+
+
+def seen_by(running):
+    assert running.wait() == 0, running.output
+    seen = json.loads(running.output.splitlines()[-1])
+    return seen["state"], set(seen["names"]) - {"/parameter_events", "/rosout"}
+
+
+def test_a_neighbour_reaches_only_an_opened_launch_and_no_simulation_moves_the_robot(plain_terminal):
+    with cabled_pair() as (pc, robot), contextlib.ExitStack() as stack:
+        keep = stack.enter_context
+        neighbour = keep(contextlib.closing(Computer()))
+        connect(pc, neighbour, "wifi", "198.51.100")
+        with robot:
+            keep(Running([*GO2, "bridge", "--interface=cable", "--domain=0", "--headless"])).expect("Ctrl-C")
+        with pc:
+            real = keep(launch("robot", 0, interface="cable"))
+            real.expect("ready")
+            twin = keep(launch("sim", 0))
+            assert twin.wait() == 2 and "namespace:=" in twin.output and len(twin.output.splitlines()) == 1
+            simulated = keep(launch("sim", 0, namespace="sim", lockstep=True))
+            keep(launch("robot", 0, interface="cable", shadow=True, namespace="open", localhost_only=False))
+            simulated.expect("standing_up")
+            local = keep(onlooker("status"))
+        with neighbour:
+            remote = keep(onlooker("open/status", ROS_STATIC_PEERS="198.51.100.1"))
+
+        state, names = seen_by(local)
+        assert state == "waiting" and "taking_over" not in real.output
+        assert {"/stand", "/cmd_vel", "/sim/stand", "/sim/inject_fault", "/open/stand"} <= names
+        state, names = seen_by(remote)
+        assert state == "waiting" and "/open/stand" in names
+        shared = {"/tf", "/tf_static", "/diagnostics"}
+        assert not [name for name in names - shared if not name.startswith("/open/")]
+
+        with neighbour:
+            arguments = {"namespace": "open", "localhost_only": False, "lockstep": True}
+            twin = keep(launch("sim", 0, **arguments))
+        assert twin.wait() == 2 and "on this network already answers" in twin.output
 
 
 def listen(link, for_s):

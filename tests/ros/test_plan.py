@@ -50,8 +50,6 @@ def test_simulation_starts_by_itself_on_loopback_and_domain_1():
         assert (started[node].parameters["interface"], started[node].parameters["dds_domain"]) == ("lo", 1)
     assert started["guard"].options == ("--interface=lo", "--domain=1")
     assert policy_node("sim")["autostart"]
-    assert make_plan("sim", {}).environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
-    assert not make_plan("sim", {"localhost_only": "false"}).environment
 
 
 def test_the_robot_waits_for_an_operator_under_the_strict_rules():

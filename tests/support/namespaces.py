@@ -41,16 +41,22 @@ class Computer:
         os.close(self._home)
 
 
+def connect(first, second, interface, subnet):
+    """A cable whose ends are both called `interface`, at the subnet's addresses 1 and 2."""
+    peer = f"peer name {interface} netns /proc/{os.getpid()}/fd/{second.handle}"
+    first.ip(f"link add {interface} type veth {peer}")
+    for host, computer in enumerate((first, second), start=1):
+        computer.ip(f"link set {interface} addrgenmode none")  # Or IPv6 announces itself.
+        computer.ip(f"address add {subnet}.{host}/24 dev {interface}")
+        computer.ip(f"link set {interface} up")
+        computer.ip(f"route replace default dev {interface}")
+
+
 @contextlib.contextmanager
 def cabled_pair():
     """Each has one interface, `cable`, which leads only to the other."""
     with contextlib.closing(Computer()) as first, contextlib.closing(Computer()) as second:
-        first.ip(f"link add cable type veth peer name cable netns /proc/{os.getpid()}/fd/{second.handle}")
-        for host, computer in enumerate((first, second), start=1):
-            computer.ip("link set cable addrgenmode none")  # Or IPv6 announces itself.
-            computer.ip(f"address add 192.0.2.{host}/24 dev cable")
-            computer.ip("link set cable up")
-            computer.ip("route add default dev cable")
+        connect(first, second, "cable", "192.0.2")
         yield first, second
 
 

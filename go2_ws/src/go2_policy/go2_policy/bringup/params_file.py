@@ -38,8 +38,8 @@ def _applies(heading: str, namespace: str) -> bool:
 def read_params_file(path: str, target: str, namespace: str, robots: Sequence[str] = ()) -> dict[str, Any]:
     """The file's settings. Each reaches every node that takes it, so that the nodes cannot disagree."""
     tree = read_yaml(os.path.expanduser(path))
-    # One file serves both launches, so the robot's passes over the simulator's settings.
-    settings, wanted = launch_arguments("sim"), launch_arguments(target)
+    # One file serves both launches, so each passes over the other's settings.
+    settings, wanted = {**launch_arguments("sim"), **launch_arguments("robot")}, launch_arguments(target)
     values = {}
     try:
         sections = [section for section in _sections(tree) if _applies(section[0], namespace)]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Mapping
 
-from go2_policy.bringup.network import ros_on_loopback
+from go2_policy.bringup.network import ros_environment
 from go2_policy.bringup.params_file import read_params_file
 from go2_policy.bringup.settings import (
     POLICY_NODE,
@@ -168,4 +168,4 @@ def make_plan(target: str, arguments: Mapping[str, str]) -> Plan:
         processes += _stack(own, name)
     if len(names) > 1 or values["landmarks"]:
         processes.append(_node("go2_policy", TEAM_NODE, values))
-    return Plan(values, processes, ros_on_loopback() if values["localhost_only"] else {})
+    return Plan(values, processes, ros_environment(values))

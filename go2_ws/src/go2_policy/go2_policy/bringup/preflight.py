@@ -32,6 +32,7 @@ def load_controller(settings: dict[str, Any]) -> tuple[Bundle, Limits, Options]:
     limits = load_limits(os.path.expanduser(settings["limits_file"]) or None)
     options = Options(
         actuator_net=os.path.expanduser(settings["actuator_net"]) or None,
+        dynamics=os.path.expanduser(settings["dynamics"]) or None,
         max_speed_m_s=settings["max_speed"] or None,
         **{name: settings[name] for name in _SAME_NAME},
     )

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import atexit
+import contextlib
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import launch.actions
 import launch.launch_description
+import launch.logging
 import launch_ros.actions
 
+from go2_policy.bringup.claims import launch_claims
+from go2_policy.bringup.network import terminal_advice
 from go2_policy.bringup.plan import Plan, Process, make_plan
 from go2_policy.bringup.settings import as_text, launch_arguments
 from go2_policy.errors import Go2Error, known
@@ -54,7 +60,11 @@ def describe(target: str, launch_file: str) -> Any:
         for name in _typed_names(context, Path(launch_file)):
             known("launch argument", name, settings)
         given = {name: text for name, text in context.launch_configurations.items() if name in settings}
-        plan = make_plan(target, given)
+        plan, held = make_plan(target, given), contextlib.ExitStack()
+        atexit.register(held.close)
+        plan = replace(plan, environment=held.enter_context(launch_claims(plan)))
+        if advice := terminal_advice(plan.environment):
+            launch.logging.get_logger("go2").info(advice)
         return [_node(plan, process) for process in plan.processes]
 
     declarations = [

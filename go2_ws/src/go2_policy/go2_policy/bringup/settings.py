@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import socket
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Sequence
 
 from go2_policy.errors import Go2Error, known
 from go2_policy.link.host import MAX_DOMAIN, find_interface
@@ -91,12 +91,15 @@ _TABLE = (
     Setting("shadow", False, "Run the policy on live state, and write nothing to the robot."),
     Setting("use_sim_time", False, "Simulation only: stamp messages by /clock.", (POLICY_NODE, TEAM_NODE),
             in_sim=True),
-    Setting("localhost_only", False, "Keep ROS's own traffic on this machine.", (), in_sim=True),
+    Setting("localhost_only", True, "Keep ROS on this machine. Without it, the whole network can drive.",
+            _BOTH + _VIEW + _TEAM),
     Setting("guard", True, "Start the guard here. Turn it off where `go2 guard` runs on the Jetson.", ()),
     Setting("limits_file", "", "YAML whose keys replace those of config/safety.yaml."),
     Setting("max_speed", 0.0, "Cap on the commanded speed in m/s; 0 leaves it to the limits.", span=(0, 10)),
     Setting("require_remote", True, "On the robot, walk only while Unitree's remote is heard."),
     Setting("allow_unchecked", False, "On the robot, accept a bundle that has not passed `go2 check`."),
+    Setting("dynamics", "", "A file from `go2 fit`. The robot then wants a pass of `go2 check` under it.",
+            targets=("robot",)),
     Setting("torque_mode", "motor_pd", "Where joint targets become torques.",
             choices=("motor_pd", "host_pd", "actuator_net")),
     Setting("actuator_net", "", "The actuator network's file, for that torque mode."),
@@ -136,6 +139,14 @@ def launch_arguments(target: str) -> dict[str, Setting]:
 
 def node_parameters(node: str) -> dict[str, Setting]:
     return {name: setting for name, setting in SETTINGS.items() if node in setting.nodes}
+
+
+def typed_settings(argv: Sequence[str]) -> dict[str, Any]:
+    """The settings that a node needs before ROS has started, from its `-p name:=value` words."""
+    pairs = [word.partition(":=") for flag, word in zip(argv, argv[1:]) if flag in ("-p", "--param")]
+    typed = {name: text.strip("'\"") for name, _, text in pairs}
+    settings = [SETTINGS[name] for name in ("localhost_only", "interface", "dds_domain")]
+    return {setting.name: setting.parse(typed.get(setting.name, setting.default)) for setting in settings}
 
 
 def as_text(value: Any) -> str:

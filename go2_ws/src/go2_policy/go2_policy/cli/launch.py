@@ -9,6 +9,8 @@ import signal
 import sys
 import time
 
+from go2_policy.bringup.claims import launch_claims
+from go2_policy.bringup.network import terminal_advice
 from go2_policy.bringup.plan import Plan, make_plan
 from go2_policy.bringup.processes import Job, Processes, jobs_of, on_stop_signal
 from go2_policy.bringup.settings import TARGETS, TEAM_NODE, as_text, launch_arguments
@@ -52,6 +54,19 @@ def _preflight(target: str, plan: Plan) -> None:
         load_pilot(plan.settings)
 
 
+def _supervise(plan: Plan, jobs: list[Job]) -> int:
+    processes = Processes(jobs, plan.stop_timeout_s)
+    on_stop_signal(processes.stop)
+    with processes:
+        if sys.stdin.isatty() and sys.stdout.isatty():
+            from go2_policy.nodes.console import run_console
+
+            run_console(plan.namespace_of(robot_names(plan.settings["robots"])[0]), processes.poll)
+        while processes.poll():
+            time.sleep(0.05)
+    return processes.status
+
+
 def main(argv: list[str]) -> int:
     words = [word for word in argv if word != "--prefer-ros2"]
     if {"-h", "--help"} & set(words):
@@ -67,15 +82,8 @@ def main(argv: list[str]) -> int:
         typed = [f"{name}:={text}" for name, text in arguments.items() if text]  # It refuses an empty value.
         command = ["ros2", "launch", "go2_policy", f"{target}.launch.py", *typed]
         jobs = [Job("ros2 launch", command, lambda _: True, signal.SIGINT)]
-    os.environ.update(plan.environment)
-
-    supervisor = Processes(jobs, plan.stop_timeout_s)
-    on_stop_signal(supervisor.stop)
-    with supervisor:
-        if sys.stdin.isatty() and sys.stdout.isatty():
-            from go2_policy.nodes.console import run_console
-
-            run_console(plan.namespace_of(robot_names(plan.settings["robots"])[0]), supervisor.poll)
-        while supervisor.poll():
-            time.sleep(0.05)
-    return supervisor.status
+    with launch_claims(plan) as environment:
+        if advice := terminal_advice(environment):
+            print(advice, file=sys.stderr)
+        os.environ.update(environment)
+        return _supervise(plan, jobs)

@@ -6,7 +6,7 @@ import time
 
 from go2_policy.link.base import KEPT_ANNOUNCEMENTS, KEPT_COMMANDS, LowState, Reply
 from go2_policy.link.codec import decode_foreign, decode_state, encode_command
-from go2_policy.link.host import cyclonedds_version
+from go2_policy.link.library import import_binding
 from go2_policy.robot.state import MotorCommand
 
 _POLL_S = 0.002
@@ -20,7 +20,7 @@ class DdsLink:
     """
 
     def __init__(self, interface: str, domain: int, lockstep: bool = False) -> None:
-        cyclonedds_version()  # Before the imports, so that a missing or wrong library gets its own message.
+        import_binding()
         from go2_policy.link import topics
         from go2_policy.link.lockstep import Follower
         from go2_policy.link.participant import Participant, Writer

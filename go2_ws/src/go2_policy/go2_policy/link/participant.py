@@ -18,7 +18,7 @@ from xml.sax.saxutils import quoteattr
 from cyclonedds._clayer import ddspy_take, ddspy_write
 from cyclonedds.core import DDSException, InstanceState, ReadCondition, SampleState, ViewState, WaitSet
 from cyclonedds.domain import Domain, DomainParticipant
-from cyclonedds.internal import load_cyclonedds
+from cyclonedds.internal import DDS
 from cyclonedds.pub import DataWriter
 from cyclonedds.qos import Policy, Qos
 from cyclonedds.sub import DataReader
@@ -26,9 +26,10 @@ from cyclonedds.topic import Topic
 
 from go2_policy.errors import Go2Error
 from go2_policy.link.host import Interface, check_domain, cyclonedds_version, find_interface
+from go2_policy.link.sockets import hearing_only
 from go2_policy.link.topics import Channel
 
-_library = load_cyclonedds()  # The binding does not say who has been matched.
+_library = DDS._dll_handle  # The binding does not say who has been matched.
 
 # What Cyclone falls back to by itself on a loopback without multicast, but without its warning.
 _UNICAST_DISCOVERY = (
@@ -62,7 +63,8 @@ _domains_lock = threading.Lock()
 
 def _create_domain(domain: int, interface: Interface) -> Domain | None:
     try:
-        return Domain(domain, _config(interface))
+        with hearing_only(interface.name):
+            return Domain(domain, _config(interface))
     except DDSException as error:
         if error.code != DDSException.DDS_RETCODE_PRECONDITION_NOT_MET:
             raise Go2Error(f"cannot open DDS domain {domain} on {interface.name}: {error.msg}") from None

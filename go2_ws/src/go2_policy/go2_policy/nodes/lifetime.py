@@ -1,8 +1,10 @@
-"""A node's parameters, and the thread that serves ROS beside a loop that must not wait for it."""
+"""A node's start-up and parameters, and the thread that serves ROS beside a loop that must not wait."""
 
 from __future__ import annotations
 
 import contextlib
+import os
+import sys
 import threading
 from typing import Any, Callable, Iterator, Sequence
 
@@ -12,23 +14,39 @@ from rclpy.exceptions import ParameterException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
-from go2_policy.bringup.settings import Setting, node_parameters
+from go2_policy.bringup.network import ros_environment, ros_on_loopback, terminal_advice
+from go2_policy.bringup.settings import POLICY_NODE, Setting, node_parameters, typed_settings
 from go2_policy.errors import Go2Error
+from go2_policy.link.sockets import hearing_only
+
+
+def _choose_network(name: str, argv: Sequence[str]) -> bool:
+    """Set the variables that ROS reads as it starts, and say whether it is to stay on this machine."""
+    typed = typed_settings(argv)
+    if name == POLICY_NODE:
+        environment = ros_environment(typed)
+    else:
+        environment = ros_on_loopback() if typed["localhost_only"] else {}
+    if advice := terminal_advice(environment):
+        print(advice, file=sys.stderr)
+    os.environ.update(environment)
+    return typed["localhost_only"]
 
 
 @contextlib.contextmanager
 def ros_node(name: str, namespace: str = "", argv: Sequence[str] = ()) -> Iterator[Node]:
-    """A node in a context of its own, which rclpy's Ctrl-C handler leaves running."""
-    context = rclpy.Context()
-    rclpy.init(args=list(argv), context=context)
-    try:
-        node = Node(name, context=context, namespace=namespace)
-        try:
-            yield node
-        finally:
-            node.destroy_node()
-    finally:
-        context.shutdown()
+    """A node in a context of its own, which rclpy's Ctrl-C handler leaves running.
+
+    An executable gives its `argv`, and stays on this machine unless that says otherwise.
+    """
+    confined, context = bool(argv) and _choose_network(name, argv), rclpy.Context()
+    with contextlib.ExitStack() as cleanup:
+        with hearing_only("lo") if confined else contextlib.nullcontext():
+            rclpy.init(args=list(argv), context=context)
+            cleanup.callback(context.shutdown)
+            node = Node(name, context=context, namespace=namespace)
+            cleanup.callback(node.destroy_node)
+        yield node
 
 
 def _descriptor(setting: Setting) -> ParameterDescriptor:
@@ -53,6 +71,10 @@ def declare_settings(node: Node, role: str, target: str) -> dict[str, Any]:
             except ParameterException as error:
                 raise Go2Error(f"parameter {name}: {error.args[0]}") from None
         values[name] = setting.parse(node.get_parameter(name).value)
+    if values["localhost_only"] != typed_settings(sys.argv)["localhost_only"]:
+        raise Go2Error(
+            "ROS has started before a node reads its parameter file: give `-p localhost_only:=VALUE`"
+        )
     return values
 
 

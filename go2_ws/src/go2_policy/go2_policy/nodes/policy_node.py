@@ -6,6 +6,10 @@ import contextlib
 import sys
 from typing import Any
 
+from rclpy.node import Node
+
+from go2_policy.bringup.claims import node_claims
+from go2_policy.bringup.network import ros_domain
 from go2_policy.bringup.preflight import load_controller
 from go2_policy.bringup.processes import on_stop_signal
 from go2_policy.bringup.settings import POLICY_NODE
@@ -14,6 +18,7 @@ from go2_policy.control.runner import Runner
 from go2_policy.control.supervisor import Supervisor
 from go2_policy.link.dds import DdsLink
 from go2_policy.nodes.health import HealthPublisher
+from go2_policy.nodes.identity import take_names
 from go2_policy.nodes.lifetime import declare_settings, ros_node, serving
 from go2_policy.nodes.motions import MotionServer
 from go2_policy.nodes.operator import OperatorInputs
@@ -21,8 +26,10 @@ from go2_policy.nodes.sensors import SensorPublisher
 from go2_policy.recording.recorder import Recorder
 
 
-def _make_runner(settings: dict[str, Any]) -> Runner:
+def _make_runner(node: Node, settings: dict[str, Any]) -> Runner:
     bundle, limits, options = load_controller(settings)
+    for warning in options.check_warnings(bundle, limits):
+        node.get_logger().warning(f"go2 check warned: {warning}")
     interface, domain = settings["interface"], settings["dds_domain"]
     link = DdsLink(interface, domain, settings["lockstep"])
     return Runner(Supervisor(link, bundle, limits, options), where=f"DDS domain {domain} on {interface}")
@@ -31,9 +38,11 @@ def _make_runner(settings: dict[str, Any]) -> Runner:
 def run() -> None:
     # First, so that ROS's and DDS's threads inherit it: the loop waits on their packets, locks and GIL.
     raise_priority(HELPER_PRIORITY)
-    with ros_node(POLICY_NODE, argv=sys.argv) as node:
+    with ros_node(POLICY_NODE, argv=sys.argv) as node, node_claims(node.get_namespace()):
         settings = declare_settings(node, POLICY_NODE, "robot")
-        runner = _make_runner(settings)
+        ros_domain(settings)  # Again, as a parameter file may have changed them.
+        take_names(node, opened=not settings["localhost_only"])
+        runner = _make_runner(node, settings)
         on_stop_signal(runner.interrupt)
         OperatorInputs(node, runner)
         SensorPublisher(node, runner, settings)

@@ -7,7 +7,7 @@ import math
 import time
 from typing import Sequence
 
-from go2_policy.link.host import cyclonedds_version
+from go2_policy.link.library import import_binding
 from go2_sim_bridge.physics.window import Window
 from go2_sim_bridge.robot import STEP_S, SimulatedRobot, Truth, step_together
 
@@ -32,7 +32,7 @@ class Bridge:
         lockstep: bool = False,
         viewer: bool = False,
     ) -> None:
-        cyclonedds_version()  # Before the imports, so that a missing or wrong library gets its own message.
+        import_binding()
         from go2_policy.link.lockstep import Leader
         from go2_policy.link.participant import Participant
         from go2_sim_bridge.dds.endpoint import Endpoint
