@@ -5,6 +5,7 @@ import pytest
 
 from go2_policy import Go2Error
 from go2_policy.bundle.bundle import Bundle
+from go2_policy.bundle.hardware import Hardware
 from go2_policy.bundle.verdict import CHECKED_LIMITS, require_checked, store_verdict, stored_verdicts
 from go2_policy.control.limits import load_limits
 from go2_policy.control.options import Options
@@ -92,7 +93,7 @@ def test_a_first_format_verdict_vouches_for_no_dynamics_and_outlives_a_new_check
 
 def test_a_plain_pass_does_not_erase_a_failure_under_other_dynamics(checked):
     bundle = Bundle.load(checked)
-    store_verdict(bundle, LIMITS, "fail", ["it falls"], SLOW)
+    store_verdict(bundle, LIMITS, "fail", ["it falls"], Hardware(dynamics=SLOW))
     store_verdict(bundle, LIMITS, "pass")
     assert [(x.verdict, x.dynamics) for x in stored_verdicts(bundle)] == [
         ("fail", SLOW),
@@ -103,23 +104,23 @@ def test_a_plain_pass_does_not_erase_a_failure_under_other_dynamics(checked):
             require_checked(bundle, LIMITS, dynamics)
     with pytest.raises(Go2Error, match=r"not checked under these dynamics.*--dynamics FILE"):
         require_checked(bundle, LIMITS, HEAVY)
-    store_verdict(bundle, LIMITS, "pass", dynamics=HEAVY)
+    store_verdict(bundle, LIMITS, "pass", hardware=Hardware(dynamics=HEAVY))
     assert require_checked(bundle, LIMITS, HEAVY).verdict == "pass"
 
 
 def test_a_failure_under_other_limits_counts_until_that_robot_passes_under_these(checked):
     bundle, strict = Bundle.load(checked), changed(tilt_rad=0.1)
-    store_verdict(bundle, strict, "fail", ["it tilts"], HEAVY)
+    store_verdict(bundle, strict, "fail", ["it tilts"], Hardware(dynamics=HEAVY))
     with pytest.raises(Go2Error, match="it tilts"):
         require_checked(bundle, LIMITS)
-    store_verdict(bundle, LIMITS, "pass", dynamics=HEAVY)
+    store_verdict(bundle, LIMITS, "pass", hardware=Hardware(dynamics=HEAVY))
     assert require_checked(bundle, LIMITS).reasons == ("it drifts",)
     with pytest.raises(Go2Error, match="it tilts"):
         require_checked(bundle, strict)
 
 
 def test_a_failure_comes_back_with_the_bundle_that_earned_it(checked):
-    store_verdict(Bundle.load(checked), LIMITS, "fail", ["it falls"], SLOW)
+    store_verdict(Bundle.load(checked), LIMITS, "fail", ["it falls"], Hardware(dynamics=SLOW))
     store_verdict(Bundle.load(make_bundle(checked, kp=31)), LIMITS, "pass")
     assert require_checked(Bundle.load(checked), LIMITS).verdict == "pass"
     with pytest.raises(Go2Error, match="it falls"):
@@ -133,5 +134,5 @@ def test_the_robot_wants_a_pass_under_its_dynamics_file_however_that_is_spelled(
     with pytest.raises(Go2Error, match="not checked under these dynamics"):
         options.load_bundle(checked, LIMITS)
     mine = Dynamics(delay_ms=8.0, motor_strength=(0.9,) * 12)
-    store_verdict(Bundle.load(checked), LIMITS, "warn", ["it runs hot"], mine)
+    store_verdict(Bundle.load(checked), LIMITS, "warn", ["it runs hot"], Hardware(dynamics=mine))
     assert options.check_warnings(options.load_bundle(checked, LIMITS), LIMITS) == ("it runs hot",)

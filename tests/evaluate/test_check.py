@@ -11,8 +11,7 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.verdict import require_checked
 from go2_policy.cli import main as cli
 from go2_policy.control.limits import load_limits
-from go2_policy.robot.dynamics import Dynamics
-from go2_training.cli import check as command
+from go2_training.evaluate import check as command
 from go2_training.evaluate import criteria, report
 from go2_training.evaluate.metrics import Effort, Tracking
 from support.bundles import make_bundle
@@ -67,7 +66,7 @@ def test_falls_and_jitter_by_delay_both_motor_models_and_each_joints_torque_are_
 def test_the_report_needs_nothing_else_and_names_stay_text(leaner):
     folder, _, _, result = leaner
     alone = Page((folder.parent / "report.html").read_text(encoding="utf-8"))
-    together = Page(report.render([result, replace(result, reasons=[NAME])], [NAME, "other"], Dynamics()))
+    together = Page(report.render([result, replace(result, reasons=[NAME])], [NAME, "other"]))
     for page in (alone, together):
         sources = [attributes["src"] for tag, attributes in page.tags if tag == "img"]
         assert len(sources) == 4

@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
+import itertools
 import json
+import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Optional, Sequence, Tuple
+from typing import TYPE_CHECKING, Optional, Sequence, Tuple
 
 import tyro
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.controller import Controller
-from go2_policy.bundle.hardware import Hardware
-from go2_policy.bundle.verdict import store_verdict
+from go2_policy.bundle.verdict import require_checked, store_verdict, stored_verdicts
 from go2_policy.cli.arguments import parse_arguments
-from go2_policy.control.limits import load_limits
-from go2_policy.errors import Go2Error
+from go2_policy.control.limits import Limits, load_limits
+from go2_policy.errors import BundleError, Go2Error, say
 from go2_policy.files import write_atomic
-from go2_policy.robot.dynamics import Dynamics
-from go2_training.evaluate import plots, report
-from go2_training.evaluate.check import Check, check
-from go2_training.evaluate.summary import summary
+
+if TYPE_CHECKING:
+    from go2_training.evaluate.check import Check
 
 _WORST_FIRST = ("fail", "warn", "pass")
 
@@ -35,10 +35,12 @@ class Arguments:
 
     bundles: tyro.conf.Positional[Tuple[Path, ...]]
     """Folders, or names of shipped bundles. Several appear side by side."""
-    report: Path = Path("go2-check.html")
-    """Where to write the report."""
+    report: Optional[Path] = None
+    """Where to write the report. The default is go2-check.html, with a number if that exists."""
     dynamics: Optional[Path] = None
-    """A dynamics file, to test on your own robot's delay, friction, payload and motors."""
+    """Your robot's dynamics file, or `none`. The default is what the bundle was trained for."""
+    actuator_net: Optional[Path] = None
+    """An actuator net to simulate the motors with, or `none`. The default is the bundle's own."""
     limits: Optional[Path] = None
     """The safety limits that the robot will run under, if not the shipped ones."""
     json: bool = False
@@ -52,34 +54,47 @@ def _names(paths: Sequence[Path]) -> list[str]:
     return [name if name.isprintable() else ascii(name) for name in names]
 
 
-def _text(result: Check, name: str) -> str:
-    rows = [f"  {label:32}{value}" for label, value in summary(result.measures).items()]
-    return "\n".join([name, *rows, f"{result.verdict}: {name}", *(f"  - {x}" for x in result.reasons), ""])
+def _free_report_path() -> Path:
+    names = itertools.chain(["go2-check.html"], (f"go2-check-{number}.html" for number in itertools.count(2)))
+    return Path(next(name for name in names if not os.path.lexists(name)))
+
+
+def _store(result: Check, limits: Limits) -> None:
+    try:
+        store_verdict(result.bundle, limits, result.verdict, result.reasons, result.hardware)
+    except Go2Error as error:
+        say(f"the verdict is not stored ({error}): check a copy of the bundle")
+        return
+    if result.verdict != "fail":
+        try:
+            require_checked(result.bundle, limits)
+        except BundleError as error:
+            say(f"an earlier failure stays on record, so the robot's launch may still refuse: {error}")
 
 
 def main(argv: list[str]) -> int:
     args = parse_arguments(Arguments, "check", argv)
+    # Late, so that --help needs no extra.
+    from go2_training.evaluate import plots, report, summary
+    from go2_training.evaluate.check import check
+
     if not 1 <= len(args.bundles) <= len(plots.COLOURS):
         raise Go2Error(f"name from 1 to {len(plots.COLOURS)} bundles, as in `go2 check models/default`")
-    if args.report.suffix not in (".html", ".htm") or args.report.is_dir():
+    if args.report and (args.report.suffix not in (".html", ".htm") or args.report.is_dir()):
         raise Go2Error(f"--report {args.report}: name a file that ends in .html")
-    limits = load_limits(args.limits)
-    dynamics = Dynamics.read(args.dynamics) if args.dynamics else Dynamics()
-    # Making a Controller refuses what the robot could not run, before any time is spent.
-    bundles = [Controller(Bundle.load(path)).bundle for path in args.bundles]
+    limits, jobs = load_limits(args.limits), []
+    for path in args.bundles:  # Whatever can be refused is, before any time is spent.
+        bundle = Controller(Bundle.load(path)).bundle
+        stored_verdicts(bundle)
+        jobs.append((bundle, limits, bundle.hardware(args.dynamics, args.actuator_net)))
     names, results = _names(args.bundles), []
-    for bundle, name in zip(bundles, names):
+    for (bundle, own_limits, hardware), name in zip(jobs, names):
         if sys.stderr.isatty():
             print(f"checking {name}...", file=sys.stderr)
-        result = check(bundle, limits, Hardware(dynamics=dynamics))
-        results.append(result)
-        if not args.json:
-            print(_text(result, name), flush=True)
-        try:
-            store_verdict(bundle, limits, result.verdict, result.reasons, dynamics)
-        except Go2Error as error:
-            print(f"go2: the verdict is not stored ({error}): check a copy of the bundle", file=sys.stderr)
-    write_atomic(args.report, report.render(results, names, dynamics).encode())
+        results.append(check(bundle, own_limits, hardware))
+        _store(results[-1], own_limits)
+    report_path = args.report or _free_report_path()
+    write_atomic(report_path, report.render(results, names).encode())
     verdict = min((result.verdict for result in results), key=_WORST_FIRST.index)
     if args.json:
         prefixes = [f"{name}: " for name in names] if len(names) > 1 else [""]
@@ -87,9 +102,13 @@ def main(argv: list[str]) -> int:
         details = [result.as_json() for result in results]
         print(
             json.dumps(
-                {"verdict": verdict, "reasons": reasons, "report": str(args.report), "bundles": details}
+                {"verdict": verdict, "reasons": reasons, "report": str(report_path), "bundles": details}
             )
         )
     else:
-        print(f"* the hardest that was tried\nreport: {args.report}")
+        print(
+            *map(summary.text, results, names),
+            f"* the hardest that was tried\nreport: {report_path}",
+            sep="\n",
+        )
     return int(verdict == "fail")

@@ -10,7 +10,6 @@ from typing import Optional, Tuple
 import tyro
 
 from go2_policy.bundle.controller import Controller
-from go2_policy.bundle.hardware import Hardware
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.errors import Go2Error
 from go2_policy.motion.files import load_clip, shipped_clips
@@ -49,7 +48,7 @@ def main(argv: list[str]) -> int:
     controller = Controller.load(args.tracker)
     if not controller.bundle.spec.follows_reference:
         raise Go2Error(f"{args.tracker} follows no clips: name a bundle that `go2 train tracker` made")
-    hardware = Hardware().with_files(args.dynamics, None)
+    hardware = controller.bundle.hardware(args.dynamics)
     clips = [load_clip(name) for name in args.clips or shipped_clips()]
     results = [follow(controller, clip, hardware) for clip in clips]
     worst = max(results, key=lambda result: (result.fell, result.joint_rmse_rad))

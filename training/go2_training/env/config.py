@@ -16,6 +16,7 @@ from pydantic import (
 )
 from typing_extensions import Annotated
 
+from go2_policy.bundle.hardware import Hardware
 from go2_policy.errors import known
 from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.pipeline.commands import COLUMN, GAITS
@@ -255,6 +256,10 @@ class EnvConfig(Schema):
             return {**data, "policy": {**policy, "sources": {**sources, "height_scan": scan}}}
         except (KeyError, TypeError, ValueError):  # The fields' own checks say what is wrong.
             return data
+
+    @property
+    def hardware(self) -> Hardware:
+        return Hardware(dynamics=self.randomization.dynamics, actuator_net=self.motors.net)
 
     @property
     def physics_dt_s(self) -> float:

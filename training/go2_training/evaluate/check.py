@@ -23,6 +23,7 @@ class Check:
     """A failed bundle's `reasons` leave out its thin margins, which would only bury the cause."""
 
     bundle: Bundle
+    hardware: Hardware
     verdict: Outcome
     reasons: list[str]
     measures: Measures
@@ -37,6 +38,8 @@ class Check:
         return {
             "bundle": str(self.bundle.path),
             "sha256": bundle_sha256(self.bundle),
+            "dynamics": self.hardware.known(),
+            "actuator_net": bool(self.hardware.actuator_net),
             "verdict": self.verdict,
             "reasons": self.reasons,
             **asdict(self.measures),
@@ -57,6 +60,6 @@ def check(bundle: Bundle, limits: Limits, hardware: Hardware) -> Check:
     runs = simulate(bundle, plan(bundle.spec.commands, hardware.dynamics), limits, hardware)
     measures = measure(runs, bundle.spec)
     if reasons := [*criteria.failures(runs, measures), *_lost_clips(bundle, hardware)]:
-        return Check(bundle, "fail", [*reasons, *criteria.strains(measures)], measures, runs)
+        return Check(bundle, hardware, "fail", [*reasons, *criteria.strains(measures)], measures, runs)
     reasons = list(criteria.cautions(bundle, measures))
-    return Check(bundle, "warn" if reasons else "pass", reasons, measures, runs)
+    return Check(bundle, hardware, "warn" if reasons else "pass", reasons, measures, runs)

@@ -8,7 +8,6 @@ from typing import Iterable, Sequence
 
 from go2_policy import __version__
 from go2_policy.bundle.verdict import bundle_sha256
-from go2_policy.robot.dynamics import Dynamics
 from go2_training.evaluate import plots
 from go2_training.evaluate.check import Check
 from go2_training.evaluate.summary import figure, summary
@@ -54,11 +53,19 @@ def _table(head_html: Iterable[str], rows: Iterable[Sequence[str]]) -> str:
     return f'<div class="scroll"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
 
 
+def _conditions(check: Check) -> str:
+    base = nominal(check.hardware.dynamics)
+    values = {"delay_ms": base.delay_ms, "floor_friction": base.friction}
+    values.update(check.hardware.known())
+    motors = "an actuator net" if check.hardware.actuator_net else "PD motors"
+    return ", ".join([*(f"{key} {value}" for key, value in values.items()), motors])
+
+
 def _card(check: Check, title_html: str) -> str:
     reasons = "".join(f"<li>{escape(reason)}</li>" for reason in check.reasons or ["Nothing found."])
     return (
         f'<div><h3><span class="{check.verdict}">{check.verdict}</span>{title_html}</h3><ul>{reasons}</ul>'
-        f"<p>sha256 {bundle_sha256(check.bundle)[:12]}</p></div>"
+        f"<p>{escape(_conditions(check))}</p><p>sha256 {bundle_sha256(check.bundle)[:12]}</p></div>"
     )
 
 
@@ -79,21 +86,17 @@ def _details(check: Check, title_html: str) -> str:
     )
 
 
-def render(checks: Sequence[Check], names: Sequence[str], dynamics: Dynamics) -> str:
+def render(checks: Sequence[Check], names: Sequence[str]) -> str:
     titles = [
         f'<span style="color:{c}">●</span>&nbsp;{escape(name)}' for name, c in zip(names, plots.COLOURS)
     ]
     columns = [summary(check.measures) for check in checks]
     labels = dict.fromkeys(label for column in columns for label in column)
-    base = nominal(dynamics)
-    conditions = {"delay_ms": base.delay_ms, "floor_friction": base.friction}
-    conditions.update(dynamics.model_dump(mode="json", exclude_defaults=True))
     parts = [
         '<!doctype html><html lang="en"><head><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>go2 check: {escape(', '.join(names))}</title><style>{_STYLE}</style></head><body>",
-        f"<h1>Pre-flight check</h1><p>Simulated in MuJoCo by go2-stack {__version__}, with "
-        f"{escape(', '.join(f'{key} {value}' for key, value in conditions.items()))}. "
+        f"<h1>Pre-flight check</h1><p>Simulated in MuJoCo by go2-stack {__version__}. "
         "A pass does not prove a policy safe on a real robot.</p>",
         f'<section class="cards">{"".join(map(_card, checks, titles))}</section><h2>Figures</h2>',
         "<p>A limit marked * is the hardest that was tried. A dash means that no robot stayed up to be "

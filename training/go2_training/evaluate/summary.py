@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from go2_training.evaluate.check import Check
 from go2_training.evaluate.metrics import Measures
 from go2_training.evaluate.trials import SECONDS, SETTLE_S
 
@@ -41,3 +42,10 @@ def summary(measures: Measures) -> dict[str, str]:
     rows["Odometry drift"] = figure(measures.odometry_drift, ".1%")
     rows.update({f"Contacts matching {gait}": figure(x, ".0%") for gait, x in measures.gait_match.items()})
     return rows
+
+
+def text(result: Check, name: str) -> str:
+    lines = [f"{name}, simulated with {result.hardware.describe()}"]
+    lines += [f"  {label:32}{value}" for label, value in summary(result.measures).items()]
+    lines += [f"{result.verdict}: {name}", *(f"  - {reason}" for reason in result.reasons)]
+    return "\n".join([*lines, ""])

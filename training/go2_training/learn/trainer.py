@@ -11,9 +11,11 @@ from typing import Any, Callable
 import numpy as np
 import torch
 
+from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
 from go2_policy.plugins import load_part
 from go2_training.config import TrainConfig
+from go2_training.env.config import EnvConfig
 from go2_training.learn import run_folder
 from go2_training.learn.bundles import source_commit
 from go2_training.learn.evaluation import start_evaluation
@@ -145,7 +147,13 @@ class Trainer:
         }
 
     def _bundle(self) -> Any:
-        return self.ppo.export({**self._origin(), "network": self.config.network.model_dump(mode="json")})
+        made = self.ppo.export({**self._origin(), "network": self.config.network.model_dump(mode="json")})
+        env = self.config.env
+        return (
+            made.trained_for(env.hardware)
+            if isinstance(made, Bundle) and isinstance(env, EnvConfig)
+            else made
+        )
 
     def _save(self, monitor: Monitor) -> None:
         history = torch.tensor(self._history, dtype=torch.float64).view(-1, 1 + len(self._curves))

@@ -56,6 +56,7 @@ class Robots(Dynamics):
         self._policy_steps, self._substeps = round(STEP_S / dt), math.ceil(dt / _LONGEST_STEP_S - 1e-6)
         if abs(self._policy_steps * dt - STEP_S) > 1e-6:
             raise BundleError(f"a bundle with dt {dt} s does not divide a team's {STEP_S} s: use another")
+        net = bundle.hardware().actuator_net
         self.batch = batch = mjbatch.Batch(_model(agents, dt / self._substeps), worlds, threads)
         self._qpos, self._qvel, self._torque_nm = (
             batch.bind(name).reshape(worlds, agents, -1) for name in ("qpos", "qvel", "ctrl")
@@ -65,7 +66,7 @@ class Robots(Dynamics):
         pairs = itertools.combinations(range(agents), 2)
         self._members = np.array([np.isin(range(agents), pair) for pair in pairs], bool).reshape(-1, agents)
         self._walkers = Walkers(bundle, worlds * agents)
-        self._motors = MotorModel(np.zeros((worlds, agents, 12)), dt / self._substeps)
+        self._motors = MotorModel(np.zeros((worlds, agents, 12)), dt / self._substeps, net)
         self._rows = np.arange(worlds * agents).reshape(worlds, agents)
 
     def reset(self, worlds: np.ndarray, position: np.ndarray, random: list[np.random.Generator]) -> None:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from pathlib import Path
-from typing import Any, Dict, Literal
+from typing import Any, Dict, Literal, Optional
 
 from pydantic import Field
 from typing_extensions import Annotated
 
+from go2_policy.bundle.hardware import Hardware
 from go2_policy.bundle.network import Network, open_session
 from go2_policy.bundle.vectors import Vectors, pack_vectors, unpack_vectors, verify_vectors
 from go2_policy.errors import BundleError, Go2Error
@@ -29,12 +31,14 @@ class BundleSpec(PolicySpec):
             range, kp rises to keep the torque that it asked for, by at most this factor.
         plugins: Those that its terms and sources come from, each with its package.
         origin: How the policy was made; nothing computes with it.
+        trained_for: The dynamics and the actuator net that training was given, if any.
     """
 
     format_version: Literal[1] = 1
     kp_boost: Annotated[float, Field(ge=1, le=2)] = 1.0
     plugins: Dict[str, str] = {}
     origin: Dict[str, Any] = {}
+    trained_for: Optional[Hardware] = None
 
     @classmethod
     def parse(cls, data: Any, source: str) -> BundleSpec:
@@ -95,6 +99,36 @@ class Bundle:
 
     def save(self, folder: str | Path) -> None:
         write_folder(folder, self.files())
+
+    def trained_for(self, hardware: Hardware) -> Bundle:
+        """The same policy, marked as trained for this robot."""
+        shareable = Hardware.parse(without_paths(hardware.model_dump(mode="json")), "trained_for")
+        marked = copy.copy(self)
+        marked.spec = self.spec.model_copy(
+            update={"trained_for": None if hardware == Hardware() else shareable}
+        )
+        return marked
+
+    def hardware(
+        self,
+        dynamics: str | Path | None = None,
+        actuator_net: str | Path | None = None,
+        torque_mode: str = "motor_pd",
+    ) -> Hardware:
+        """The robot to simulate: the one that this was trained for, unless files are given.
+
+        Raises:
+            Go2Error: The actuator net would not act on this policy's commands.
+        """
+        hardware = (self.spec.trained_for or Hardware()).with_files(dynamics, actuator_net)
+        if hardware.actuator_net and torque_mode != "motor_pd":
+            raise Go2Error(
+                f"the torque mode {torque_mode} sends torques, which bypass the motors' actuator net: "
+                "set the actuator net to `none`; a net for the controller is the torque net"
+            )
+        if hardware.actuator_net:
+            hardware.actuator_net.require_gains(self.spec.kp, self.spec.kd)
+        return hardware
 
     def network(self, count: int = 1) -> Network:
         """The network for `count` robots, with a memory of its own."""

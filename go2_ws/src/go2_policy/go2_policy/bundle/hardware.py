@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Optional
+from typing import Any, Optional
 
 from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.robot.dynamics import Dynamics
@@ -30,7 +30,12 @@ class Hardware(Schema):
                 parts[key] = kind.read(os.path.expanduser(path))
         return Hardware(**parts)
 
+    def known(self) -> dict[str, Any]:
+        """The values that the dynamics give."""
+        return self.dynamics.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
+
     def describe(self) -> str:
-        keys = self.dynamics.model_dump(mode="json", exclude_defaults=True)
-        words = [f"{key} {value:g}" if isinstance(value, float) else key for key, value in keys.items()]
-        return ", ".join((words or ["nominal dynamics"]) + ["an actuator net"] * bool(self.actuator_net))
+        words = [
+            f"{key} {value:g}" if isinstance(value, float) else key for key, value in self.known().items()
+        ]
+        return (", ".join(words) or "nominal dynamics") + " and an actuator net" * bool(self.actuator_net)

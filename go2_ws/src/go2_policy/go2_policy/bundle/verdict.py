@@ -12,9 +12,9 @@ import numpy as np
 from pydantic import model_validator
 
 from go2_policy.bundle.bundle import Bundle
+from go2_policy.bundle.hardware import Hardware
 from go2_policy.errors import BundleError, Go2Error
 from go2_policy.files import read_yaml, write_yaml
-from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.resources import shipped
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.schema import Schema
@@ -67,11 +67,10 @@ class Verdict(Schema):
 
     def robot(self) -> str:
         """The simulated robot, in words."""
-        if self.dynamics is None:
-            return "unrecorded dynamics"
-        keys = self.dynamics.model_dump(mode="json", exclude_defaults=True)
-        words = [f"{key} {value:g}" if isinstance(value, float) else key for key, value in keys.items()]
-        return ", ".join((words or ["nominal dynamics"]) + ["an actuator net"] * (self.motors != "pd"))
+        dynamics = (
+            "unrecorded dynamics" if self.dynamics is None else Hardware(dynamics=self.dynamics).describe()
+        )
+        return dynamics + " and an actuator net" * (self.motors != "pd")
 
 
 class Verdicts(Schema):
@@ -94,7 +93,10 @@ def _canonical(data: Any) -> bytes:
 
 def bundle_sha256(bundle: Bundle) -> str:
     """Covers all three files, as loaded: a comment or a line ending changes nothing, and any value does."""
-    parts = [_canonical(bundle.spec.model_dump(mode="json", exclude_defaults=True)), bundle.model]
+    spec = bundle.spec.model_dump(mode="json", exclude_defaults=True, exclude={"trained_for"})
+    if hardware := bundle.spec.trained_for:
+        spec["trained_for"] = [hardware.known(), _motors(hardware)]
+    parts = [_canonical(spec), bundle.model]
     for name, values in sorted(bundle.vectors.items()):
         parts += [name.encode(), np.asarray(values, "<f8").tobytes()]
     return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()
@@ -102,6 +104,11 @@ def bundle_sha256(bundle: Bundle) -> str:
 
 def _sha256(data: Any) -> str:
     return hashlib.sha256(_canonical(data)).hexdigest()
+
+
+def _motors(hardware: Hardware) -> str:
+    net = hardware.actuator_net
+    return f"net {_sha256(net.model_dump(mode='json', exclude={'origin'}))}" if net else "pd"
 
 
 def _checked(limits: Schema) -> dict[str, float]:
@@ -138,17 +145,16 @@ def store_verdict(
     limits: Schema,
     verdict: Outcome,
     reasons: Sequence[str] = (),
-    dynamics: Dynamics | None = None,
-    motor_net: ActuatorNetSpec | None = None,
+    hardware: Hardware | None = None,
 ) -> None:
     """Add a check to the record. It replaces only one of the same bundle under the same conditions."""
-    net = motor_net and _sha256(motor_net.model_dump(mode="json", exclude={"origin"}))
+    hardware = hardware or bundle.hardware()
     new = Verdict(
         verdict=verdict,
         reasons=tuple(reasons),
         bundle_sha256=bundle_sha256(bundle),
-        dynamics=dynamics or Dynamics(),
-        motors=f"net {net}" if net else "pd",
+        dynamics=hardware.dynamics,
+        motors=_motors(hardware),
         limits=_checked(limits),
     )
     kept = [
@@ -194,4 +200,5 @@ def require_checked(bundle: Bundle, limits: Schema, dynamics: Dynamics | None = 
                 f"mend the policy{other if passes and dynamics is None else ''}"
             )
     reasons = tuple(dict.fromkeys(reason for check in passes for reason in check.reasons))
-    return passes[-1].model_copy(update={"verdict": "warn" if reasons else "pass", "reasons": reasons})
+    worst = max(passes, key=lambda check: check.verdict == "warn")
+    return worst.model_copy(update={"reasons": reasons})

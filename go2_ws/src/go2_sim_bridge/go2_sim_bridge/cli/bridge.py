@@ -7,11 +7,12 @@ import signal
 from dataclasses import dataclass
 from pathlib import Path
 
+from go2_policy.bundle.bundle import Bundle
+from go2_policy.bundle.hardware import Hardware
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.control.realtime import HELPER_PRIORITY, raise_priority
 from go2_policy.errors import Go2Error
-from go2_policy.pipeline.actuator_net import ActuatorNetSpec
-from go2_policy.robot.dynamics import Dynamics
+from go2_policy.pipeline.motors import NET_GAIN_FACTOR
 from go2_sim_bridge.dds.bridge import Bridge
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import FirmwareName, Scenario, Silence
@@ -35,23 +36,31 @@ class Arguments:
     """Which generation of firmware to imitate."""
     silence: Silence | None = None
     """What the motors do when commands stop."""
+    policy: str | None = None
+    """A bundle, to simulate the dynamics and motors that it was trained for. The next two override them."""
     dynamics: Path | None = None
-    """A dynamics file: payload, friction, delay, motor strength."""
+    """A dynamics file (payloads, friction, delay, motor strength), or `none`."""
     actuator_net: Path | None = None
-    """An actuator net to use as the motor model."""
+    """An actuator net to simulate the motors with, or `none`."""
     lockstep: bool = False
     """Wait at every step for go2-stack's controller and guard."""
     seconds: float = math.inf
     """Stop after this much simulated time."""
 
 
-def _robot(args: Arguments) -> SimulatedRobot:
+def _hardware(args: Arguments) -> Hardware:
+    if args.policy:
+        return Bundle.load(args.policy).hardware(args.dynamics, args.actuator_net)
+    return Hardware().with_files(args.dynamics, args.actuator_net)
+
+
+def _robot(args: Arguments, hardware: Hardware) -> SimulatedRobot:
     scenario = Scenario.read(args.scenario) if args.scenario else Scenario()
     options = {"scene": args.scene, "firmware": args.firmware, "silence": args.silence}
     return SimulatedRobot(
         scenario.model_copy(update={key: value for key, value in options.items() if value is not None}),
-        Dynamics.read(args.dynamics) if args.dynamics else None,
-        ActuatorNetSpec.read(args.actuator_net) if args.actuator_net else None,
+        hardware.dynamics,
+        hardware.actuator_net,
     )
 
 
@@ -59,7 +68,8 @@ def main(argv: list[str]) -> int:
     args = parse_arguments(Arguments, "bridge", argv)
     if not args.seconds > 0:
         raise Go2Error(f"--seconds must be above 0, not {args.seconds:g}")
-    robot = _robot(args)
+    hardware = _hardware(args)
+    robot = _robot(args, hardware)
     if args.headless and not args.lockstep:  # A window's thread would inherit the priority.
         raise_priority(HELPER_PRIORITY)
     bridge = Bridge(robot, args.interface, args.domain, args.lockstep, viewer=not args.headless)
@@ -67,5 +77,11 @@ def main(argv: list[str]) -> int:
         signal.signal(number, lambda *_: bridge.stop())
     waiting = " Time stands still until a lockstep controller joins." * args.lockstep
     print(f"A simulated Go2 is on {bridge.where}.{waiting} Ctrl-C stops it.", flush=True)
+    if net := hardware.actuator_net:
+        print(
+            f"The actuator net acts on commands with gains within a factor of {NET_GAIN_FACTOR:g} of "
+            f"kp {net.kp:g} and kd {net.kd:g}. Any other command gets the PD law.",
+            flush=True,
+        )
     bridge.run(args.seconds)
     return 0
