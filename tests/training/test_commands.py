@@ -129,6 +129,19 @@ def test_defaults_follow_the_speed_as_they_do_on_the_robot():
     torch.testing.assert_close(values[:, COLUMN["frequency"]], 2.5 + (speed - 1).clamp(min=0) * 1.1 / 2.5)
 
 
+def test_each_gaits_command_ranges_are_logged():
+    commands = drawn()
+    commands.curriculum.weights[2] = 1.0  # The bound's.
+    commands.redraw(torch.arange(2000))
+    metrics = commands.metrics()
+    for gait, reach, area in ("trot", 1.19, 25 / 441), ("bound", 5, 1):
+        ends = [
+            metrics[f"commands/{gait}/{end}_{name}"] for name in ("vx", "yaw_rate") for end in ("min", "max")
+        ]
+        assert ends == pytest.approx([-reach, reach] * 2, rel=0.03)
+        assert metrics[f"commands/{gait}/open"] == pytest.approx(area)
+
+
 def test_intervals_are_rounded_not_truncated():
     assert int(0.58 / 0.02) == 28 and steps_in(0.58, 0.02) == 29
     assert steps_in(0.001, 0.02) == 1

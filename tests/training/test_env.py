@@ -173,6 +173,32 @@ def test_friction_can_be_drawn_for_each_kind_of_joint_or_known_for_each_joint():
     assert values["joint_damping"][7].tolist() == pytest.approx([0.1] * 11 + [0.5])
 
 
+def test_each_robot_can_be_given_its_own_dynamics_and_keeps_them():
+    env = make_env(PLAIN, {"randomization": {"redraw_bodies": True, "kp_factor": 4, "kd_factor": 3}}, count=2)
+    env.randomization.pin(payload_kg=torch.tensor([0.0, 5.0]), motor_strength=[1.0, 0.9])
+    env.reset()
+    for _ in range(60):
+        env.step(idle(env))
+    assert env.state.forces_n[:, :, 2].sum(1).diff().item() == pytest.approx(5 * 9.81, abs=3)
+    assert env.randomization.values["motor_strength"][:, 7].tolist() == pytest.approx([1.0, 0.9])
+    refused = {"payload": [0, 1], "friction": [1], "payload_kg": [0, 99], "delay_ms": [0, 150]}
+    for name, values in refused.items():
+        with pytest.raises(Go2Error, match=name):
+            env.randomization.pin(**{name: values})
+
+
+def test_staggered_robots_have_their_events_on_a_common_beat_even_after_a_fall():
+    env, changed = make_env(PLAIN, {"commands": {"interval_s": 0.2}}, count=16), []
+    env.reset(stagger=True)
+    for step in range(1, 21):
+        if step == 3:
+            place(env, [0])
+        before = env.commands.values
+        env.step(idle(env))
+        changed += [step] * (not torch.equal(env.commands.values, before))
+    assert changed == [5, 10, 15, 20]
+
+
 def test_no_history_survives_a_reset():
     changes = PLAIN, {"episode": {"length_s": 0.1}, "randomization": {"delay_ms": 30}}
     env = make_env(*changes, preset="walk_these_ways", count=2)

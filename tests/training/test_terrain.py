@@ -185,15 +185,28 @@ def test_robots_move_up_for_covering_the_distance_and_down_for_falling_short():
         (5.0, 10.0, False): 0,
         (3.9, 10.0, False): -1,
         (8.0, 10.0, True): -1,
-        (2.0, 2.0, False): 0,  # It may never have left the platform.
+        (2.0, 2.5, False): 1,  # Slow commands count as much as fast ones.
+        (0.5, 0.5, False): 0,  # It may never have left the platform.
         (0.0, 0.0, False): 0,  # It stood, as it was told to.
     }
     results = [torch.tensor(column) for column in zip(*episodes)]
-    land, fixed = ground(7, start_levels=(3, 3)), ground(7, start_levels=(3, 3), curriculum=False)
+    land, fixed = ground(8, start_levels=(3, 3)), ground(8, start_levels=(3, 3), curriculum=False)
     for each in land, fixed:
-        each.grade(torch.arange(1, 7), *results)
+        each.grade(torch.arange(1, 8), *results)
     assert (land.levels - 3).tolist() == [0, *episodes.values()]
-    assert fixed.levels.tolist() == [3] * 7
+    assert fixed.levels.tolist() == [3] * 8
+
+
+def test_robots_can_start_in_the_terrains_centre():
+    x_m, y_m, _ = ground(400, center_span=2).spawn(torch.arange(400)).T
+    tiles = {(x // 6, y // 6) for x, y in zip(x_m.tolist(), y_m.tolist())}
+    assert tiles == {(level, column) for level in (2, 3, 4, 5) for column in (1, 2, 3, 4)}  # Of 8 by 7.
+
+
+def teleported(land, positions_m):
+    shift_m = torch.nn.functional.pad(land.teleport_m(positions_m), (0, 1))
+    leaving = shift_m.any(1).nonzero()[:, 0]
+    return leaving, (positions_m + shift_m)[leaving]
 
 
 def test_levels_stop_at_the_bottom_and_start_anywhere_after_the_top():
@@ -215,17 +228,17 @@ def test_levels_stop_at_the_bottom_and_start_anywhere_after_the_top():
 def test_a_robot_at_the_edge_comes_back_on_the_far_side(edge, moves):
     positions_m = torch.tensor([[6.05, 9, 0.3], [9, 11.95, 0.3], [11.95, 0.05, 0.3], [9, 9, 0.3]])
     land = ground(levels=2, teleport=edge)
-    leaving, arrivals_m = land.teleport(positions_m)
+    leaving, arrivals_m = teleported(land, positions_m)
     assert leaving.tolist() == list(moves)
     torch.testing.assert_close(arrivals_m, torch.tensor([(*xy_m, 0.3) for xy_m in moves.values()]))
-    assert not len(land.teleport(arrivals_m)[0])
+    assert not land.teleport_m(arrivals_m).any()
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_ground_is_level_all_around_a_teleported_robot(kind):
     land, positions_m = ground(kind=kind, levels=2), torch.from_numpy(anywhere(3000)).clamp(min=0)
     positions_m = torch.nn.functional.pad(positions_m.minimum(torch.tensor([12, 42])), (0, 1))
-    leaving, arrivals_m = land.teleport(positions_m)
+    leaving, arrivals_m = teleported(land, positions_m)
     around_m = 0.3 * torch.tensor([[1, 1], [1, -1], [-1, 1], [-1, -1]])
     assert len(leaving) > 100
     assert (
@@ -249,6 +262,8 @@ def test_the_smallest_tiles_are_sound(kind, cell_m, tread_m):
         ({"levels": 3, "start_levels": [0, 3]}, r"start_levels .* \[0, 2\]"),
         ({"step_m": [0.1, 15]}, r"step_m: .* within \[0, 1\]"),
         ({"promote_above": 0.3}, "demote_below"),
+        ({"center_span": 4}, "half of 8 levels and 7 columns"),
+        ({"center_span": 1, "start_levels": [1, 2]}, "leave out start_levels"),
         ({"start_within_m": 4}, "half of tile_m"),
         ({"levels": 32, "tile_m": 20}, "fewer tiles"),
         ({"levels": 32, "variants": 16, "shares": {"stairs_up": 1}}, "boxes: use fewer tiles"),

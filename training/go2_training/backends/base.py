@@ -25,6 +25,18 @@ CAMERA_OFFSET_M = (0.5, -1.2, 0.5)  # From the trunk, in the world frame.
 NO_CAMERA = "there is nothing to render with: make the environment with camera=True, and keep it open"
 
 
+def select_device(name: str) -> torch.device:
+    """The device, with its index. A GPU becomes torch's current one, which the simulators assume."""
+    device = torch.device(name)
+    if device.type != "cuda":
+        return device
+    if not torch.cuda.is_available() or (device.index or 0) >= torch.cuda.device_count():
+        raise Go2Error(f"torch finds no GPU {device}: use --device cpu, or install torch with CUDA")
+    device = torch.device("cuda", torch.cuda.current_device() if device.index is None else device.index)
+    torch.cuda.set_device(device)
+    return device
+
+
 @dataclass(frozen=True)
 class PropShape:
     """A loose box for each robot, and perhaps a fixed one under it. Sizes are whole edges."""
@@ -77,7 +89,7 @@ class Backend(ABC):
         if world.prop and not self.has_props:
             raise Go2Error("this backend simulates no props: use --backend mujoco")
         self.world = world
-        self.device = torch.device(world.device)
+        self.device = select_device(world.device)
 
     @abstractmethod
     def step(self, torque_nm: Tensor) -> None:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from go2_policy.arrays import like
+from go2_policy.arrays import columns, indices_like, like
 from go2_policy.errors import Go2Error, known
 from go2_policy.pipeline.commands import COLUMN, COMMAND_NAMES, GAITS, TIMING, TWIST, Command, CommandSpec
 from go2_training.env.config import EnvConfig
@@ -43,26 +42,27 @@ class Commands:
         self._timings = like([self._spec.timing(name) for name in shares], self.values)
         grids = len(shares) if self._config.gait_mode == "gaitwise" else 1
         self.curriculum = Curriculum(self._config.curriculum, ranges, grids, self._config.growth, random)
-        self._gridded = [COLUMN[name] for name in self._config.curriculum]
-        self._grids, self._bins = torch.full((2, count), -1, device=device)
+        gridded = [COLUMN[name] for name in self._config.curriculum]
+        self._gridded = indices_like(gridded, self.values)
+        self._gridded_twist = indices_like([column for column in gridded if column < 3], self.values)
+        self._gaits, self._grids, self._bins = torch.full((3, count), -1, device=device)
 
         judged = [known("weighted reward term", name, terms) for name in self._config.thresholds]
-        self._judged = [terms.index(name) for name in judged]
+        self._judged = indices_like([terms.index(name) for name in judged], self.values)
         self._is_cost = like([config.rewards.weights[name] < 0 for name in judged], self.values) > 0
         self._thresholds = like(list(self._config.thresholds.values()), self.values)
         self._scores = self.values.new_zeros(count, len(judged))
 
     def score(self, terms: Tensor) -> None:
         """Note one step's unweighted reward terms."""
-        judged = terms[:, self._judged]
+        judged = columns(terms, self._judged)
         self._scores += torch.where(self._is_cost, 1 - judged, judged)
 
     def redraw(self, ids: Tensor) -> None:
-        if self._judged:
+        if len(self._judged):
             # Over the whole interval, so that an early fall is no success.
-            passed = ids[(self._scores[ids] / self._interval > self._thresholds).all(1)]
-            passed = passed[self._bins[passed] >= 0]
-            self.curriculum.succeed(self._grids[passed], self._bins[passed])
+            passed, bins = (self._scores[ids] / self._interval > self._thresholds).all(1), self._bins[ids]
+            self.curriculum.succeed(self._grids[ids].clamp(min=0), bins, passed & (bins >= 0))
         config, random, count = self._config, self._random, len(ids)
         gaits = random.choose(self._shares.expand(count, -1))
         grids = gaits if config.gait_mode == "gaitwise" else torch.zeros_like(gaits)
@@ -83,15 +83,20 @@ class Commands:
         values = torch.where(by_default, self._defaults_for(twist), values)
         values[:, TWIST], values[:, TIMING] = twist, timing
         # Following a command that was made easier says nothing about its bin.
-        bins[~kept[:, [column for column in self._gridded if column < 3]].all(1)] = -1
+        bins.masked_fill_(~columns(kept, self._gridded_twist).all(1), -1)
         self.values = self.values.index_copy(0, ids, values)
-        self._grids[ids], self._bins[ids], self._scores[ids] = grids, bins, 0.0
+        self._gaits[ids], self._grids[ids], self._bins[ids] = gaits, grids, bins
+        self._scores.index_fill_(0, ids, 0.0)
 
     def _defaults_for(self, twist: Tensor) -> Tensor:
         if not self._spec.defaults_by_speed:
             return self._defaults
-        rows = [self._spec.vector(Command(vx, vy)) for vx, vy, _ in twist.tolist()]
-        return twist.new_tensor(np.reshape(rows, (-1, len(COLUMN))))
+        defaults, speed = self._defaults.repeat(len(twist), 1), twist[:, :2].norm(dim=1)
+        for name, points in self._spec.defaults_by_speed.items():
+            defaults[:, COLUMN[name]] = points[0][1]
+            for (slow, start), (fast, end) in zip(points, points[1:]):
+                defaults[:, COLUMN[name]] += (end - start) * ((speed - slow) / (fast - slow)).clamp(0, 1)
+        return defaults
 
     def _timing(self, drawn: Tensor, gaits: Tensor) -> Tensor:
         mode = self._config.gait_mode
@@ -103,6 +108,23 @@ class Commands:
             varies = (exact > 0) | (exact == 0).all(1, keepdim=True)
             drawn = (exact + (drawn / 2 - 0.25) * varies) % 1
         return (2 * drawn).round() / 2 % 1 if self._config.binary_phases else drawn
+
+    def metrics(self) -> dict[str, float]:
+        """For each gait, the range of the commands now given, and how much of its curriculum is open."""
+        names = list(dict.fromkeys((*COMMAND_NAMES[TWIST], *self._config.curriculum)))
+        values, gaits = self.values.cpu()[:, [COLUMN[name] for name in names]], self._gaits.cpu()
+        named, areas = (
+            self._config.gait_mode in ("gaitwise", "balanced"),
+            self.curriculum.weights.mean(1).tolist(),
+        )
+        metrics = {}
+        for index, gait in enumerate(self.gait_names if named else ["all"]):
+            metrics[f"commands/{gait}/open"] = areas[index % len(areas)]
+            given = values[gaits == index] if named else values
+            for name, column in zip(names, given.T if len(given) else ()):
+                metrics[f"commands/{gait}/min_{name}"] = float(column.min())
+                metrics[f"commands/{gait}/max_{name}"] = float(column.max())
+        return metrics
 
     def trained(self) -> CommandSpec:
         """What a bundle may promise."""

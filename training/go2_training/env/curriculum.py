@@ -46,10 +46,12 @@ class Curriculum:
         within = self._random.around_zero(self._widths / 2, len(bins), len(self._names))
         return bins, self._centres[bins] + within
 
-    def succeed(self, grids: Tensor, bins: Tensor) -> None:
-        """Raise these bins twice, and their neighbours once."""
+    def succeed(self, grids: Tensor, bins: Tensor, passed: Tensor | None = None) -> None:
+        """Raise these bins twice, and their neighbours once; with `passed`, only those where it is true."""
         near = ((self._centres[bins, None] - self._centres).abs() <= self._reach).all(-1).float()
-        near[torch.arange(len(bins)), bins] += 1
+        near += bins[:, None] == torch.arange(len(self._centres), device=bins.device)
+        if passed is not None:
+            near *= passed[:, None]
         raised = self.weights.index_add(0, grids, self._growth * near).clamp(max=1)
         self._gained += raised - self.weights
         self.weights = raised

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable, Mapping, NamedTuple
+import math
+from functools import reduce
+from typing import Any, Callable, Mapping, NamedTuple, Sequence
 
 import torch
 from torch import Tensor
@@ -15,7 +17,7 @@ from go2_policy.pipeline.terms import ESTIMATED, MEASURED, TERMS, Sensors
 from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD
 from go2_policy.robot.rotations import quat_from_rpy
 from go2_training.backends import load_backend
-from go2_training.backends.base import CONTACT_PARTS, Robots, World
+from go2_training.backends.base import CONTACT_PARTS, Robots, World, select_device
 from go2_training.env.commands import Commands
 from go2_training.env.config import EnvConfig
 from go2_training.env.foot_friction import foot_moments
@@ -31,6 +33,7 @@ from go2_training.env.statistics import Statistics
 from go2_training.env.terminations import Terminations
 
 _WILDEST_SPEED = 500.0  # m/s or rad/s: only a diverged simulation gets there.
+_LONGEST_BEAT = 5  # Steps.
 
 
 class Observation(NamedTuple):
@@ -51,8 +54,12 @@ class Transition(NamedTuple):
     final: Observation
 
 
-def _where(mask: Tensor) -> Tensor:
-    return mask.nonzero()[:, 0]
+def _rows(masks: Sequence[Tensor]) -> Sequence[Tensor]:
+    """Where each mask is true. A GPU waits once for them all, where `nonzero` would wait for each."""
+    stacked = torch.stack(list(masks))
+    counts = stacked.sum(1).tolist()
+    ranks = torch.arange(1, sum(counts) + 1, device=stacked.device)
+    return (torch.searchsorted(stacked.flatten().cumsum(0), ranks) % stacked.shape[1]).split(counts)
 
 
 class Go2Env:
@@ -75,7 +82,7 @@ class Go2Env:
         threads: int = 0,
         camera: bool = False,
     ) -> None:
-        self.config, self.count, self.device = config, config.count, torch.device(device)
+        self.config, self.count, self.device = config, config.count, select_device(device)
         self.random = Random(seed, self.device)
         self.rewards = Rewards(config.rewards, config.policy.dt, self.device, self.reward_terms)
         self.ground = Ground(config.terrain, self.count, self.random)
@@ -100,7 +107,7 @@ class Go2Env:
             dt_s,
             terrain,
             config.self_collision,
-            device,
+            str(self.device),
             threads,
             camera,
             structure=config.randomization.dynamics.structure(),
@@ -111,6 +118,10 @@ class Go2Env:
         self.age = torch.zeros(self.count, dtype=torch.long, device=self.device)
         self.episode_steps = config.steps(config.episode.length_s)
         self._head_start = torch.zeros_like(self.age)
+        events = config.randomization
+        intervals_s = config.commands.interval_s, events.interval_s, events.push_interval_s
+        self._intervals = [config.steps(s) for s in intervals_s[: 3 if events.push_m_s else 2]]
+        self._beat, self._beat_began = 1, 0
         self._progress_m = torch.zeros(self.count, 2, device=self.device)  # Along the command, and asked.
         self._forces_n = torch.zeros(self.count, len(CONTACT_PARTS), 3, device=self.device)
         self._steps = 0
@@ -137,9 +148,20 @@ class Go2Env:
         if seed is not None:
             self.random.generator.manual_seed(seed)
         self._restart(torch.arange(self.count, device=self.device))
+        self._beat, self._beat_began = self._common_beat() if stagger else 1, self._steps
         if stagger:
-            self._head_start = self.random.uniform((0, self.episode_steps), self.count).long()
+            beats = self.random.uniform((0, self.episode_steps // self._beat), self.count).long()
+            self._head_start = self._beat * beats
         return self._settle()
+
+    def _common_beat(self) -> int:
+        """An event costs as much for one robot as for many, so staggered robots have theirs on a beat.
+
+        It divides every interval, and takes less than a hundredth from the episode after a fall.
+        """
+        common = reduce(math.gcd, self._intervals, self.episode_steps)
+        longest = min(_LONGEST_BEAT, max(1, self.episode_steps // 100))
+        return max(steps for steps in range(1, longest + 1) if common % steps == 0)
 
     def place(self, ids: Tensor, robots: Robots) -> Observation:
         """Start new episodes for the robots `ids` (sorted), in the given state."""
@@ -177,19 +199,31 @@ class Go2Env:
         terms = self.rewards.terms(state).masked_fill(diverged[:, None], 0.0)
         reward = self.rewards.total(terms, fell)
         self.commands.score(terms)
-        self._note_progress(state)
+        if self.ground.terrain:
+            self._note_progress(state)
         self.statistics.add(state, terms * self.rewards.weights, reward, fell, truncated, diverged)
 
-        ended = fell | truncated
-        ids, final = _where(ended), None
+        ended, shift_m = fell | truncated, self.ground.teleport_m(robots.position_m)
+        going = ~ended
+        due = [going & (clock % interval == 0) for interval in self._intervals]
+        leaving = [] if shift_m is None else [going & shift_m.any(1)]
+        ids, commanded, redrawn, *moved = _rows([ended, *due, *leaving])
+        final = None
         if len(ids):
             final = self._observe(state, remember=False)[1]
-            graded = _where(ended & ~diverged)
-            walked_m, asked_m = self._progress_m[graded].T
-            self.ground.grade(graded, walked_m, asked_m, fell[graded])
+            # A diverged simulation says nothing about the robot: it counts as one that was asked nothing.
+            self.ground.grade(ids, *(self._progress_m * ~diverged[:, None])[ids].T, fell[ids])
             self._restart(ids)
-        changed = self._run_events(clock, ~ended, robots)
-        observation = self._settle(None if changed or len(ids) else state)
+        if len(commanded):
+            self.commands.redraw(commanded)
+        if len(redrawn):
+            self.randomization.redraw(redrawn)
+        if shift_m is not None and len(moved[-1]):
+            robots.position_m[:, :2] += shift_m
+            self.backend.write(moved[-1], robots.rows(moved[-1]))
+        if self.config.randomization.push_m_s and len(moved[0]):
+            self._push(moved[0], robots.rows(moved[0]))
+        observation = self._settle(None if any(map(len, (ids, commanded, *moved))) else state)
         return Transition(observation, reward, fell, truncated, final or observation)
 
     def trained_spec(self) -> PolicySpec:
@@ -209,7 +243,7 @@ class Go2Env:
         if saved["commands"].shape != curriculum.weights.shape:
             raise Go2Error("the command curriculum has other gaits or bins than the saved one")
         self._steps, curriculum.weights = saved["steps"], saved["commands"].to(self.device)
-        self.ground.levels[:] = levels[torch.arange(self.count) % len(levels)]
+        self.ground.levels[:] = levels[torch.arange(self.count, device=self.device) % len(levels)]
 
     def close(self) -> None:
         self.backend.close()
@@ -223,8 +257,9 @@ class Go2Env:
         diverged = ~((speeds < _WILDEST_SPEED) & others.sum(1).isfinite())
         if diverged.any():
             for name, values in vars(robots).items():
-                values[diverged] = getattr(self.state.robots, name)[diverged]
-            self._forces_n[diverged] = self.motors.motor_torque_nm[diverged] = 0.0
+                values.copy_(getattr(self.state.robots, name).where(diverged[:, None], values))
+            self._forces_n.masked_fill_(diverged[:, None, None], 0.0)
+            self.motors.motor_torque_nm.masked_fill_(diverged[:, None], 0.0)
         return diverged
 
     def _fallen(self, state: State) -> Tensor:
@@ -236,29 +271,9 @@ class Go2Env:
         along = (state.lin_vel[:, :2] * asked).sum(1) / speed.clamp(min=1e-6)
         self._progress_m += torch.stack([along, speed], 1) * state.dt_s
 
-    def _run_events(self, clock: Tensor, going: Tensor, robots: Robots) -> bool:
-        """New commands and dynamics, pushes and teleports. Returns whether the state may have changed."""
-        settings = self.config.randomization
-
-        def due(interval_s: float) -> Tensor:
-            return _where(going & (clock % self.config.steps(interval_s) == 0))
-
-        commanded, redrawn = due(self.config.commands.interval_s), due(settings.interval_s)
-        if len(commanded):
-            self.commands.redraw(commanded)
-        if len(redrawn):
-            self.randomization.redraw(redrawn)
-        leaving, arrivals_m = self.ground.teleport(robots.position_m)
-        leaving, arrivals_m = leaving[going[leaving]], arrivals_m[going[leaving]]
-        if len(leaving):
-            robots.position_m[leaving] = arrivals_m
-            self.backend.write(leaving, robots.rows(leaving))
-        pushed = due(settings.push_interval_s) if settings.push_m_s else leaving[:0]
-        if len(pushed):
-            moved = robots.rows(pushed)
-            moved.lin_vel_world[:, :2] += self.random.around_zero(self._push_m_s()[pushed], len(pushed), 2)
-            self.backend.write(pushed, moved)
-        return bool(len(commanded) or len(leaving) or len(pushed))
+    def _push(self, ids: Tensor, robots: Robots) -> None:
+        robots.lin_vel_world[:, :2] += self.random.around_zero(self._push_m_s()[ids], len(ids), 2)
+        self.backend.write(ids, robots)
 
     def _push_m_s(self) -> Tensor:
         settings, time_s = self.config.randomization, self._steps * self.config.policy.dt
@@ -277,7 +292,8 @@ class Go2Env:
         if self._senses_accel:
             at_rest = acceleration(robots, robots, 1.0, self.randomization.gravity_offset)
             self._accel = self._accel.index_copy(0, ids, at_rest)
-        self._head_start[ids], self._progress_m[ids] = 0, 0.0
+        self._head_start.index_fill_(0, ids, (self._steps - self._beat_began) % self._beat)
+        self._progress_m.index_fill_(0, ids, 0.0)
 
     def _starting_state(self, ids: Tensor) -> Robots:
         episode, random, count = self.config.episode, self.random, len(ids)
@@ -315,7 +331,7 @@ class Go2Env:
         noise = (
             self.random.around_zero(self._noise, self.count, len(self._noise)) if self.config.noise else None
         )
-        policy = self.pipeline.observe(sensors, state.commands, noise, remember)
+        policy = self.pipeline.observe(sensors, state.commands, noise, remember, state.gait)
         return sensors, Observation(policy, self.privileged.observe(state, self.randomization))
 
     def _settle(self, state: State | None = None, only: Tensor | None = None) -> Observation:

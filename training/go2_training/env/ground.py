@@ -31,8 +31,12 @@ class Ground:
         self.scan_points_m = _grid(config.scan_points, config.scan_spacing_m).to(device)
         if self.terrain is None:
             return
-        self.levels = self._draw_levels(*config.start_levels, count)
-        shares = torch.tensor([config.shares[name] for name in config.columns]).cumsum(0)
+        levels, shares = config.start_levels, torch.tensor([config.shares[name] for name in config.columns])
+        if config.center_span:
+            middle, span = len(shares) // 2, config.center_span
+            shares[: middle - span] = shares[middle + span :] = 0
+            levels = config.levels // 2 - span, config.levels // 2 + span - 1
+        self.levels, shares = self._draw_levels(*levels, count), shares.cumsum(0)
         self._columns = torch.bucketize((torch.arange(count) + 0.5) / count * shares[-1], shares).to(device)
         self._uneven = torch.tensor([name != "flat" for name in config.columns], device=device)[self._columns]
         self._footprint_m = _grid((9, 9), 0.1).to(device)
@@ -82,31 +86,28 @@ class Ground:
         config = self._config
         if self.terrain is None or not config.curriculum:
             return
-        down = fell | (asked_m > _LEAST_ASKED_M) & (walked_m < config.demote_below * asked_m)
-        # Less than half a tile may never have left the level centre.
-        up = ~down & (walked_m > self.terrain.tile_m / 2) & (walked_m >= config.promote_above * asked_m)
+        judged = asked_m > _LEAST_ASKED_M
+        down = fell | judged & (walked_m < config.demote_below * asked_m)
+        up = ~down & judged & (walked_m >= config.promote_above * asked_m)
         levels = (self.levels[ids] + up.long() - down.long()).clamp(min=0)
         # One that has beaten the hardest level goes to any, so that the easy ones are not forgotten.
         anywhere = self._draw_levels(0, config.levels - 1, len(ids))
         self.levels[ids] = torch.where(levels < config.levels, levels, anywhere)
 
-    def teleport(self, position_m: Tensor) -> tuple[Tensor, Tensor]:
-        """The robots that are about to leave their tile or the terrain, and where they go instead.
+    def teleport_m(self, position_m: Tensor) -> Tensor | None:
+        """How far to move the robots that are about to leave their tile or the terrain; (N, 2).
 
-        They go from one level margin to another, so their feet notice nothing.
+        They go from one level margin to another, so their feet notice nothing. A plane has no edge.
         """
         if self.terrain is None:
-            return self.levels[:0], position_m[:0]
+            return None
         xy_m, tile_m = position_m[:, :2], self.terrain.tile_m
         span_m: Tensor | float = self._tiles * tile_m
         if self._config.teleport == "tile":
             tiles = (xy_m / tile_m).floor().clamp(min=0).minimum(self._tiles - 1)
             xy_m, span_m = xy_m - tiles * tile_m, tile_m
         way = (xy_m < _EDGE_M).float() - (xy_m > span_m - _EDGE_M).float()
-        leaving = way.any(1).nonzero()[:, 0]
-        arrivals_m = position_m[leaving]
-        arrivals_m[:, :2] += way[leaving] * (span_m - 2 * _EDGE_M)
-        return leaving, arrivals_m
+        return way * (span_m - 2 * _EDGE_M)
 
     def _draw_levels(self, lowest: int, highest: int, count: int) -> Tensor:
         return self._random.uniform((lowest, highest + 1), count).long().clamp(max=highest)

@@ -13,7 +13,9 @@ class Random:
 
     def uniform(self, bounds: tuple[float | Tensor, float | Tensor], *shape: int) -> Tensor:
         low, high = bounds
-        return low + (high - low) * torch.rand(shape, generator=self.generator, device=self.device)
+        if isinstance(low, Tensor) or isinstance(high, Tensor):
+            return low + (high - low) * torch.rand(shape, generator=self.generator, device=self.device)
+        return torch.empty(shape, device=self.device).uniform_(low, high, generator=self.generator)
 
     def around_zero(self, reach: float | Tensor, *shape: int) -> Tensor:
         return self.uniform((-reach, reach), *shape)
@@ -23,4 +25,7 @@ class Random:
 
     def choose(self, weights: Tensor) -> Tensor:
         """A column for each row of weights."""
-        return torch.multinomial(weights, 1, generator=self.generator)[:, 0]
+        # torch.multinomial would check them, and a GPU would wait for that.
+        ends = weights.cumsum(1)
+        drawn = ends[:, -1:] * self.uniform((0.0, 1.0), len(ends), 1)
+        return (ends <= drawn).sum(1).clamp_(max=ends.shape[1] - 1)

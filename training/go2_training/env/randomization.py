@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from go2_policy.arrays import like
+from go2_policy.errors import Go2Error, known
 from go2_policy.robot.description import GRAVITY_M_S2
 from go2_training.backends.base import Backend
 from go2_training.env.config import EnvConfig, JointRanges
@@ -49,11 +50,34 @@ class Randomization:
             for name, ranges in self._config
             if isinstance(ranges, JointRanges)
         }
+        self._pinned: set[str] = set()
         self._gravity_steps = config.steps(self._config.gravity_interval_s)
         self._tilted_steps = round(self._config.gravity_share * self._gravity_steps)
         self.gravity_offset = torch.zeros(3, device=random.device)
         self.down = like((0.0, 0.0, -1.0), self.gravity_offset)
         self._redraw_bodies(torch.arange(config.count, device=random.device))
+
+    def pin(self, **values: Tensor) -> None:
+        """Give each robot its own value of these quantities, (N,) or (N, size), and draw them no more."""
+        count, given = len(self.values["friction"]), {}
+        for name, value in values.items():
+            target = self.values[known("randomised quantity", name, self.values)]
+            rows = torch.as_tensor(value).to(target)
+            if rows.shape not in ((count,), (count, 1), target.shape) or not rows.isfinite().all():
+                raise Go2Error(f"{name} needs finite values of shape {tuple(target.shape)}, or one a robot")
+            # The config knows what is physical.
+            type(self._config).parse({name: [float(rows.min()), float(rows.max())]}, "the pinned dynamics")
+            if name == "delay_ms" and rows.max() > self._config.delay_ms[1]:
+                raise Go2Error(f"a delay of {rows.max():g} ms needs env.randomization.delay_ms to reach it")
+            given[name] = rows.reshape(count, -1)
+        if "friction" in given and self._config.ground_friction is None:
+            given.setdefault("ground_friction", given["friction"])
+        for name, rows in given.items():
+            self.values[name][:] = rows
+        self._pinned.update(given)
+        self.feet_resist = self.feet_resist or any(name in given for name in _FEET)
+        if any(name in given for name in _BODY):
+            self._send_bodies(torch.arange(count, device=self._random.device))
 
     def redraw(self, ids: Tensor) -> None:
         self._draw(ids, _MOTORS)
@@ -75,6 +99,8 @@ class Randomization:
 
     def _draw(self, ids: Tensor, quantities: dict[str, tuple[int, int]]) -> None:
         for name, (size, draws) in quantities.items():
+            if name in self._pinned:
+                continue
             if name in self._known:
                 factor = 1 + self._random.around_zero(self._config.spread, len(ids), draws)
                 drawn = like(self._known[name], factor) * factor
@@ -84,9 +110,12 @@ class Randomization:
                 drawn = self._random.uniform(self._joint_ranges[name], len(ids), size)
             else:
                 drawn = self._random.uniform(getattr(self._config, name), len(ids), draws)
-            self.values[name][ids] = drawn.expand(-1, size)
+            self.values[name].index_copy_(0, ids, drawn.expand(-1, size))
 
     def _redraw_bodies(self, ids: Tensor) -> None:
         self._draw(ids, _BODY)
+        self._send_bodies(ids)
+
+    def _send_bodies(self, ids: Tensor) -> None:
         friction, ground, *rest = (self.values[name][ids] for name in _BODY)
         self._backend.set_bodies(ids, (friction + ground) / 2, *rest)

@@ -10,7 +10,7 @@ import math
 import torch
 from torch import Tensor
 
-from go2_policy.arrays import like
+from go2_policy.arrays import constant, like
 from go2_policy.pipeline.gait import GaitState
 from go2_policy.plugins import reward_term
 from go2_policy.robot.description import FOOT_RADIUS_M, FRONT_SIGNS, LEFT_SIGNS
@@ -18,6 +18,8 @@ from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD
 from go2_training.backends.base import FEET, LIMBS
 from go2_training.env.config import RewardConfig
 from go2_training.env.state import TOUCH_N, State
+
+_MIDDLE_RAD, _REACH_RAD = constant((Q_MAX_RAD + Q_MIN_RAD) / 2), constant((Q_MAX_RAD - Q_MIN_RAD) / 2)
 
 
 def _squares(values: Tensor) -> Tensor:
@@ -205,7 +207,7 @@ def dof_pos(state: State, config: RewardConfig) -> Tensor:
 def dof_pos_limits(state: State, config: RewardConfig) -> Tensor:
     """Σ of each joint's distance outside the central `soft_limit` of its range. [rad]"""
     q = state.robots.q
-    middle, reach = like((Q_MAX_RAD + Q_MIN_RAD) / 2, q), like((Q_MAX_RAD - Q_MIN_RAD) / 2, q)
+    middle, reach = like(_MIDDLE_RAD, q), like(_REACH_RAD, q)
     return ((q - middle).abs() - config.soft_limit * reach).clamp(min=0).sum(1)
 
 

@@ -51,7 +51,7 @@ class Rewards:
     def ramp(self, time_s: float) -> None:
         """Set the ramped weights for this much simulated time."""
         share = 0.1 + 0.9 * time_s / self._config.ramp_s if time_s < self._config.ramp_s else 1.0
-        self.weights = torch.where(self._ramped, self._full * share, self._full)
+        self.weights = self._full if share == 1 else torch.where(self._ramped, self._full * share, self._full)
 
     def terms(self, state: State) -> Tensor:
         """Unweighted, (N, terms)."""

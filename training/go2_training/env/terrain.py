@@ -28,6 +28,7 @@ class TerrainConfig(Schema):
         shares: The share of the robots on each kind of tile.
         variants: Tiles of each kind at each level. More of them spread the robots out.
         start_levels: The lowest and highest level to start on, counted from 0.
+        center_span: Start the robots only on the tiles within this many of the terrain's centre, both ways.
         curriculum: Whether robots move between levels.
         promote_above: A robot that covers this share of the commanded distance moves up a level.
             One that falls, or covers less than `demote_below`, moves down.
@@ -47,6 +48,7 @@ class TerrainConfig(Schema):
     variants: Annotated[int, Field(ge=1, le=16)] = 1
     levels: Annotated[int, Field(ge=1, le=32)] = 8
     start_levels: Tuple[int, int] = (0, 0)
+    center_span: Optional[Annotated[int, Field(ge=1)]] = None
     curriculum: bool = True
     promote_above: Annotated[float, Field(ge=0, le=1)] = 0.7
     demote_below: Annotated[float, Field(ge=0, le=1)] = 0.4
@@ -82,6 +84,12 @@ class TerrainConfig(Schema):
     def _consistent(self) -> TerrainConfig:
         if not 0 <= self.start_levels[0] <= self.start_levels[1] < self.levels:
             raise ValueError(f"start_levels must go from low to high within [0, {self.levels - 1}]")
+        if self.center_span and 2 * self.center_span > min(self.levels, len(self.columns)):
+            raise ValueError(
+                f"center_span must be at most half of {self.levels} levels and {len(self.columns)} columns"
+            )
+        if self.center_span and self.start_levels != (0, 0):
+            raise ValueError("center_span decides the first levels: leave out start_levels")
         if self.demote_below > self.promote_above:
             raise ValueError("demote_below must not be above promote_above")
         if self.start_within_m > self.tile_m / 2:

@@ -9,6 +9,7 @@ from typing import Any, Callable, Sequence
 import torch
 from torch import Tensor
 
+from go2_policy.arrays import like
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
 from go2_policy.pipeline.commands import TWIST
@@ -110,11 +111,12 @@ class LatentEnv(Go2Env):
     def step(self, action: Tensor) -> Transition:
         if self.transform:
             action = self._transformed(self.transform, action)
-        whole = self._head_start == 0  # An episode that began part-way had no time to succeed.
+        whole = self._head_start < self._beat  # An episode that began part-way had no time to succeed.
         result = super().step(action)
         ended = result.terminated | (result.truncated & whole)
-        succeeded = ~result.terminated & (self._final_misses < action.new_tensor(self.tolerances)).all(1)
-        self._outcomes += torch.cat([ended[:, None], succeeded[:, None], self._final_misses], 1)[ended].sum(0)
+        succeeded = ~result.terminated & (self._final_misses < like(self.tolerances, action)).all(1)
+        outcomes = torch.cat([ended[:, None], succeeded[:, None], self._final_misses], 1)
+        self._outcomes += outcomes.masked_fill(~ended[:, None], 0.0).sum(0)
         return result
 
     def outcomes(self, total: Callable[[Tensor], Tensor] = lambda sums: sums) -> dict[str, float]:

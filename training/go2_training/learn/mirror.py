@@ -27,6 +27,7 @@ class Mirror(NamedTuple):
     def of(self, columns: Tensor) -> Mirror:
         """For these columns alone, which are in rising order and hold each other's images."""
         columns = columns.to(self.order.device)
+        columns = columns.to(self.order.device)
         return Mirror(torch.searchsorted(columns, self.order[columns]), self.signs[columns])
 
 

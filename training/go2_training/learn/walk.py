@@ -47,7 +47,7 @@ class WalkTask(Task):
         curriculum.share(total)
         figures["curriculum/open"] = float(curriculum.weights.mean())
         figures["curriculum/terrain_level"] = float(self.env.ground.levels.float().mean())
-        return figures
+        return {**figures, **self.env.commands.metrics()}
 
     def export(self, actor: Any, origin: dict[str, Any]) -> Bundle:
         return make_bundle(self.env.trained_spec(), actor, origin)
