@@ -35,7 +35,7 @@ def test_the_base_install_walks_the_shipped_policy_and_prints_one_object(tmp_pat
 
 def test_a_policy_that_is_stopped_is_reported_as_a_fall_with_the_reason(tmp_path, capsys):
     policy = str(make_bundle(tmp_path, bias=30))
-    assert main(["sim", "--policy", policy, "--headless", "--seconds", "1", "--json"]) == 0
+    assert main(["sim", "--policy", policy, "--headless", "--seconds", "1", "--json"]) == 1
     report = json.loads(capsys.readouterr().out)
     assert report["fell"] and "runaway action" in report["reason"]
 

@@ -27,8 +27,12 @@ def test_the_stored_bundle_reproduces_its_vectors_and_runs():
     assert command.kp.tolist() == [30] * 12 and abs(command.q - [0, 0.8, -1.55] * 4).max() < 0.5
 
 
-def test_the_stored_log_replays(capsys):
-    assert main(["replay", str(STORED / "log.mcap"), "--tolerance", "1e-4", "--json"]) == 0
+@pytest.mark.parametrize(
+    "version, options", [("v1", []), ("v2", ["--policy", str(STORED / "run" / "bundle")])]
+)
+def test_the_stored_log_replays(capsys, version, options):
+    log = STORED.with_name(version) / "log.mcap"
+    assert main(["replay", str(log), *options, "--tolerance", "1e-4", "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
     assert (report["steps"], report["stop_reason"]) == (5, "emergency stop requested")
 

@@ -3,6 +3,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -161,3 +162,17 @@ def test_a_ros2_bag_gives_each_state_with_the_command_in_force(tmp_path, storage
 def test_a_bag_of_two_robots_is_refused(tmp_path):
     with pytest.raises(Go2Error, match="both /a/lowstate and /b/lowstate"):
         read(write_bag(tmp_path / "bag", "MCAP", ("/a/lowstate", "/b/lowstate")))
+
+
+def test_a_bag_in_several_files_is_joined_as_its_metadata_says_and_only_so(tmp_path):
+    bag = write_bag(tmp_path / "bag", "MCAP")
+    (bag / "bag.mcap").rename(bag / "bag_0.mcap")
+    for name in ("bag_1.mcap", "bag_2.mcap"):
+        (bag / name).symlink_to("bag_0.mcap")
+    metadata = yaml.safe_load((bag / "metadata.yaml").read_text())
+    metadata["rosbag2_bagfile_information"]["relative_file_paths"] = ["bag/bag_0.mcap", "bag_1.mcap"]
+    (bag / "metadata.yaml").write_text(yaml.safe_dump(metadata))
+    assert len(read(bag)) == 2 * 1020
+    (bag / "bag_1.mcap").unlink()
+    with pytest.raises(Go2Error, match=r"cannot read .*bag_1"):
+        read(bag)

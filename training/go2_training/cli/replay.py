@@ -17,25 +17,29 @@ from go2_policy.errors import Go2Error
 from go2_policy.recording.log import read_log
 from go2_policy.recording.overview import Overview
 from go2_policy.recording.replay import TOLERANCE, Replay
+from go2_sim_bridge.view import FIRST_PORT, check_port
 
 
 @dataclass
 class Arguments:
     """Run a log's states through its bundle again, and say what happened in it.
 
-    The exit status is 1 if the policy does not give what was recorded.
+    The exit status is 1 if the policy does not give what was recorded, or is not on this computer, or if
+    part of the log is missing.
     """
 
     log: tyro.conf.Positional[Path]
     """A recording, a ros2 bag of /lowstate and /lowcmd, or a CSV file."""
     policy: Optional[Path] = None
-    """A bundle to run in place of the one inside the recording."""
+    """A bundle to run in place of the one that the recording names."""
     tolerance: float = TOLERANCE
     """The largest difference that counts as none."""
     plot: Optional[Path] = None
     """Draw tracking, torques, contacts, timing and stops into this .png, .svg or .pdf."""
     view: bool = False
     """Play the run in the browser, until Ctrl-C."""
+    port: int = FIRST_PORT
+    """The view takes the first free port from this one."""
     video: Optional[Path] = None
     """Film the run into this .gif or .mp4."""
     json: bool = False
@@ -49,9 +53,10 @@ def _report(run: Overview, replay: Replay) -> dict[str, Any]:
         "states": run.states,
         "robot": run.about.get("robot"),
         "bundles": replay.bundles,
+        "bundles_missing": replay.missing,
         "steps": replay.steps,
         "steps_skipped": replay.skipped,
-        "matches": replay.first is None if replay.steps else None,
+        "matches": False if replay.first else (bool(replay.steps) and not replay.missing) or None,
         "max_difference": replay.largest if replay.steps else None,
         "first_difference": replay.first and replay.first._asdict(),
         "transitions": [change._asdict() for change in run.changes],
@@ -65,6 +70,11 @@ def _outcome(replay: Replay) -> str:
         step, time_s, term, part, recorded, replayed = replay.first
         what = f"{term} ({part}) was {recorded:.8g}, and is now {replayed:.8g}"
         return f"the first difference is in step {step}, at {time_s:.3f} s: {what}"
+    if replay.missing:
+        return (
+            f"the policy {replay.missing[0][:12]} is not in the log or on this computer, so its steps are "
+            "not replayed: get that bundle from whoever recorded this, and name it with --policy"
+        )
     if not replay.steps:
         return "no policy steps to replay"
     skipped = f"; the log lacks the past of {replay.skipped} more" * bool(replay.skipped)
@@ -74,7 +84,7 @@ def _outcome(replay: Replay) -> str:
 def _text(report: dict[str, Any], replay: Replay) -> str:
     lines = [f"{report['seconds']:.1f} s, {report['states']} states"]
     lines[0] += f", of a {report['robot']} robot" * bool(report["robot"])
-    lines += [f"bundle {x['path']} (sha256 {x['sha256'][:12]})" for x in report["bundles"]]
+    lines += [f"bundle {x['name']} (sha256 {x['sha256'][:12]})" for x in report["bundles"]]
     lines += [f"{x['time_s']:9.3f} s  {x['mode']}  {x['reason']}".rstrip() for x in report["transitions"]]
     lines += [*(f"warning: {x}" for x in report["warnings"]), _outcome(replay)]
     return "\n".join(line if line.isprintable() else ascii(line) for line in lines)
@@ -92,13 +102,14 @@ def _show(run: Overview, args: Arguments) -> None:
     if args.view:
         from go2_sim_bridge.view.player import play
 
-        play(recordings)
+        play(recordings, args.port)
 
 
 def main(argv: list[str]) -> int:
     args = parse_arguments(Arguments, "replay", argv)
     if not 0 <= args.tolerance < math.inf:
         raise Go2Error(f"--tolerance is {args.tolerance}: give a number from 0 up")
+    check_port(args.port)
     run, replay = Overview(), Replay(Bundle.load(args.policy) if args.policy else None, args.tolerance)
     for block in read_log(args.log):
         run.see(block)
@@ -114,4 +125,4 @@ def main(argv: list[str]) -> int:
     sys.stdout.flush()
     if args.view or args.video:
         _show(run, args)
-    return int(replay.first is not None)
+    return int(bool(replay.first or replay.missing or run.notes))

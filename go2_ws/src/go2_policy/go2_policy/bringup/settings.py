@@ -87,6 +87,7 @@ _TABLE = (
     Setting("dds_domain", 0, "The robot's DDS domain, which is apart from ROS_DOMAIN_ID.", _BOTH, in_sim=1,
             span=(0, MAX_DOMAIN)),
     Setting("record", "", "Write an MCAP log to this new file, or into this folder."),
+    Setting("record_weights", False, "Put the policy itself in logs, for replay on another computer."),
     Setting("lockstep", False, "Simulation only: the robot waits for the controller at each step.", _BOTH),
     Setting("shadow", False, "Run the policy on live state, and write nothing to the robot."),
     Setting("use_sim_time", False, "Simulation only: stamp messages by /clock.", (POLICY_NODE, TEAM_NODE),

@@ -35,7 +35,7 @@ def _make_runner(node: Node, settings: dict[str, Any]) -> Runner:
     return Runner(Supervisor(link, bundle, limits, options), where=f"DDS domain {domain} on {interface}")
 
 
-def run() -> None:
+def run() -> int:
     # First, so that ROS's and DDS's threads inherit it: the loop waits on their packets, locks and GIL.
     raise_priority(HELPER_PRIORITY)
     with ros_node(POLICY_NODE, argv=sys.argv) as node, node_claims(node.get_namespace()):
@@ -48,6 +48,9 @@ def run() -> None:
         SensorPublisher(node, runner, settings)
         health = HealthPublisher(node, runner)
         motions = contextlib.closing(MotionServer(node, runner))
-        with motions, Recorder(runner.core, settings["record"]), serving(node, on_failure=runner.interrupt):
+        simulated = settings["interface"] == "lo"
+        recorder = Recorder(runner.core, settings["record"], settings["record_weights"], simulated)
+        with motions, recorder, serving(node, on_failure=runner.interrupt):
             runner.run()
         health.publish()
+    return int(recorder.lost)

@@ -11,7 +11,7 @@ from typing import Iterator, NamedTuple
 
 from mcap import records
 from mcap.exceptions import EndOfFile, RecordLengthLimitExceeded
-from mcap.stream_reader import StreamReader, breakup_chunk
+from mcap.stream_reader import CRCValidationError, StreamReader, breakup_chunk
 
 from go2_policy.errors import Go2Error
 from go2_policy.recording.messages import FORMAT_VERSION, METADATA
@@ -27,19 +27,31 @@ class Raw(NamedTuple):
     payload: bytes
 
 
+def _chunk_records(chunk: records.Chunk) -> list[records.McapRecord]:
+    if chunk.uncompressed_size > MAX_CHUNK_BYTES:
+        raise ValueError(f"a chunk is over the limit of {MAX_CHUNK_BYTES >> 20} MiB")
+    return breakup_chunk(chunk, validate_crc=True)
+
+
 def _mcap_records(path: Path, notes: list[str]) -> Iterator[records.McapRecord]:
-    """From the start, since a file that was cut off has no index."""
-    size = os.path.getsize(path)
+    """From the start, since a file that was cut off has no index. A damaged chunk costs only itself."""
+    size, messages, skipped = os.path.getsize(path), 0, False
     with open(path, "rb") as file:
         try:
-            for record in StreamReader(file, emit_chunks=True, record_size_limit=size).records:
-                if not isinstance(record, records.Chunk):
-                    yield record
-                elif record.uncompressed_size > MAX_CHUNK_BYTES:
-                    raise ValueError(f"a chunk is over the limit of {MAX_CHUNK_BYTES >> 20} MiB")
-                else:
-                    yield from breakup_chunk(record, validate_crc=True)
-        except Exception as error:  # mcap passes on struct's, zstandard's and lz4's.
+            reader = StreamReader(file, emit_chunks=True, validate_crcs=True, record_size_limit=size)
+            for record in reader.records:
+                if isinstance(record, records.Statistics) and record.message_count > messages and not skipped:
+                    raise ValueError(f"{record.message_count - messages} messages are missing")
+                try:
+                    inside = _chunk_records(record) if isinstance(record, records.Chunk) else [record]
+                except Exception as error:  # mcap passes on struct's, zstandard's and lz4's.
+                    notes.append(f"{path.name} is damaged near byte {file.tell()}: {error}")
+                    skipped, inside = True, []
+                messages += sum(isinstance(each, records.Message) for each in inside)
+                yield from inside
+        except CRCValidationError:  # Of the whole file, so all of it has been read.
+            notes += [] if skipped else [f"{path.name} is damaged: its checksum is wrong"]
+        except Exception as error:
             cut = isinstance(error, (EndOfFile, RecordLengthLimitExceeded, struct.error)) or not file.read(1)
             notes.append(
                 f"{path.name} is {'cut off' if cut else f'damaged ({error})'}, and was read that far"

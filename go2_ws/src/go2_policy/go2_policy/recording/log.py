@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import itertools
 import os
-import re
 from pathlib import Path
 from typing import Iterator
 
 import numpy as np
 
 from go2_policy.errors import Go2Error
+from go2_policy.files import read_yaml
 from go2_policy.recording.bags import assemble
 from go2_policy.recording.blocks import Block, Samples
 from go2_policy.recording.containers import MCAP_MAGIC, SQLITE_MAGIC, read_mcap, read_sqlite
@@ -21,13 +21,21 @@ GAP_PERIODS = 3.5
 
 
 def _bag_files(folder: Path) -> list[Path]:
-    """In the order of rosbag2's numbering."""
+    """Files are one log only if a bag's metadata.yaml lists them together."""
+    if (folder / "metadata.yaml").is_file():
+        bag = read_yaml(folder / "metadata.yaml").get("rosbag2_bagfile_information")
+        names = bag.get("relative_file_paths") if isinstance(bag, dict) else None
+        if names and isinstance(names, list):
+            return [folder / Path(str(name)).name for name in names]  # Early bags put their folder first.
     files = [file for file in folder.iterdir() if file.suffix in (".mcap", ".db3", ".zstd")]
     if not files:
         raise Go2Error(f"{folder} holds no .mcap or .db3 file: name a log, or a ros2 bag's folder")
-    if len({re.sub(r"_\d+$", "", file.stem) for file in files}) > 1:
-        raise Go2Error(f"{folder} holds several logs: name one, such as {max(files)}")
-    return sorted(files, key=lambda file: (len(file.name), file.name))
+    if len(files) > 1:
+        raise Go2Error(
+            f"{folder} holds several logs: name one, such as {max(files)} "
+            "(if they are one bag, `ros2 bag reindex` writes the metadata.yaml that says so)"
+        )
+    return files
 
 
 def _magic(path: Path) -> bytes:
@@ -53,7 +61,7 @@ def read_log(path: str | Path) -> Iterator[Block]:
         else:
             yield from read_csv(files[0])
     except OSError as error:
-        raise Go2Error(f"cannot read {path}: {error.strerror}") from None
+        raise Go2Error(f"cannot read {error.filename or path!s:.200}: {error.strerror}") from None
 
 
 class Flaws:

@@ -1,18 +1,18 @@
 """The process that writes logs, so that no disk or compressor ever holds the controller's interpreter.
 
-It outlives a killed controller and finishes its files. It is run as a script, and imports nothing of ours.
-Its argument is JSON, and its input is frames.
+It outlives a killed controller and finishes its files.
 """
 
 from __future__ import annotations
 
 import contextlib
+import io
 import json
 import os
+import pickle
 import select
 import signal
 import struct
-import sys
 import time
 from collections import deque
 from pathlib import Path
@@ -20,8 +20,12 @@ from typing import IO, Any, Iterable, Iterator, NamedTuple
 
 from mcap.writer import Writer
 
+from go2_policy.errors import Go2Error, say
+from go2_policy.files import write_atomic, write_folder
+from go2_policy.recording.paths import timed_name
+
 HEADER = struct.Struct("<BBQI")  # Topic, flags, time in ns, payload size.
-GOODBYE = 255
+POLICY, GOODBYE = 254, 255  # No topics. The first carries a bundle's hash and files, pickled.
 STICKY = 1  # It stays in force after it has left the last 30 s.
 STOP = 2
 KEPT_NS, AFTERMATH_NS = 30 * 10**9, 10**9
@@ -37,9 +41,23 @@ class Frame(NamedTuple):
     payload: bytes
 
 
-def _say(text: str) -> None:
-    with contextlib.suppress(OSError):
-        print(f"go2: {text}", file=sys.stderr, flush=True)
+class Policies:
+    """Logs name a bundle by its hash. A copy is kept on this computer once any log has been written."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = Path(folder)
+        self._waiting: dict[str, dict[str, bytes]] = {}
+
+    def add(self, payload: bytes) -> None:
+        self._waiting.update([pickle.loads(payload)])
+
+    def keep(self) -> None:
+        while self._waiting:
+            sha256, files = self._waiting.popitem()
+            try:
+                write_folder(self._folder / sha256, files)
+            except Go2Error as error:
+                say(f"{error}: to replay the log, name its bundle with --policy")
 
 
 class LogFile:
@@ -47,7 +65,7 @@ class LogFile:
 
     def __init__(self, file: IO[bytes], name: str, setup: dict[str, Any]) -> None:
         self._file, self._name, self.failed = file, name, False
-        self._writer = Writer(file)
+        self._writer = Writer(file, enable_data_crcs=True)
         self._channels = []
         with self._guarded():
             self._writer.start("ros2")
@@ -63,7 +81,7 @@ class LogFile:
             yield
         except OSError as error:
             if not self.failed:
-                _say(f"the recording {self._name} has ended: {error.strerror}")
+                say(f"the recording {self._name} has ended: {error.strerror}")
             self.failed = True
 
     def write(self, frames: Iterable[Frame], flush: bool = False) -> None:
@@ -74,17 +92,22 @@ class LogFile:
                 if flush:
                     self._writer.flush()
 
-    def close(self) -> None:
-        with self._guarded(), self._file:
-            if not self.failed:
+    def finish(self) -> None:
+        if not self.failed:
+            with self._guarded():
                 self._writer.finish()
+
+    def close(self) -> None:
+        self.finish()
+        with self._guarded():
+            self._file.close()
 
 
 class Recent:
     """The last 30 s, saved a second after a stop."""
 
-    def __init__(self, setup: dict[str, Any]) -> None:
-        self._setup = setup
+    def __init__(self, setup: dict[str, Any], policies: Policies) -> None:
+        self._setup, self._policies = setup, policies
         self._frames: deque[Frame] = deque()
         self._in_force: dict[int, Frame] = {}
         self.stopped_ns: int | None = None
@@ -105,22 +128,26 @@ class Recent:
     def save(self) -> None:
         self.stopped_ns = None
         folder, start_ns = Path(self._setup["stops"]), self._frames[0].time_ns
-        path = folder / f"stop-{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() // 1000 % 10**6:06}.mcap"
+        # Numbered, since a robot's clock may start in 1970 each morning.
+        earlier = sorted(folder.glob(f"stop-{'[0-9]' * 6}-????????-??????-??????.mcap"))
+        number = 1 + int(earlier[-1].name.split("-")[1]) if earlier else 1
+        path, file = folder / timed_name(f"stop-{number:06}"), io.BytesIO()
+        log = LogFile(file, str(path), self._setup)
+        log.write([*(x._replace(time_ns=start_ns) for x in self._in_force.values()), *self._frames])
+        log.finish()
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            log = LogFile(path.open("xb"), str(path), self._setup)
-            log.write([*(x._replace(time_ns=start_ns) for x in self._in_force.values()), *self._frames])
-            log.close()
-            if not log.failed:
-                _say(f"what led to the stop is in {path}")
-                for old in sorted(folder.glob("stop-????????-??????-??????.mcap"))[:-KEPT_STOPS]:
-                    if old != path:  # A robot's clock may have jumped back.
-                        old.unlink()
-        except OSError as error:
-            _say(f"cannot save what led to the stop in {folder}: {error.strerror}")
+            write_atomic(path, file.getvalue())
+        except Go2Error as error:
+            say(f"what led to the stop is not saved: {error}")
+            return
+        say(f"what led to the stop is in {path}")
+        self._policies.keep()
+        for old in earlier[: 1 - KEPT_STOPS]:
+            with contextlib.suppress(OSError):
+                old.unlink()
 
 
-def _batches() -> Iterator[list[Frame]]:
+def _batches(fd: int) -> Iterator[list[Frame]]:
     """The frames that have come, at least once in `_FLUSH_S`, until the input ends."""
     data = bytearray()
     while True:
@@ -134,28 +161,32 @@ def _batches() -> Iterator[list[Frame]]:
             start = end
         del data[:start]
         yield frames
-        if select.select([0], [], [], _FLUSH_S)[0]:
-            more = os.read(0, 1 << 20)
+        if select.select([fd], [], [], _FLUSH_S)[0]:
+            more = os.read(fd, 1 << 20)
             if not more:
                 return
             data += more
 
 
-def main() -> None:
+def run(inbox: IO[bytes], _: IO[bytes], setup_json: str) -> int:
+    """Write the frames that come in. The exit status is 1 if the recording is not whole."""
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)  # The robot's lying down belongs in the log.
-    with contextlib.suppress(AttributeError, OSError):
-        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
-    setup = json.loads(sys.argv[1])
+    setup = json.loads(setup_json)
     log = LogFile(os.fdopen(setup["fd"], "wb"), setup["path"], setup) if setup["path"] else None
-    recent, last, parted, flushed_s = Recent(setup), None, False, 0.0
-    for frames in _batches():
-        if frames and frames[-1].topic == GOODBYE:
-            parted, frames = True, frames[:-1]
+    policies = Policies(setup["policies"])
+    recent, last, parted, flushed_s = Recent(setup, policies), None, False, 0.0
+    for frames in _batches(inbox.fileno()):
+        for frame in frames:
+            parted |= frame.topic == GOODBYE
+            if frame.topic == POLICY:
+                policies.add(frame.payload)
+        frames = [frame for frame in frames if frame.topic < POLICY]
         if log:
             due = time.monotonic() - flushed_s >= _FLUSH_S
             log.write(frames, flush=due or any(frame.flags & STOP for frame in frames))
             flushed_s = time.monotonic() if due else flushed_s
+            policies.keep()
         for last in frames:
             recent.add(last)
     if last and not parted:
@@ -170,7 +201,4 @@ def main() -> None:
             os.unlink(setup["path"])  # No robot was heard; do not stand in the way of the next try.
     if recent.stopped_ns is not None:
         recent.save()
-
-
-if __name__ == "__main__":
-    main()
+    return int(bool(log and log.failed))

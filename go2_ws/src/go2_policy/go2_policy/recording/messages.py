@@ -10,7 +10,7 @@ import numpy as np
 from go2_policy.link.base import LowState
 from go2_policy.link.layout import CDR_LITTLE_ENDIAN, HEAD, LOW_CMD, LOW_STATE, STRUCT_NAMES, Layout, Message
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 METADATA = "go2_log"
 
 _ROS_NUMBERS = {"u1": "uint8", "u2": "uint16", "u4": "uint32", "i2": "int16", "i4": "int32", "f4": "float32"}
@@ -78,7 +78,15 @@ TRANSITION = Topic(
 BUNDLE = Topic(
     "/recorded/bundle",
     "go2_log/msg/Bundle",
-    "string path\nstring sha256\nstring spec_json\nuint8[] onnx\nuint8[] vectors_npz\n",
+    """\
+# Of its folder. Version 1 had the whole path here.
+string name
+string sha256
+# The policy itself, if that was asked for; else empty.
+string spec_json
+uint8[] onnx
+uint8[] vectors_npz
+""",
 )
 NOTE = Topic("/recorded/note", "std_msgs/msg/String", "string data\n")
 TOPICS = (STATE, COMMAND, STEP, TRANSITION, BUNDLE, NOTE)

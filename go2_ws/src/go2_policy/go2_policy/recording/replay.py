@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import math
+import re
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +13,13 @@ import numpy as np
 from go2_policy.bundle.bundle import Bundle, BundleSpec
 from go2_policy.bundle.controller import Controller
 from go2_policy.bundle.vectors import unpack_vectors
+from go2_policy.bundle.verdict import bundle_sha256
 from go2_policy.errors import BundleError
 from go2_policy.pipeline.commands import COMMAND_NAMES, Command
 from go2_policy.pipeline.reference import WIDTH
 from go2_policy.recording.blocks import Block, Samples, Step
+from go2_policy.recording.paths import policies_folder
+from go2_policy.resources import shipped
 from go2_policy.robot.joints import JOINT_NAMES
 from go2_policy.robot.state import RobotState
 
@@ -32,20 +37,30 @@ class Difference(NamedTuple):
     replayed: float
 
 
-def recorded_bundle(message: dict[str, Any]) -> Bundle:
-    try:
-        spec = BundleSpec.parse(json.loads(message["spec_json"]), "policy.yaml")
-        return Bundle(spec, message["onnx"].tobytes(), unpack_vectors(message["vectors_npz"].tobytes()))
-    except ValueError as error:
-        raise BundleError(f"the bundle in this log does not load ({error}): name one with --policy") from None
+def recorded_bundle(message: dict[str, Any]) -> Bundle | None:
+    """The log's own copy, else the one kept when it was recorded here, else a shipped one with its hash."""
+    if len(message["onnx"]):
+        try:
+            spec = BundleSpec.parse(json.loads(message["spec_json"]), "policy.yaml")
+            return Bundle(spec, message["onnx"].tobytes(), unpack_vectors(message["vectors_npz"].tobytes()))
+        except ValueError as error:
+            raise BundleError(
+                f"the bundle in this log does not load ({error}): name one with --policy"
+            ) from None
+    sha256 = message["sha256"]
+    if re.fullmatch("[0-9a-f]{64}", sha256) and (policies_folder() / sha256).is_dir():
+        return Bundle.load(policies_folder() / sha256)
+    bundles = (Bundle.load(file.parent) for file in sorted(shipped("models").glob("*/policy.yaml")))
+    return next((bundle for bundle in bundles if bundle_sha256(bundle) == sha256), None)
 
 
 class Replay:
-    """Show it a log's blocks in order. Without `bundle`, it runs those that the log holds.
+    """Show it a log's blocks in order. Without `bundle`, it runs those that the log names.
 
     Attributes:
         skipped: Steps whose past the log lacks: a few at its start or after lost messages.
-        bundles: The path and hash of each bundle that was recorded.
+        bundles: The name and hash of each bundle that was recorded.
+        missing: The hashes of those that this computer lacks, whose steps are left out.
     """
 
     def __init__(self, bundle: Bundle | None = None, tolerance: float = TOLERANCE) -> None:
@@ -54,6 +69,8 @@ class Replay:
         self.largest = 0.0
         self.first: Difference | None = None
         self.bundles: list[dict[str, str]] = []
+        self.missing: list[str] = []
+        self._found: dict[str, Bundle | None] = {}
         self._message: dict[str, Any] | None = None
         self._next: int | None = None
 
@@ -61,6 +78,8 @@ class Replay:
         for step in block.steps:
             if step.bundle is not self._message:
                 self._load(step.bundle)
+            if step.bundle["sha256"] in self.missing:
+                continue
             if self._catch_up(step.fields):
                 self._repeat(step, block.samples[step.row])
             else:
@@ -68,8 +87,14 @@ class Replay:
 
     def _load(self, message: dict[str, Any]) -> None:
         self._message, self._next = message, None
-        self.bundles.append({key: message[key] for key in ("path", "sha256")})
-        self._controller = Controller(self._given or recorded_bundle(message))
+        sha256 = message["sha256"]
+        if sha256 not in self._found:
+            self.bundles.append({"name": PurePath(message["name"]).name, "sha256": sha256})
+            self._found[sha256] = self._given or recorded_bundle(message)
+            self.missing += [] if self._found[sha256] else [sha256]
+        if not (bundle := self._found[sha256]):
+            return
+        self._controller = Controller(bundle)
         spec = self._controller.bundle.spec
         ages = {0: "", 1: ", 1 step ago"}
         self._labels = [(x.term, x.part + ages.get(x.age, f", {x.age} steps ago")) for x in spec.slots()]

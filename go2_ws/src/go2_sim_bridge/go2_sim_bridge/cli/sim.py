@@ -38,7 +38,10 @@ _GIVE_UP_S = 2.0
 
 @dataclass
 class Arguments:
-    """Walk a policy in simulation, through the controller and the safety checks that run on the robot."""
+    """Walk a policy in simulation, through the controller and the safety checks that run on the robot.
+
+    The exit status is 1 if it fell, never walked, or lost part of its recording.
+    """
 
     policy: str = "default"
     """A bundle's folder, or a shipped bundle's name."""
@@ -70,8 +73,10 @@ class Arguments:
     """motor_pd, host_pd or actuator_net."""
     actuator_net: Path | None = None
     """The net for that torque mode."""
-    record: Path | None = None
+    record: str | None = None
     """Write an MCAP log to this new file, or into this folder."""
+    record_weights: bool = False
+    """Put the policy itself in the log, for replay on another computer."""
     json: bool = False
     """Print the outcome as one JSON object."""
 
@@ -123,14 +128,15 @@ def _play(
 
 def _summary(report: dict[str, Any]) -> str:
     text = f"{report['distance_m']:.2f} m in {report['seconds']:.1f} s of simulated time"
-    return "; ".join(filter(None, (text, "it fell" if report["fell"] else "no fall", report["reason"])))
+    outcome = "it fell" if report["fell"] else "no fall" if report["walked"] else "it never walked"
+    return "; ".join(filter(None, (text, outcome, report["reason"])))
 
 
 def main(argv: list[str]) -> int:
     args = parse_arguments(Arguments, "sim", argv)
     session = _session(args)
     with contextlib.ExitStack() as cleanup:
-        cleanup.enter_context(Recorder(session.runner.core, args.record))
+        recorder = cleanup.enter_context(Recorder(session.runner.core, args.record, args.record_weights))
         cleanup.callback(session.runner.close)
         for number in (signal.SIGINT, signal.SIGTERM):
             before = signal.signal(number, lambda *_: session.runner.interrupt())
@@ -146,5 +152,6 @@ def main(argv: list[str]) -> int:
         with Console(session.runner, sys.stderr if args.json else sys.stdout) as console:
             _play(session, args, console, window, view)
         report = session.report()
+    report.update(walked=session.started_s is not None, recording_lost=recorder.lost)
     print(json.dumps(report) if args.json else _summary(report))
-    return 0
+    return int(session.fell or not report["walked"] or recorder.lost)
