@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import pickletools
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable, NamedTuple
 
 from go2_policy.errors import Go2Error
 
@@ -20,7 +20,21 @@ _CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False}
 _SEQUENCES = ("EMPTY_LIST", "EMPTY_TUPLE", "LIST", "TUPLE", "TUPLE1", "TUPLE2", "TUPLE3")
 
 
-def _run(data: bytes) -> Any:
+class Named(NamedTuple):
+    """A class or function that a pickle refers to."""
+
+    module: str
+    name: str
+
+
+Build = Callable[[Named, list], Any]
+"""What to put in place of a call with these arguments."""
+
+STORED = Named("", "persistent_id")
+"""The callee for data that a pickle keeps outside itself."""
+
+
+def _run(data: bytes, build: Build) -> Any:
     stack: list[Any] = []
     marks: list[int] = []
     memo: dict[Any, Any] = {}
@@ -40,12 +54,22 @@ def _run(data: bytes) -> Any:
         taken, stack[start:] = stack[start:], []
         if name == "STOP":
             return taken[0]
-        if opcode.stack_after:
-            stack.append(memo[argument] if name.endswith("GET") else _result(name, argument, taken))
+        if name.endswith("GET"):
+            stack.append(memo[argument])
+        elif opcode.stack_after:
+            stack.append(_result(name, argument, taken, build))
     raise ValueError(f"its first record has more than {MAX_OPCODES} opcodes")
 
 
-def _result(name: str, argument: Any, taken: list[Any]) -> Any:
+def _result(name: str, argument: Any, taken: list[Any], build: Build) -> Any:
+    if name in ("GLOBAL", "STACK_GLOBAL"):
+        return Named(*(taken or argument.split(" ", 1)))
+    if name == "BINPERSID":
+        return build(STORED, taken[0])
+    if name == "REDUCE" and isinstance(taken[0], Named):
+        return {} if taken == [Named("collections", "OrderedDict"), []] else build(*taken)
+    if name == "BUILD" and isinstance(taken[0], dict):
+        return taken[0]
     if name in _SEQUENCES:
         return taken
     if name in ("EMPTY_DICT", "DICT"):
@@ -73,14 +97,19 @@ def _check_extent(value: Any) -> None:
             pending += [(item, depth + 1) for item in (value.values() if isinstance(value, dict) else value)]
 
 
+def parse(data: bytes, source: Path, build: Build = lambda callee, arguments: OPAQUE) -> Any:
+    """The first record. Tuples become lists, and mappings keep only their text keys."""
+    try:
+        value = _run(data, build)
+        _check_extent(value)
+    except (ValueError, LookupError, TypeError, OverflowError) as error:
+        raise Go2Error(f"{source} is not a readable pickle: {error}") from None
+    return value
+
+
 def read_first_record(path: Path) -> Any:
-    """Tuples become lists, and mappings keep only their text keys."""
     try:
         with open(path, "rb") as file:
-            value = _run(file.read(MAX_BYTES))
-        _check_extent(value)
+            return parse(file.read(MAX_BYTES), path)
     except OSError as error:
         raise Go2Error(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, LookupError) as error:
-        raise Go2Error(f"{path} is not a readable pickle: {error}") from None
-    return value
