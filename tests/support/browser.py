@@ -29,6 +29,7 @@ for (const name of ["drawArrays", "drawElements", "drawArraysInstanced", "drawEl
 _ONE_PICTURE = """async () => {
   window.drawing = true;
   window.__viserMutable.requestRender();
+  document.getElementById("go2-old").hidden = true;  // Drawing it takes that long.
   for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
   window.paused = [];
 }
@@ -60,7 +61,7 @@ def address_in(read):
     return eventually(lambda: re.search(r"view: (http://localhost:\d+)", read()))[1]
 
 
-def open_page(browser, address, size=(1100, 720), scale=1):
+def open_page(browser, address, size=(720, 540), scale=1):
     page = browser.new_page(viewport=dict(zip(("width", "height"), size)), device_scale_factor=scale)
     page.set_default_timeout(120_000)
     page.add_init_script(_FEW_FRAMES)
@@ -70,18 +71,27 @@ def open_page(browser, address, size=(1100, 720), scale=1):
     return page
 
 
+def unfold(page):
+    page.evaluate("document.querySelectorAll('details').forEach(group => group.open = true)")
+
+
 def banner(page):
-    return page.locator("#go2-banner").inner_text()
+    return page.evaluate("document.getElementById('go2-banner').innerText")
+
+
+def is_old(page):
+    return page.evaluate("getComputedStyle(document.getElementById('go2-old')).opacity") != "0"
 
 
 def click(page, label):
     """Without the wait for a still picture, which takes seconds on a software renderer."""
-    page.get_by_role("button", name=label, exact=True).dispatch_event("click")
+    page.locator(f"xpath=//button[.='{label}']").first.dispatch_event("click")
 
 
 def screenshot(page, path):
     page.evaluate(_ONE_PICTURE)
     picture = page.screenshot(path=path)
+    page.evaluate("document.getElementById('go2-old').hidden = false")
     page.evaluate("drawing = false; paused.forEach(requestAnimationFrame); paused = null")
     return Image.open(io.BytesIO(picture))
 
@@ -89,5 +99,5 @@ def screenshot(page, path):
 def dark_share(page, path):
     """How much of the middle of the scene is as dark as only the robot's black parts are."""
     picture = np.asarray(screenshot(page, path).convert("L"))
-    height, width = picture.shape
-    return (picture[height // 3 : 3 * height // 4, int(0.3 * width) : int(0.68 * width)] < 90).mean()
+    x, y, width, height = map(int, page.locator("#root").bounding_box().values())
+    return (picture[y + 2 * height // 5 : y + 3 * height // 4, x + width // 4 : x + width] < 90).mean()

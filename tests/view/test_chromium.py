@@ -8,13 +8,21 @@ import pytest
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.robot.joints import LEGS
-from support.browser import address_in, banner, chromium, click, dark_share, open_page, screenshot
-from support.bundles import make_bundle
+from support.browser import address_in, banner, chromium, click, dark_share, is_old, open_page, unfold
 from support.rig import is_damping
 from support.ros import Running
-from support.view import NO_BROWSER, Watched, until
+from support.view import NO_BROWSER, Tab, Watched, hold_clips, until
 
 HOSTILE = "<img src=x onerror=alert(1)>"
+SIDES = (("left", "right"), ("top", "bottom"))
+NOTE_CHANGES = """() => {
+  const send = WebSocket.prototype.send;
+  window.changes = [];
+  WebSocket.prototype.send = function (text) {
+    changes.push(...(JSON.parse(text).changed ?? []));
+    send.call(this, text);
+  };
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -45,93 +53,199 @@ def plotted_gait(page):
     return gait_of(contacts[30:])
 
 
-def set_number(page, label, value):
-    field = page.locator(f"xpath=//label[.='{label}']/following::input[@type='text'][1]")
-    field.fill(str(value), force=True)
-    field.blur()
+@pytest.fixture(scope="module")
+def opened(browser):
+    with Watched(Bundle.load("default")).running() as sim, open_page(browser, sim.address) as page:
+        page.evaluate(NOTE_CHANGES)
+        unfold(page)
+        yield sim, page
 
 
-def test_the_page_draws_the_robot_a_key_walks_it_a_button_changes_its_gait_and_stop_damps_it(
+@pytest.fixture
+def driven(opened):
+    """The one session, walking on the spot in its own gait."""
+    sim, page = opened
+    for label in ("Halt", "Defaults"):
+        click(page, label)
+    follow_next(sim, page)
+    until(lambda: sim.twist == (0, 0, 0))
+    return opened
+
+
+def follow_next(sim, page):
+    """Gives the steps that were offered."""
+    steps, end_s = [], sim.robot.time_s + 20
+
+    def step():
+        if label := page.evaluate("(b => (b.click(), b.value))(document.getElementById('go2-next'))"):
+            steps.append(label)
+        assert sim.robot.time_s < end_s, banner(page)
+
+    until(lambda: sim.now.mode == "walking" and banner(page).startswith("walking"), step)
+    return list(dict.fromkeys(steps))
+
+
+def type_in(page, label, text, kind="number"):
+    page.locator(f"[type={kind}][aria-label='{label}']").evaluate("box => (box.focus(), box.select())")
+    page.keyboard.type(text)
+
+
+def choose(page, label, option):
+    select = page.locator(f"select[aria-label='{label}']")
+    select.focus()
+    select.select_option(option, force=True)
+
+
+def changes(page):
+    return page.evaluate("changes.splice(0)")
+
+
+# First, so that the session is not yet running beside it.
+def test_the_player_shows_names_as_text_steps_by_key_and_saves_each_video_in_the_tab_that_asked(
     browser, tmp_path
 ):
-    with Watched(Bundle.load("default")).running() as sim, open_page(browser, sim.address) as page:
-        until(lambda: "walking" in banner(page))
-        until(lambda: 0.0005 < dark_share(page, tmp_path / "1-standing.png") < 0.3)
-
-        start_m = sim.robot.truth().position_m
-        page.keyboard.down("w")
-        until(lambda: np.linalg.norm(sim.robot.truth().position_m - start_m) > 1)
-        until(lambda: true_gait(sim) == plotted_gait(page) == "trot")
-        assert dark_share(page, tmp_path / "2-trot.png") > 0.0005, "the view has not followed the robot"
-
-        click(page, "pace")
-        until(lambda: true_gait(sim) == plotted_gait(page) == "pace")
-        screenshot(page, tmp_path / "3-pace.png")
-
-        stop = page.locator("#go2-stop").bounding_box()
-        page.mouse.click(stop["x"] + 50, stop["y"] + 50)
-        until(lambda: sim.now.mode == "stopped" and is_damping(sim.robot.motor_command))
-        assert sim.now.reason == "emergency stop requested"
-        until(lambda: sim.robot.truth().position_m[2] < 0.15 and sim.now.reason in banner(page))
-        screenshot(page, tmp_path / "4-stopped.png")
-
-
-def test_a_clip_sliders_a_gamepad_and_mishaps_reach_the_robot_and_a_closed_tab_halts_it(browser, tmp_path):
-    commands = {"ranges": {"vx": [-1, 1], "body_height": [-0.1, 0.05]}}
-    bundle = Bundle.load(make_bundle(tmp_path / HOSTILE, commands=commands))
-    with Watched(bundle).running() as sim, open_page(browser, sim.address) as page:
-        until(lambda: HOSTILE in banner(page))
-        page.get_by_text("Actions", exact=True).wait_for(state="attached")
-        assert not page.get_by_text("Latents", exact=True).count()
-        click(page, "Perform")
-        page.get_by_text("Latents", exact=True).wait_for(state="attached")
-        sim.wait(1.5)
-        screenshot(page, tmp_path / "latents.png")
-        click(page, "Walk")
-        until(lambda: sim.now.mode == "walking")
-
-        set_number(page, "body height, m", -0.04)
-        until(lambda: sim.now.command.body_height == -0.04)
-        assert not page.get_by_text("frequency").count() and not page.locator("img[src=x]").count()
-
-        page.evaluate(
-            "navigator.getGamepads = () => [{mapping: 'standard', axes: [0, 1, 0, 0], buttons: []}]"
-        )
-        until(lambda: sim.twist[0] < -0.2)
-        page.evaluate("navigator.getGamepads = () => []")
-        until(lambda: sim.now.source == "none")
-
-        click(page, "Inject")
-        until(lambda: sim.robot.schedule.conditions.states.delay_s == 0.02)
-        click(page, "Clear faults")
-        until(lambda: sim.robot.schedule.conditions.states.delay_s == 0)
-        start_y = sim.robot.truth().position_m[1]
-        click(page, "Left")
-        until(lambda: max(truth.position_m[1] for _, truth in list(sim.history)) > start_y + 0.02)
-
-        until(lambda: sim.twist[0] > 0, lambda: set_number(page, "vx, m/s", 0.4))
-        page.close()
-        until(lambda: sim.twist == (0, 0, 0) and sim.now.source == "none")
-        assert sim.now.mode == "walking"
-
-
-def test_the_player_steps_by_key_and_saves_a_video(browser, tmp_path):
     code = f"""
+from go2_sim_bridge.view import meshes
 from go2_sim_bridge.view.player import play
 from go2_sim_bridge.view.recording import Recording
+meshes._folder = lambda: None
 q = [[0, 0.8, -1.5] * 4] * 2 + [[0, 0.2, -1] * 4]
 pose = [[0, 0, 0.32]] * 3, [[1, 0, 0, 0]] * 3, q, [[1, 0, 0, 1]] * 3
-play([Recording(name, [5, 5.04, 5.12], *pose) for name in ({HOSTILE!r}, "second")], port=0)
+play([Recording({HOSTILE!r}, [5, 5.04, 5.12], *pose)], port=0)
 """
     with Running([sys.executable, "-c", code], **NO_BROWSER) as player:
-        with open_page(browser, address_in(lambda: player.output)) as page:
-            until(lambda: "2 recordings" in banner(page))
+        address, downloads = address_in(lambda: player.output), []
+        with open_page(browser, address) as page, Tab(address) as other:
+            page.on("download", lambda download: downloads.append(download))
+            until(lambda: HOSTILE in banner(page))
             for key in ("ArrowLeft", "ArrowLeft", "ArrowLeft", "ArrowRight"):
                 page.keyboard.press(key)
             until(lambda: "0.040 of 0.120 s, paused" in banner(page))
-            until(lambda: dark_share(page, tmp_path / "player.png") > 0.0005)
-            with page.expect_download() as download:
-                click(page, ".gif")
-            assert download.value.path().read_bytes().startswith(b"GIF89a")
+            for label in (".gif", ".webp"):
+                click(page, label)
+            until(lambda: len(downloads) == 2, lambda: banner(page))
+            files = {x.suggested_filename: x.path().read_bytes()[:4] for x in downloads}
+            assert files == {"go2.gif": b"GIF8", "go2.webp": b"RIFF"}
+            assert "download" not in other.state and not is_old(page)
         player.ctrl_c()
         assert player.wait() == 0 and "Traceback" not in player.output
+
+
+def test_the_page_draws_the_robot_a_key_walks_it_a_button_changes_its_gait_and_stop_damps_it(
+    driven, tmp_path
+):
+    sim, page = driven
+    page.keyboard.down("w")
+    until(lambda: np.linalg.norm(sim.robot.truth().position_m[:2]) > 1)
+    until(lambda: true_gait(sim) == plotted_gait(page) == "trot")
+    assert 0.0005 < dark_share(page, tmp_path / "trot.png") < 0.3, "the view has not followed the robot"
+    click(page, "pace")
+    until(lambda: true_gait(sim) == plotted_gait(page) == "pace")
+    page.keyboard.up("w")
+
+    page.mouse.click(50, 50)
+    until(lambda: sim.now.mode == "stopped" and is_damping(sim.robot.motor_command))
+    until(lambda: sim.robot.truth().position_m[2] < 0.15 and "emergency stop requested" in banner(page))
+    click(page, "Set upright")
+
+
+def test_a_number_is_sent_as_typed_and_only_on_enter(driven):
+    sim, page = driven
+    changes(page)
+    for label, text in (("vx, m/s", "0.5"), ("vx, m/s", "-0.5"), ("body height, m", "-0.05")):
+        type_in(page, label, text)
+        assert changes(page) == []
+        page.keyboard.press("Enter")
+        assert changes(page) == [[label, float(text)]]
+    type_in(page, "vx, m/s", "20\n")
+    assert changes(page) == []
+    until(lambda: sim.twist[0] == -0.5, lambda: type_in(page, "vx, m/s", "-0.5\n"))
+    assert sim.now.command.body_height == -0.05
+
+
+def test_keys_drive_after_a_choice_or_a_number_and_only_esc_acts_from_a_text_box(driven):
+    sim, page = driven
+    choose(page, "Clip", "push_box")
+    page.keyboard.down("w")
+    until(lambda: sim.twist[0] > 0.2)
+    type_in(page, "vy, m/s", "0. ")  # Space, with W still held.
+    until(lambda: sim.twist == (0, 0, 0) and sim.now.source == "none")
+    page.keyboard.up("w")
+    type_in(page, "pitch, rad", "0\n2")
+    until(lambda: sim.now.mode == "standing")
+
+    type_in(page, "with", "x 3", kind="text")
+    assert page.locator("[aria-label=with]").input_value() == "x 3"
+    page.keyboard.press("Enter")
+    page.keyboard.press("3")
+    until(lambda: sim.now.mode == "walking")
+    type_in(page, "with", "ms: 2", kind="text")
+    page.keyboard.press("Escape")
+    until(lambda: sim.now.mode == "stopped")
+
+
+def test_the_faults_in_force_are_listed_and_each_can_be_cleared(driven):
+    sim, page = driven
+    for kind, settings in (("weak_motor", "joint: FR_hip, strength: 0.9"), ("delay", "ms: 2")):
+        choose(page, "Fault", kind)
+        type_in(page, "with", f"{settings}\n", kind="text")
+        click(page, "Inject")
+    until(lambda: "weak_motor: joint FR_hip_joint, strength 0.9; delay: ms 2" in banner(page))
+    click(page, "Clear")
+    until(lambda: "faults in force: delay" in banner(page))
+    conditions = sim.robot.schedule.conditions
+    assert conditions.states.delay_s == 0.002 and conditions.motor_strength.min() == 1
+    click(page, "Clear")
+    until(lambda: "faults" not in banner(page))
+
+
+@pytest.mark.parametrize("button", ["Stand", "Halt"])
+def test_a_clip_is_named_and_can_be_cancelled_while_it_loads(driven, button, monkeypatch):
+    sim, page = driven
+    loaded = hold_clips(monkeypatch)
+    choose(page, "Clip", "bow")
+    until(lambda: "preparing bow" in banner(page), lambda: click(page, "Perform"))
+    click(page, button)
+    until(lambda: sim.feed._source._performance.cancelled)
+    loaded.set()
+    until(lambda: "not played: cancelled" in banner(page))
+    assert sim.now.mode != "performing"
+
+
+def test_a_frozen_scene_says_so_and_does_not_steer_but_still_stops(driven):
+    sim, page = driven
+    page.keyboard.down("w")
+    until(lambda: sim.twist[0] > 0.2 and not is_old(page))
+    page.evaluate("window.paused = []")  # No frame is drawn, and the page's other scripts run on.
+    until(lambda: is_old(page))
+    sim.wait(1.5)
+    assert sim.twist == (0, 0, 0) and is_old(page)
+    page.keyboard.press("x")
+    until(lambda: sim.now.mode == "stopped")
+    page.keyboard.up("w")
+    page.evaluate("paused.forEach(requestAnimationFrame); paused = null")
+    until(lambda: not is_old(page))
+
+
+def test_a_gamepad_steers(driven):
+    sim, page = driven
+    page.evaluate("navigator.getGamepads = () => [{mapping: 'standard', axes: [0, 0.5, 0, 0], buttons: []}]")
+    until(lambda: sim.twist[0] < -0.2)
+    page.evaluate("navigator.getGamepads = () => []")
+    until(lambda: sim.now.source == "none")
+
+
+@pytest.mark.parametrize("size", [(1280, 720), (860, 700), (390, 800), (720, 540)])
+def test_at_any_width_nothing_covers_the_robot_a_plot_or_the_stop_button(opened, size):
+    _, page = opened
+    page.set_viewport_size(dict(zip(("width", "height"), size)))
+    ids = ["root", "go2-banner", "go2-stop", "go2-panel", "go2-plots"]
+    boxes = page.evaluate("ids => ids.map(id => document.getElementById(id).getBoundingClientRect())", ids)
+    scene, banner_box, stop, panel, plots = boxes
+
+    def overlap(a, b):
+        return all(min(a[end], b[end]) > max(a[start], b[start]) + 1 for start, end in SIDES)
+
+    assert not any(overlap(a, b) for a in (scene, banner_box, stop) for b in (panel, plots))
+    assert scene["width"] >= 390 and scene["height"] > 240 and stop["width"] > 80
+    assert banner_box["bottom"] < scene["top"] + scene["height"] / 2

@@ -34,7 +34,7 @@ def test_it_shows_the_nodes_and_drives_them_unless_it_is_read_only(drives, tmp_p
         "sim", ros_domain, dds_domain=domain, view_drives=drives, **arguments
     ) as stack, Tab(address_in(lambda: stack.output)) as tab:
         until(lambda: "walking" in tab.text and not tab.banner["alarm"])
-        assert tab.banner["stop"] == drives and ("read-only" in tab.text) != drives
+        assert tab.banner["drives"] == drives and ("read-only" in tab.text) != drives
         if drives:
             until(lambda: "vx +0.50" in tab.text, lambda: tab.send(held=["KeyW"]))
             tab.send(pressed=["Escape"])

@@ -7,7 +7,7 @@ from PIL import Image
 from go2_policy.cli.main import main
 from go2_policy.motion.files import load_clip
 from go2_sim_bridge.view import meshes
-from go2_sim_bridge.view.policy_plots import latent_map
+from go2_sim_bridge.view.charts import latent_map
 from go2_sim_bridge.view.recording import Playhead, Recording
 from go2_sim_bridge.view.stage import Stage
 

@@ -1,5 +1,8 @@
 """Recordings, the playhead, the stage and video files."""
 
+import shutil
+import subprocess
+
 import mujoco
 import numpy as np
 import pytest
@@ -110,6 +113,22 @@ def test_contact_markers_sit_on_the_feet_that_are_down(plain):
         second[:3] + foot_kinematics(STAND[7:])[0][1]
     )
     assert stage.data.geom("1/FR_contact").xpos[2] < -100 and stage.data.geom("FL_contact").xpos[2] < -100
+
+
+def test_a_video_obeys_the_contacts_switch(plain):
+    head = Playhead([walk((0, 0.01), foot_contact=np.ones((2, 4)))])
+    for head.contacts in (True, False):
+        red, green, blue = np.asarray(next(video.pictures(head, (160, 90))), int).T
+        assert ((green > red + 50) & (green > blue + 30)).any() == head.contacts
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+@pytest.mark.parametrize("ending", [".mp4", ".webm"])
+def test_a_film_has_25_frames_a_second_by_ffmpegs_own_count(plain, tmp_path, ending):
+    video.write_video([walk((0, 0.1, 0.2))], tmp_path / f"walk{ending}")
+    decode = ["ffmpeg", "-v", "error", "-i", tmp_path / f"walk{ending}", "-r", "25", "-pix_fmt", "gray"]
+    frames = np.frombuffer(subprocess.check_output([*decode, "-f", "rawvideo", "-"]), np.uint8)
+    assert frames.size == 6 * 640 * 360 and frames.std() > 10
 
 
 def test_the_meshes_fit_the_plain_shapes_that_they_replace():

@@ -15,10 +15,12 @@ from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
+from std_msgs.msg import String
 
 from go2_policy.bringup.processes import on_stop_signal
 from go2_policy.bringup.settings import VIEW_NODE
 from go2_policy.control.status import Answer
+from go2_policy.nodes import messages
 from go2_policy.nodes.console import RosDriver
 from go2_policy.nodes.lifetime import declare_settings, ros_node
 from go2_policy.nodes.motion_client import MotionClient
@@ -28,7 +30,7 @@ from go2_policy.robot.joints import JOINT_NAMES
 from go2_sim_bridge.nodes.sim_bridge_node import read_scenario
 from go2_sim_bridge.nodes.team_mates import TeamMates
 from go2_sim_bridge.view import step_aside
-from go2_sim_bridge.view.source import Report, Sample
+from go2_sim_bridge.view.source import CLIP_UNDER_WAY, Report, Sample
 
 _SPINS = 8  # A frame brings about this many messages.
 _LONGEST_STEP_S = 0.1
@@ -53,9 +55,13 @@ class RosSource(RosDriver):
         self._samples: list[Sample] = []
         self._faults = node.create_client(InjectFault, "inject_fault")
         self._motions = MotionClient(node) if drives else None
+        self._clip, self._cancelled = "", False
+        self._in_force: tuple[str, ...] = ()
         self._step = PolicyStep()
         self._mates = TeamMates(node, robots)
         node.create_subscription(PolicyStep, "policy_step", self._on_step, qos_profile_sensor_data)
+        if simulated:
+            node.create_subscription(String, "faults", self._on_faults, messages.LATCHED)
         topic = "ground_truth/odom" if simulated else "odom"
         node.create_subscription(Odometry, topic, self._on_trunk, qos_profile_sensor_data)
         node.create_subscription(JointState, "joint_states", self._on_joints, qos_profile_sensor_data)
@@ -71,18 +77,38 @@ class RosSource(RosDriver):
             line = replace(line, warnings=(*line.warnings, "this page steers once cmd_vel is allowed"))
         dials = dict(zip(status.parameters, map(CommandRange, status.lowest, status.highest, status.values)))
         samples, self._samples = self._samples, []
-        performed = self._motions.result if self._motions else None
-        team = self._mates.qpos, self._mates.landmarks_m
-        return None if self._ended else Report(line, status.policy, dials, samples, performed, *team)
+        performed = self._follow_clip()
+        rest = self._clip, performed, self._in_force, self._mates.qpos, self._mates.landmarks_m
+        return None if self._ended else Report(line, status.policy, dials, samples, *rest)
 
     def perform(self, clip: str) -> Answer:
         if not (self._motions and self._motions.action.server_is_ready()):
             return Answer(False, "nothing serves play_motion")
+        if self._clip:
+            return CLIP_UNDER_WAY
+        self._clip, self._cancelled = clip, False
         self._motions.send(clip)
         return Answer(True, "")
 
+    def cancel_clip(self) -> None:
+        self._cancelled = True
+
+    def _follow_clip(self) -> Answer | None:
+        """How the clip ended, if it just has."""
+        if not (self._motions and self._clip):
+            return None
+        if self._cancelled:
+            self._motions.cancel()  # On every frame, as a goal can be cancelled only once it is accepted.
+        served = self._motions.action.server_is_ready()
+        result = self._motions.result or (None if served else Answer(False, "the policy node has gone"))
+        self._clip = "" if result else self._clip
+        return result
+
     def inject(self, fault: dict[str, Any]) -> Answer:
         return self._call(self._faults, InjectFault.Request(fault=json.dumps(fault, default=str)))
+
+    def _on_faults(self, message: String) -> None:
+        self._in_force = tuple(message.data.splitlines())
 
     def _on_step(self, message: PolicyStep) -> None:
         self._step = message

@@ -1,186 +1,220 @@
-"""Turns keys, gamepads and widgets into calls on the controller."""
+"""Turns keys, gamepads and the panel into calls on the controller."""
 
 from __future__ import annotations
 
-import functools
 import time
-from typing import Any, Callable
-
-import numpy as np
+from functools import partial
+from typing import Callable, Sequence
 
 from go2_policy.control.status import Answer
+from go2_policy.errors import Go2Error
 from go2_policy.link.remote import Key, Remote
 from go2_policy.motion.files import shipped_clips
 from go2_policy.operator.buttons import Buttons
-from go2_policy.pipeline.commands import COMMAND_NAMES, TIMING, TWIST, Command
-from go2_sim_bridge.view.pages import Hands, Pages
+from go2_policy.pipeline.commands import COMMAND_NAMES, TIMING, Command
+from go2_sim_bridge.view.fault_panel import FaultPanel
+from go2_sim_bridge.view.pages import Event, Tab
+from go2_sim_bridge.view.panel import Group, Row, buttons, choice, key_help, number, operate
 from go2_sim_bridge.view.source import Report, Source
-from go2_sim_bridge.view.widgets import Widgets
+from go2_sim_bridge.view.steering import AXES, STEERING_KEYS, Steering, span
 
-_STEERING = {
-    "KeyW": (1, 0, 0), "KeyS": (-1, 0, 0), "KeyA": (0, 1, 0), "KeyD": (0, -1, 0),
-    "KeyQ": (0, 0, 1), "KeyE": (0, 0, -1),
-    "ArrowUp": (1, 0, 0), "ArrowDown": (-1, 0, 0), "ArrowLeft": (0, 0, 1), "ArrowRight": (0, 0, -1),
-}  # fmt: skip
 _ACTIONS = {
     "Escape": "estop", "KeyX": "estop", "KeyR": "reset_estop", "Space": "halt", "KeyG": "next_gait",
     "Digit1": "lie_down", "Digit2": "stand", "Digit3": "walk",
 }  # fmt: skip
-_FAST = ("ShiftLeft", "ShiftRight")
-KEYS = (*_STEERING, *_ACTIONS, *_FAST)
-
+KEYS = (*STEERING_KEYS, *_ACTIONS)
+_HELP = {
+    "W S ↑ ↓": "hold to go forward, back",
+    "A D": "hold to go sideways",
+    "Q E ← →": "hold to turn",
+    "Shift": "hold for full speed",
+    "Space": "halt, and stay up",
+    "1 2 3": "lie down, stand, walk",
+    "G": "next gait",
+    "X Esc": "stop: the motors go soft, and the robot drops",
+    "R": "reset after a stop",
+}
 _PAD = {
     0: Key.A, 1: Key.B, 2: Key.X, 3: Key.Y, 4: Key.L1, 5: Key.R1, 6: Key.L2, 7: Key.R2,
     8: Key.SELECT, 9: Key.START, 14: Key.LEFT, 15: Key.RIGHT,
 }  # fmt: skip
-_DEAD_ZONE, _KEY_SHARE = 0.15, 0.5
-_NOTICE_S = 4.0
-_TWIST = COMMAND_NAMES[TWIST]
+_LABELS = {"reset_estop": "Reset stop", "allow_cmd_vel": "Allow steering", "deny_cmd_vel": "Deny steering"}
 _UNITS = {"vx": "m/s", "vy": "m/s", "yaw_rate": "rad/s", "frequency": "Hz", "pitch": "rad", "roll": "rad"}
 _UNITS.update(dict.fromkeys(("body_height", "swing_height", "stance_width", "stance_length"), "m"))
-_HELP = "Hold **W S** ahead, **A D** sideways, **Q E** to turn, **Shift** for speed. **X** stops."
+_ENDS_MOTION = ("halt", "estop", "stand", "lie_down")
+_AT_REST = ("waiting", "passive", "stopped")
+_NOTICE_S, _SETTLE_S = 4.0, 1.0
+_NOT_WALKING = "it steers only while it walks"
 
 
-def _shares(hands: Hands) -> np.ndarray:
-    """How much of the trained vx, vy and yaw rate a tab asks for, each from -1 to 1."""
-    keyed = sum((np.array(_STEERING[key]) for key in hands.held if key in _STEERING), np.zeros(3)).clip(-1, 1)
-    if keyed.any() or len(hands.axes) < 3:
-        return keyed * (1.0 if set(_FAST) & set(hands.held) else _KEY_SHARE)
-    sticks = -np.array(hands.axes)[[1, 0, 2]]
-    return np.sign(sticks) * ((np.abs(sticks) - _DEAD_ZONE) / (1 - _DEAD_ZONE)).clip(0, 1)
+def _label(action: str) -> str:
+    return _LABELS.get(action, action.replace("_", " ").capitalize())
+
+
+def _with_unit(command: str) -> str:
+    return ", ".join(filter(None, (command.replace("_", " "), _UNITS.get(command))))
+
+
+_NEEDS_A_PICTURE = ("Perform", *map(_with_unit, AXES))
 
 
 class Controls:
-    """Keys and sticks steer while they are held. Sliders steer until a halt, or until any tab goes."""
+    """Call `update` first, and then for each frame."""
 
-    def __init__(self, widgets: Widgets, pages: Pages, source: Source, simulated: bool) -> None:
-        self._widgets, self._pages, self._source = widgets, pages, source
-        self._pads: dict[object, Buttons] = {}
-        self._chosen: dict[str, float] = {}  # Of the sliders that are not velocities.
-        self._sliders: dict[str, Any] = {}
-        self._made: list[Any] = []
-        self._made_for: object = None
-        self._steering = False
+    def __init__(self, source: Source, simulated: bool) -> None:
+        self._source, self._steering = source, Steering(source)
+        self._faults = FaultPanel(self._inject, partial(self._act, "set_upright")) if simulated else None
+        self._pads: dict[Tab, Buttons] = {}
+        self._chosen: dict[str, float] = {}  # The commands that are not velocities.
+        self._sent_s = 0.0
+        self._clips, self._clip = shipped_clips(), "bow"
         self._notice, self._notice_s = "", -_NOTICE_S
-        rows = {"Pose": {"Lie down": "lie_down", "Stand": "stand", "Walk": "walk"}}
-        rows["Control"] = {"Halt": "halt", "Reset stop": "reset_estop"}
-        if not simulated:
-            rows["cmd_vel"] = {"Allow": "allow_cmd_vel", "Deny": "deny_cmd_vel"}
-        for label, row in rows.items():
-            widgets.buttons(label, {text: functools.partial(self._act, name) for text, name in row.items()})
-        clip = widgets.gui.add_dropdown("Clip", shipped_clips(), initial_value="bow", hint="Stand cancels it")
-        widgets.buttons("", {"Perform": lambda: self.tell(source.perform(clip.value))})
-        self._performed: Answer | None = None
-        widgets.gui.add_markdown(_HELP)
-        self._folder = widgets.gui.add_folder("Commands")
 
-    @property
-    def notice(self) -> str:
-        """Why something was refused, for a few seconds."""
-        return self._notice if time.monotonic() - self._notice_s < _NOTICE_S else ""
-
-    def tell(self, answer: Answer, verdict: str = "refused") -> None:
-        if not answer.accepted:
-            self._notice, self._notice_s = f"{verdict}: {answer.message}", time.monotonic()
-
-    def update(self, report: Report) -> None:
-        self._report, tabs, presses = report, self._pages.attended(), self._pages.presses
-        actions = [_ACTIONS.get(presses.popleft()) for _ in range(len(presses))]
-        somebody_left = bool(self._pads.keys() - tabs.keys())
-        self._pads = {tab: self._pads.get(tab) or Buttons() for tab in tabs}
-        for tab, hands in tabs.items():
-            keys = Key(sum({_PAD.get(number, 0) for number in hands.buttons}))
-            chord = self._pads[tab].press(Remote(keys))
-            actions.append("estop" if keys & Key.B else chord)
-        for action in ["estop"] if "estop" in actions else filter(None, actions):
-            self._act(action)
-        if report.performed and report.performed != self._performed:
-            self.tell(report.performed, "not played")
-        self._performed = report.performed
-        self._offer(report)
-        self._widgets.run()
-        shares = sum(map(_shares, tabs.values()), np.zeros(3)).clip(-1, 1)
-        if somebody_left or not tabs or shares.any() or report.line.mode != "walking":
-            self._centre()
-        self._steer(shares)
+    def update(self, report: Report, tabs: Sequence[Tab], events: Sequence[Event]) -> None:
+        self._report = report
         self._follow(report)
+        if self._faults:
+            self._faults.see(report)
+        actions = [_ACTIONS.get(event.name) for event in events if event.value is None] + self._chords(tabs)
+        if "estop" in actions:
+            actions, events = ["estop"], []
+        for event in events:
+            if event.value is not None:
+                self._operate(event)
+        for action in filter(None, actions):
+            self._act(action)
+        self._steering.update(tabs, report.dials, walking=report.line.mode == "walking")
+
+    def lines(self) -> list[str]:
+        """For the banner."""
+        mode, clip = self._report.line.mode, self._report.clip
+        return [
+            f"{'performing' if mode == 'performing' else 'preparing'} {clip}: Halt cancels it"
+            if clip
+            else "",
+            _NOT_WALKING if self._steering.asked and mode != "walking" else "",
+            self._notice if time.monotonic() - self._notice_s < _NOTICE_S else "",
+        ]
+
+    def next_step(self) -> str:
+        """The label of a button that will be accepted, and leads towards walking."""
+        return _label(self._next_action())
+
+    def panel(self) -> list[Group]:
+        report = self._report
+        gaits = {gait: partial(self._choose_gait, gait) for gait in report.line.gaits}
+        requests = ["reset_estop"] if self._faults else ["reset_estop", "allow_cmd_vel", "deny_cmd_vel"]
+        drive = [self._buttons("lie_down", "stand", "walk"), self._buttons(*requests), key_help(_HELP)]
+        speed = [buttons("Gait", gaits, marked=report.line.gait)] if gaits else []
+        speed += [
+            number(_with_unit(axis), *span(report.dials, axis), value, partial(self._set_speed, axis))
+            for axis, value in self._steering.sliders.items()
+            if any(span(report.dials, axis))
+        ]
+        posture = [
+            number(_with_unit(name), *dial, partial(self._set_command, name))
+            for name, dial in report.dials.items()
+            if name not in AXES and dial.lowest < dial.highest
+        ]
+        if gaits or posture:
+            speed.append(buttons("", {"Defaults": self._restore_defaults}))
+        clips = [
+            choice("Clip", self._clips, self._clip, partial(setattr, self, "_clip")),
+            buttons("", {"Perform": lambda: self._tell(self._source.perform(self._clip))}),
+        ]
+        return [
+            Group("Drive", drive),
+            Group("Gait and speed", speed),
+            Group("Posture and stride", posture, open=False),
+            Group("Clips", clips, open=False),
+            *(self._faults.groups(report) if self._faults else ()),
+        ]
+
+    def _buttons(self, *actions: str) -> Row:
+        return buttons("", {_label(action): partial(self._act, action) for action in actions})
+
+    def _next_action(self) -> str:
+        report, line = self._report, self._report.line
+        if self._faults and line.mode in _AT_REST and report.faults:
+            return "clear_faults"
+        return {"stopped": "reset_estop", "passive": "stand", "standing": "walk"}.get(line.mode, "")
+
+    def _chords(self, tabs: Sequence[Tab]) -> list[str | None]:
+        self._pads = {tab: self._pads.get(tab) or Buttons() for tab in tabs}
+        chords = []
+        for tab, pad in self._pads.items():
+            keys = Key(sum({_PAD.get(button, 0) for button in tab.input.buttons}))
+            chord = pad.press(Remote(keys))
+            chords.append("estop" if keys & Key.B else chord)
+        return chords
+
+    def _operate(self, event: Event) -> None:
+        try:
+            if event.tab.old and event.name in _NEEDS_A_PICTURE:
+                raise Go2Error("the picture is old")
+            if event.name != "next":
+                operate(self.panel(), event.name, event.value)
+            elif event.value and event.value == self.next_step():  # The page may be behind.
+                self._act(self._next_action())
+        except Go2Error as error:
+            self._tell(Answer(False, str(error)))
 
     def _act(self, action: str) -> None:
         line = self._report.line
-        if action in ("halt", "estop", "stand", "lie_down"):
-            self._centre()
-        if action == "halt":
-            self._source.set_velocity(0.0, 0.0, 0.0)
-        elif action in ("next_gait", "previous_gait"):
-            index = line.gaits.index(line.gait) if line.gait in line.gaits else 0
-            if line.gaits:
-                self._choose_gait(
-                    line.gaits[(index + (1 if action == "next_gait" else -1)) % len(line.gaits)]
-                )
+        if action in _ENDS_MOTION:
+            self._steering.halt()
+        if action in (*_ENDS_MOTION, "walk"):
+            self._source.cancel_clip()
+        if action in ("next_gait", "previous_gait"):
+            self._cycle(line.gaits, line.gait, 1 if action == "next_gait" else -1, self._choose_gait)
+        elif action == "clear_faults":
+            self._inject({"kind": "clear"})
+        elif action == "set_upright":
+            if line.mode not in _AT_REST:
+                self._act("estop")
+            self._inject({"kind": "upright"})
+        elif action != "halt":
+            self._tell(self._source.request("allow_cmd_vel" if action == "toggle_cmd_vel" else action))
+
+    def _cycle(self, names: Sequence[str], now: str, step: int, choose: Callable[[str], None]) -> None:
+        if set(names) <= {now}:
+            self._tell(Answer(False, "there is no other to choose"))
         else:
-            self.tell(self._source.request("allow_cmd_vel" if action == "toggle_cmd_vel" else action))
+            choose(names[((names.index(now) if now in names else 0) + step) % len(names)])
 
-    def _centre(self) -> None:
-        for name in self._sliders.keys() & _TWIST:
-            self._sliders[name].value = 0.0
+    def _tell(self, answer: Answer, verdict: str = "refused") -> None:
+        """A refusal shows for a few seconds, or until something is accepted."""
+        self._notice = "" if answer.accepted else f"{verdict}: {answer.message}"
+        self._notice_s = time.monotonic()
 
-    def _steer(self, shares: np.ndarray) -> None:
-        twist = [0.0, 0.0, 0.0]
-        for axis, (name, share) in enumerate(zip(_TWIST, shares.tolist())):
-            if slider := self._sliders.get(name):
-                twist[axis] = slider.value + abs(share) * (slider.max if share > 0 else slider.min)
-        if self._steering or any(twist):  # Silent otherwise, so as not to fight another source.
-            self._source.set_velocity(*twist)
-        self._steering = any(twist)
+    def _inject(self, fault: dict[str, object]) -> None:
+        self._tell(self._source.inject(fault))
 
-    def _offer(self, report: Report) -> None:
-        """Make the buttons and sliders for this policy, if it is a new one."""
-        gaits = report.line.gaits
-        made_for = gaits, {name: dial[:2] for name, dial in report.dials.items()}
-        if made_for == self._made_for:
-            return
-        for widget in self._made:
-            widget.remove()
-        self._made_for, self._chosen, self._sliders, widgets = made_for, {}, {}, self._widgets
-        with self._folder:
-            choices: dict[str, Callable[[], object]] = {
-                gait: functools.partial(self._choose_gait, gait) for gait in gaits
-            }
-            self._made = [widgets.buttons("Gait", choices)] if gaits else []
-            for name, (low, high, _) in report.dials.items():
-                if name in _TWIST:
-                    low, high = min(low, 0.0), max(high, 0.0)
-                if low < high:
-                    label = ", ".join(filter(None, (name.replace("_", " "), _UNITS.get(name))))
-                    slider = widgets.gui.add_slider(
-                        label, low, high, 0.01, min(max(0.0, low), high), marks=()
-                    )
-                    self._sliders[name] = widgets.on(slider, functools.partial(self._slide, name))
-            if self._sliders.keys() - _TWIST:
-                self._made.append(widgets.buttons("", {"Defaults": self._forget}))
-        self._made += self._sliders.values()
+    def _set_speed(self, axis: str, value: float) -> None:
+        if value and self._report.line.mode != "walking":
+            raise Go2Error(_NOT_WALKING)
+        self._steering.sliders[axis] = value
 
-    def _slide(self, name: str, value: float) -> None:
-        if name not in _TWIST:
-            self._chosen[name] = value
-            self._send(self._report.line.gait)
+    def _set_command(self, name: str, value: float) -> None:
+        self._chosen[name] = value
+        self._send(self._report.line.gait)
 
     def _choose_gait(self, gait: str) -> None:
         self._chosen = {name: x for name, x in self._chosen.items() if name not in COMMAND_NAMES[TIMING]}
         self._send(gait)
 
-    def _forget(self) -> None:
+    def _restore_defaults(self) -> None:
         self._chosen = {}
-        self._send(self._report.line.gait)
+        self._send("")
 
     def _send(self, gait: str) -> None:
-        self.tell(self._source.set_gait(Command(gait=gait or None, **self._chosen)))
+        self._tell(self._source.set_gait(Command(gait=gait or None, **self._chosen)))
+        self._sent_s = time.monotonic()
 
     def _follow(self, report: Report) -> None:
-        """Show what the policy gets: a default may vary with speed, and others may set it too."""
-        for name, slider in self._sliders.items():
-            if name not in _TWIST and not self._widgets.in_hand(slider):
-                value = report.dials[name].value
-                slider.value = round(value, 3)
-                if abs(self._chosen.get(name, value) - value) > 1e-6:
-                    del self._chosen[name]
+        """Say how a clip ended, and forget a command that somebody else has changed since."""
+        if report.performed:
+            self._tell(report.performed, "not played")
+        if self._chosen and time.monotonic() - self._sent_s > _SETTLE_S:
+            now = {name: dial.value for name, dial in report.dials.items()}
+            self._chosen = {name: x for name, x in self._chosen.items() if now.get(name) == x}

@@ -1,16 +1,16 @@
-"""Buttons that push the simulated robot, or break it."""
+"""The part of the panel that pushes the simulated robot, breaks it, and mends it."""
 
 from __future__ import annotations
 
-import functools
+from functools import partial
 from typing import Any, Callable
 
 import numpy as np
 
-from go2_policy.errors import Go2Error
 from go2_policy.files import parse_yaml
 from go2_policy.robot.rotations import body_to_world
-from go2_sim_bridge.view.widgets import Widgets
+from go2_sim_bridge.view.panel import Group, buttons, choice, number, text
+from go2_sim_bridge.view.source import Report
 
 _DIRECTIONS = {"Left": (0, 1, 0), "Right": (0, -1, 0), "Ahead": (1, 0, 0), "Back": (-1, 0, 0)}
 
@@ -38,29 +38,37 @@ def read_fault(kind: str, settings: str) -> dict[str, Any]:
     return parse_yaml(f"{{kind: {kind}, {settings}}}", "the fault's settings")
 
 
-def add_mishaps(
-    widgets: Widgets,
-    inject: Callable[[dict[str, Any]], None],
-    refuse: Callable[[str], None],
-    quat_wxyz: np.ndarray,
-) -> None:
-    """`quat_wxyz` is a live view of the trunk's, as a push is in the robot's own frame."""
-    gui = widgets.gui
+class FaultPanel:
+    def __init__(self, inject: Callable[[dict[str, Any]], None], set_upright: Callable[[], None]) -> None:
+        self._inject, self._set_upright = inject, set_upright
+        self._push_m_s, self._quat_wxyz = 0.8, np.array([1.0, 0.0, 0.0, 0.0])
+        self._choose(next(iter(EXAMPLES)))
 
-    def push(direction: tuple[int, int, int]) -> None:
-        velocity = body_to_world(quat_wxyz, strength.value * np.array(direction, float))
-        inject({"kind": "push", "velocity_m_s": velocity.tolist()})
+    def see(self, report: Report) -> None:
+        """A push is in the robot's own frame."""
+        if report.samples:
+            self._quat_wxyz = report.samples[-1].qpos[3:7]
 
-    def strike() -> None:
-        try:
-            inject(read_fault(kind.value, settings.value))
-        except Go2Error as error:
-            refuse(str(error))
+    def groups(self, report: Report) -> list[Group]:
+        disturb = [
+            buttons("Push", {name: partial(self._push, way) for name, way in _DIRECTIONS.items()}),
+            number("by, m/s", 0.1, 3.0, self._push_m_s, partial(setattr, self, "_push_m_s")),
+            choice("Fault", list(EXAMPLES), self._kind, self._choose),
+            text("with", self._settings, partial(setattr, self, "_settings")),
+            buttons("", {"Inject": lambda: self._inject(read_fault(self._kind, self._settings))}),
+            buttons("", {"Set upright": self._set_upright}),
+        ]
+        in_force = [
+            buttons(fault, {"Clear": partial(self._inject, {"kind": "clear", "only": fault})})
+            for fault in dict.fromkeys(report.faults)
+        ]
+        if in_force:
+            in_force.append(buttons("", {"Clear faults": partial(self._inject, {"kind": "clear"})}))
+        return [Group("Disturb", disturb, open=False), Group("Faults in force", in_force)]
 
-    with gui.add_folder("Disturb"):
-        widgets.buttons("Push", {name: functools.partial(push, way) for name, way in _DIRECTIONS.items()})
-        strength = gui.add_slider("by, m/s", 0.1, 3.0, 0.1, 0.8, marks=())
-        kind = gui.add_dropdown("Fault", list(EXAMPLES))
-        settings = gui.add_text("with", EXAMPLES[kind.value])
-        widgets.on(kind, lambda name: setattr(settings, "value", EXAMPLES[name]))
-        widgets.buttons("", {"Inject": strike, "Clear faults": lambda: inject({"kind": "clear"})})
+    def _choose(self, kind: str) -> None:
+        self._kind, self._settings = kind, EXAMPLES[kind]
+
+    def _push(self, direction: tuple[int, int, int]) -> None:
+        velocity = body_to_world(self._quat_wxyz, self._push_m_s * np.array(direction, float))
+        self._inject({"kind": "push", "velocity_m_s": velocity.tolist()})

@@ -9,14 +9,12 @@ import threading
 from collections import deque
 from typing import IO, TYPE_CHECKING, Any, Iterator
 
-from go2_policy.behaviours.motion_player import Performance
 from go2_policy.control.status import Answer
-from go2_policy.errors import Go2Error
 from go2_policy.helper import start_helper
-from go2_policy.operator.command_ranges import dials
 from go2_policy.operator.status_line import StatusLine
 from go2_policy.pipeline.commands import Command
-from go2_sim_bridge.view.source import Report, Sample
+from go2_sim_bridge.view.session_source import SessionSource
+from go2_sim_bridge.view.source import Report
 
 if TYPE_CHECKING:
     from go2_sim_bridge.session import Session
@@ -39,23 +37,22 @@ def _received(pipe: IO[bytes]) -> Iterator[Any]:
 
 
 class Feed:
-    """Starts a session's view. Nothing here waits for it: one that is slow or dead only misses samples.
-
-    Attributes:
-        steered: The view has steered or commanded the robot.
-    """
+    """Starts a session's view. Nothing here waits for it: one that is slow or dead only misses samples."""
 
     def __init__(self, session: Session, port: int) -> None:
-        self._session, self.steered = session, False
+        self._source = SessionSource(session)
         self.process = start_helper(
             "go2_sim_bridge.view.process:run", session.robot.scenario.scene, str(port)
         )
         self._outbox: queue.SimpleQueue[object] = queue.SimpleQueue()
-        self._performance = Performance("")
         self._calls: deque[tuple[str, tuple]] = deque()
         self._threads = [threading.Thread(target=job, daemon=True) for job in (self._write, self._read)]
         for thread in self._threads:
             thread.start()
+
+    @property
+    def steered(self) -> bool:
+        return self._source.steered
 
     def _write(self) -> None:
         assert self.process.stdin
@@ -72,38 +69,11 @@ class Feed:
     def update(self) -> None:
         """Call after each `advance`, on its thread."""
         for _ in range(len(self._calls)):
-            if answer := self._obey(*self._calls.popleft()):
+            name, arguments = self._calls.popleft()
+            if answer := getattr(self._source, name)(*arguments):
                 self._outbox.put(answer)
         if self._outbox.qsize() < _BACKLOG:
-            self._outbox.put(self._report())
-
-    def _obey(self, name: str, arguments: tuple) -> Answer | None:
-        if name == "perform":
-            self.steered, self._performance = True, Performance(*arguments)
-            threading.Thread(
-                target=self._session.runner.perform, args=[self._performance], daemon=True
-            ).start()
-            return Answer(True, "")
-        if name != "inject":
-            self.steered |= name != "set_gait"
-            return getattr(self._session.runner, name)(*arguments)
-        try:
-            self._session.robot.inject(*arguments)
-        except Go2Error as error:
-            return Answer(False, str(error))
-        return Answer(True, "")
-
-    def _report(self) -> Report:
-        robot, runner = self._session.robot, self._session.runner
-        truth, line = robot.truth(), StatusLine.of(runner.snapshot)
-        velocity = (truth.lin_vel[0], truth.lin_vel[1], truth.ang_vel[2])
-        qpos = robot.body.data.qpos.copy()
-        sample = Sample(truth.time_s, qpos, velocity, line.velocity, truth.torque_nm, truth.foot_contact)
-        if step := runner.snapshot.step:
-            sample = sample._replace(
-                action=step.action, latent=sample.latent if step.latent is None else step.latent
-            )
-        return Report(line, runner.snapshot.policy, dials(runner), [sample], self._performance.result)
+            self._outbox.put(self._source.report())
 
     def close(self) -> None:
         self._outbox.put(None)
@@ -132,7 +102,8 @@ class PipeSource:
         reports = [self._reports.popleft() for _ in range(len(self._reports))]
         self._last = reports[-1] if reports else self._last
         samples = [sample for report in reports for sample in report.samples]
-        return self._last._replace(samples=samples) if self._reader.is_alive() else None
+        performed = next((report.performed for report in reports if report.performed), None)
+        return self._last._replace(samples=samples, performed=performed) if self._reader.is_alive() else None
 
     def _call(self, name: str, argument: object) -> Answer:
         while not self._answers.empty():
@@ -154,6 +125,9 @@ class PipeSource:
 
     def perform(self, clip: str) -> Answer:
         return self._call("perform", clip)
+
+    def cancel_clip(self) -> None:
+        _send(self._out, ("cancel_clip", ()))
 
     def set_velocity(self, vx: float, vy: float, yaw_rate: float) -> None:
         _send(self._out, ("set_velocity", (vx, vy, yaw_rate)))

@@ -3,65 +3,58 @@
 from __future__ import annotations
 
 from collections import deque
+from functools import partial
 from typing import Sequence
 
 import numpy as np
-import viser
 
 from go2_policy.robot.joints import LEGS
-from go2_sim_bridge.view.charts import COLOURS, SPAN_S, add_heading, add_plot
-from go2_sim_bridge.view.policy_plots import PolicyPlots
+from go2_sim_bridge.view import charts
+from go2_sim_bridge.view.panel import Group, buttons, picture
 from go2_sim_bridge.view.source import Sample
 
-_FOOTFALL_SPAN_S = 2.0
-_MOST_SAMPLES = 500
-_ROWS = ("FL", "FR", "RL", "RR")
-
-
-def footfalls(ages_s: np.ndarray, contacts: np.ndarray) -> str:
-    """An SVG with a bar for each stance. `ages_s` rises to zero."""
-    x = (30 + 250 * (1 + ages_s / _FOOTFALL_SPAN_S)).clip(30, 280)
-    rows = []
-    for row, leg in enumerate(_ROWS):
-        edges = np.flatnonzero(np.diff(contacts[:, LEGS.index(leg)], prepend=False, append=False))
-        spans, y = x[edges.clip(max=len(x) - 1)].reshape(-1, 2), 8 + 16 * row
-        bars = "".join(f"M{start:.0f} {y}H{end:.0f}" for start, end in spans if end > start)
-        rows.append(f'<text x="6" y="{y + 4}" font-size="11">{leg}</text>')
-        rows.append(f'<path id="footfalls-{leg}" d="{bars}" stroke="#19bf59" stroke-width="12"/>')
-    return f'<svg viewBox="0 0 290 66" fill="currentColor">{"".join(rows)}</svg>'
+_MOST_SAMPLES, _ACTIONS = 500, 12
+_SOLID = [f'stroke="{colour}"' for colour in charts.COLOURS]
+_DASHED = [f'{style} stroke-dasharray="50 40"' for style in _SOLID]
+_RAINBOW = [f'stroke="hsl({360 * index // _ACTIONS} 70% 45%)"' for index in range(_ACTIONS)]
 
 
 class Plots:
-    def __init__(self, gui: viser.GuiApi, simulated: bool) -> None:
+    def __init__(self, simulated: bool) -> None:
         self._samples: deque[Sample] = deque(maxlen=_MOST_SAMPLES)
-        self._fresh = False
-        solid = [{"stroke": colour, "width": 1.5} for colour in COLOURS]
-        title = f"<b>Velocity</b>, {'true' if simulated else 'estimated'} and commanded (dashed)<br>"
-        add_heading(gui, title, ("vx, m/s", "vy, m/s", "yaw, rad/s"))
-        self._velocity = add_plot(gui, [*solid, *({**line, "dash": [5, 4]} for line in solid)], 0.5)
-        add_heading(gui, f"<b>Footfalls</b>, last {_FOOTFALL_SPAN_S:g} s")
-        self._footfalls = gui.add_html("")
-        add_heading(gui, "<b>Torque</b>, N·m", ("hip", "thigh", "calf"))
-        self._torque = add_plot(gui, solid, 5.0)
-        self._leg = gui.add_dropdown("Leg", _ROWS)
-        self._policy = PolicyPlots(gui)
+        self._velocity = f"{'True' if simulated else 'Estimated'} velocity; dashed: command"
+        self._leg = charts.LEG_ROWS[0]
 
     def add(self, samples: Sequence[Sample]) -> None:
         for sample in samples:
             if self._samples and sample.time_s < self._samples[-1].time_s:
                 self._samples.clear()  # The robot's program has been restarted.
             self._samples.append(sample)
-            self._fresh = True
 
-    def draw(self) -> None:
-        if not self._fresh:
-            return
-        self._fresh, now_s = False, self._samples[-1].time_s
-        recent = [sample for sample in self._samples if sample.time_s >= now_s - SPAN_S]
+    def groups(self) -> list[Group]:
+        if not self._samples:
+            return []
+        now_s = self._samples[-1].time_s
+        recent = [sample for sample in self._samples if sample.time_s >= now_s - charts.SPAN_S]
         ages_s = np.array([sample.time_s for sample in recent]) - now_s
         velocities = np.array([(*sample.velocity, *sample.commanded) for sample in recent])
+        contacts = np.array([sample.foot_contact for sample in recent])
         torques_nm = np.array([sample.torque_nm for sample in recent]).reshape(-1, 4, 3)
-        self._velocity.data = (ages_s, *velocities.T.copy())
-        self._torque.data = (ages_s, *torques_nm[:, LEGS.index(self._leg.value)].T.copy())
-        self._footfalls.content = footfalls(ages_s, np.array([sample.foot_contact for sample in recent]))
-        self._policy.draw(ages_s, recent)
+        actions = np.array([x.action if len(x.action) == _ACTIONS else np.zeros(_ACTIONS) for x in recent])
+        chart = partial(charts.line_chart, ages_s)
+        velocity = chart(velocities, _SOLID + _DASHED, 0.5, ("vx, m/s", "vy, m/s", "yaw, rad/s"))
+        torque = chart(torques_nm[:, LEGS.index(self._leg)], _SOLID, 6.0, ("hip", "thigh", "calf"))
+        legs = {leg: partial(setattr, self, "_leg", leg) for leg in charts.LEG_ROWS}
+        footfalls = picture("footfalls", charts.footfalls(ages_s, contacts))
+        groups = [
+            Group(self._velocity, [picture("velocity", velocity)]),
+            Group(f"Footfalls, last {charts.FOOTFALL_SPAN_S:g} s", [footfalls]),
+            Group("Torque, N·m", [picture("torque", torque), buttons("Leg", legs, marked=self._leg)]),
+            Group("Actions, in the policy's own units", [picture("actions", chart(actions, _RAINBOW, 1.0))]),
+        ]
+        sizes = np.array([len(sample.latent) for sample in recent])
+        if sizes.any():
+            kept = np.flatnonzero(sizes == sizes[sizes > 0][-1]).tolist()  # The policy may have changed.
+            latents = charts.latent_chart(ages_s[kept], np.array([recent[index].latent for index in kept]))
+            groups.append(Group("Latents, a row each", [picture("latents", latents)]))
+        return groups

@@ -103,6 +103,7 @@ class Playhead:
 
     Attributes:
         in_place: Each robot stays on its cell of the grid, as on a treadmill.
+        contacts: Feet on the ground are marked.
     """
 
     def __init__(self, recordings: Sequence[Recording], speed: float = 1.0) -> None:
@@ -113,6 +114,7 @@ class Playhead:
         self.recordings, self.speed, self.time_s = recordings, speed, 0.0
         self.duration_s = max(recording.duration_s for recording in recordings)
         self.playing, self.reverse, self.loop, self.in_place = True, False, True, len(recordings) > 1
+        self.contacts = True
         columns = math.ceil(math.sqrt(len(recordings)))
         cell_m = _CELL_WITH_PROP_M if any(recording.prop for recording in recordings) else _CELL_M
         self._cells_m = np.array([divmod(index, columns) for index in range(len(recordings))]) * cell_m
@@ -165,4 +167,4 @@ class Playhead:
         poses, contacts = map(np.array, zip(*(recording.at(self.time_s) for recording in self.recordings)))
         starts_m = np.array([recording.position_m[0, :2] for recording in self.recordings])
         poses[:, :2] = self._cells_m + (0.0 if self.in_place else poses[:, :2] - starts_m)
-        return poses, contacts
+        return poses, contacts & self.contacts

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from functools import partial
 from typing import Sequence
 
 import mujoco
@@ -13,12 +14,13 @@ from viser.transforms import SO3
 
 from go2_policy.team.conventions import ARRIVED_M
 from go2_sim_bridge.view.meshes import HIDDEN_GROUP
+from go2_sim_bridge.view.panel import Group, switch
 from go2_sim_bridge.view.stage import Stage
 
 _Geom = mujoco.mjtGeom
 _FOLLOW_S = (0.15, 0.15, 1.0)  # Slow in height, so that the world does not bob with each step.
 _GRID_M = 40.0
-_ORANGE = (240, 140, 30)
+_ORANGE, _EDGE = (240, 140, 30), (40, 40, 45)
 
 
 def _height_field(model: mujoco.MjModel, index: int) -> trimesh.Trimesh:
@@ -57,7 +59,7 @@ def _alike(model: mujoco.MjModel) -> dict[tuple, list[int]]:
         rgba = model.mat_rgba[material] if material >= 0 else model.geom_rgba[geom]
         if model.geom_group[geom] < HIDDEN_GROUP and rgba[3] > 0:
             moves = bool(model.body_weldid[model.geom_bodyid[geom]])
-            top = 255 if moves or geom % 2 else 205  # Or one stair could not be told from the next.
+            top = 255 if moves or geom % 2 else 130
             colour = tuple(int(top * part) for part in rgba[:3].clip(0, 1))
             shape = model.geom_type[geom], model.geom_dataid[geom], *model.geom_size[geom]
             groups[(moves, colour, *shape)].append(geom)
@@ -71,7 +73,8 @@ class Scene:
         self._server, self._stage, scene = server, stage, server.scene
         self._focus_m: np.ndarray | None = None
         self._world = scene.add_frame("/world", show_axes=False)
-        self._follow = server.gui.add_checkbox("Follow", True, order=1e6, hint="Keep the robot in the middle")
+        self._stamp = scene.add_frame("/stamp", show_axes=False)
+        self._follow = True
         self._batches, self._grids = [], []
         self._shadows = False
         self._marked: Sequence[tuple[float, float]] = ()
@@ -93,6 +96,17 @@ class Scene:
             )  # fmt: skip
             if moves:
                 self._batches.append((batch, geoms))
+            elif kind == int(_Geom.mjGEOM_BOX):
+                self._outline(mesh, geoms)
+
+    def _outline(self, box: trimesh.Trimesh, geoms: list[int]) -> None:
+        """Every tread of a staircase is lit alike, so edges and alternate shades tell one from the next."""
+        data = self._stage.data
+        edges = box.vertices[box.face_adjacency_edges[box.face_adjacency_angles > 1.0]]
+        lines = [edges @ data.geom_xmat[geom].reshape(3, 3).T + data.geom_xpos[geom] for geom in geoms]
+        self._server.scene.add_line_segments(
+            f"/world/edges{geoms[0]}", np.concatenate(lines), _EDGE, thickness=1.5, thickness_units="screen"
+        )
 
     def _add_grid(self, geom: int, position_m: np.ndarray, quat: np.ndarray) -> viser.GridHandle:
         return self._server.scene.add_grid(
@@ -104,6 +118,11 @@ class Scene:
         data = self._stage.data
         quats = SO3.from_matrix(data.geom_xmat.reshape(-1, 3, 3)).wxyz
         return data.geom_xpos.astype(np.float32), quats.astype(np.float32)
+
+    def camera(self) -> Group:
+        return Group(
+            "Camera", [switch("Follow", self._follow, partial(setattr, self, "_follow"))], open=False
+        )
 
     def add_labels(self, texts: Sequence[str]) -> list[viser.LabelHandle]:
         add = self._server.scene.add_label
@@ -118,19 +137,23 @@ class Scene:
                     f"/world/landmark{number}", ring.vertices, ring.faces, color=_ORANGE, position=(x, y, 0.0)
                 )
 
-    def draw(self, focus_m: np.ndarray, dt_s: float, shadows: bool) -> None:
-        """Show the stage as it is posed now. Shadows take several times the work."""
+    def draw(self, focus_m: np.ndarray, dt_s: float, shadows: bool, stamp_s: float = 0.0) -> None:
+        """Show the stage as it is posed now. Shadows take several times the work.
+
+        A page reports the `stamp_s` of the pose that it has drawn, which tells how old its picture is.
+        """
         if shadows != self._shadows:
             self._shadows = shadows
             self._server.scene.configure_default_lights(cast_shadow=shadows)
         if self._focus_m is None:
             self._focus_m = focus_m.copy()
-        elif self._follow.value:
+        elif self._follow:
             self._focus_m += (focus_m - self._focus_m) * np.minimum(dt_s / np.array(_FOLLOW_S), 1.0)
         positions_m, quats = self._poses()
         # What moves is not under the world's frame: the page would apply the two changes a frame apart.
         positions_m -= self._focus_m.round(4)
         with self._server.atomic():
+            self._stamp.position = (stamp_s, 0.0, 0.0)
             self._world.position = -self._focus_m.round(4)
             for batch, geoms in self._batches:
                 batch.batched_positions, batch.batched_wxyzs = positions_m[geoms], quats[geoms]

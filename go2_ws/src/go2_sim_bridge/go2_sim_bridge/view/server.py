@@ -1,8 +1,7 @@
-"""A viser server that only this machine's own page can reach, with a second socket for `page.js`."""
+"""A viser server that only this machine's own page can reach, with a second socket for our page."""
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 import gzip
 import io
@@ -26,6 +25,7 @@ from go2_sim_bridge.view import check_port
 from go2_sim_bridge.view.pages import Pages
 
 _LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
+_PAGE_FILES = ("page.html", "page.css", "panel.js", "page.js")
 # No other page may frame ours, and ours talks to nobody else.
 _POLICY = "frame-ancestors 'none'; connect-src 'self' blob: data:"
 
@@ -43,12 +43,12 @@ def _refusal(connection: ServerConnection, request: Request) -> Response | None:
     return None
 
 
-def _with_our_script(page: Response) -> Response:
+def _with_our_page(page: Response) -> Response:
     zipped = page.headers.get("Content-Encoding") == "gzip"
     html = gzip.decompress(page.body) if zipped else bytes(page.body)
     start, end = html.replace(b"<title>Viser<", b"<title>Go2<").rsplit(b"</body>", 1)
-    script = Path(__file__).with_name("page.js").read_bytes()
-    body = start + b"<script>" + script + b"</script></body>" + end
+    parts = tuple(Path(__file__).with_name(name).read_bytes() for name in _PAGE_FILES)
+    body = start + b"%b<style>%b</style><script>(() => {%b%b})()</script></body>" % parts + end
     headers = {"Content-Type": "text/html; charset=utf-8", "Content-Length": str(len(body))}
     headers.update({"Content-Security-Policy": _POLICY, "Cache-Control": "no-store"})
     return Response(200, "OK", websockets.Headers(headers), body)
@@ -58,13 +58,12 @@ def _guarded(serve: Callable[..., Any], pages: Pages) -> Callable[..., Any]:
     def guarded(handler: Any, *address: Any, process_request: Any, **options: Any) -> Any:
         def check(connection: ServerConnection, request: Request) -> Response | None:
             response = _refusal(connection, request) or process_request(connection, request)
-            return _with_our_script(response) if response and response.status_code == 200 else response
+            return _with_our_page(response) if response and response.status_code == 200 else response
 
         async def route(connection: ServerConnection) -> None:
             ours = connection.request is not None and connection.request.path == "/page"
             await (pages.serve if ours else handler)(connection)
 
-        pages.loop = asyncio.get_running_loop()
         return serve(route, *address, process_request=check, **options)
 
     return guarded
@@ -82,16 +81,13 @@ def serving(pages: Pages, port: int) -> Iterator[viser.ViserServer]:
     """On the first free port from `port`."""
     check_port(port)
     # viser has no hook for its requests, and prints a banner to stdout whatever it is told.
-    guard = mock.patch.object(
-        websockets.asyncio.server, "serve", _guarded(websockets.asyncio.server.serve, pages)
-    )
-    with guard, contextlib.redirect_stdout(io.StringIO()):
+    guarded = _guarded(websockets.asyncio.server.serve, pages)
+    guard = mock.patch.object(websockets.asyncio.server, "serve", mock.Mock(side_effect=guarded))
+    with guard as serve, contextlib.redirect_stdout(io.StringIO()):
         server = viser.ViserServer("127.0.0.1", port, label="Go2", verbose=False)
     try:
-        if pages.loop is None:
+        if not serve.called:
             raise Go2Error(f"viser {viser.__version__} cannot be kept from other sites: install viser 1.1")
-        server.gui.configure_theme(show_logo=False, show_share_button=False)
-        server.gui.main_panel.dock_right()
         yield server
     finally:
         with contextlib.redirect_stdout(io.StringIO()):

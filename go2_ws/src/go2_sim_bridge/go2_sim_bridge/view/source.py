@@ -10,6 +10,8 @@ from go2_policy.control.status import Answer
 from go2_policy.operator.command_ranges import CommandRange
 from go2_policy.operator.status_line import Driver, StatusLine
 
+CLIP_UNDER_WAY = Answer(False, "another clip is under way: wait for it, or halt")
+
 
 class Sample(NamedTuple):
     """The robot at one instant.
@@ -35,7 +37,9 @@ class Report(NamedTuple):
     """The controller now, and the samples since the last report.
 
     Attributes:
-        performed: How the last call of `Source.perform` ended, once it has.
+        clip: The one that `Source.perform` was asked for, while it is being read or played.
+        performed: How that ended, in the one report after it did.
+        faults: Those in force in the simulator.
         mates: The `qpos` of each other robot in the world.
         landmarks_m: Where on the floor their team is to go.
     """
@@ -44,7 +48,9 @@ class Report(NamedTuple):
     policy: str
     dials: dict[str, CommandRange]
     samples: list[Sample]
+    clip: str = ""
     performed: Answer | None = None
+    faults: tuple[str, ...] = ()
     mates: np.ndarray = np.zeros((0, 19))
     landmarks_m: tuple[tuple[float, float], ...] = ()
 
@@ -57,3 +63,5 @@ class Source(Driver, Protocol):
 
     def perform(self, clip: str) -> Answer:
         """Ask for a clip, without waiting for it."""
+
+    def cancel_clip(self) -> None: ...

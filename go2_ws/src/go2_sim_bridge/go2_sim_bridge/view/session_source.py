@@ -1,0 +1,70 @@
+"""A session as the view's source. Call it on the session's own thread."""
+
+from __future__ import annotations
+
+import threading
+from typing import TYPE_CHECKING, Any
+
+from go2_policy.behaviours.motion_player import Performance
+from go2_policy.control.status import Answer
+from go2_policy.errors import Go2Error
+from go2_policy.operator.command_ranges import dials
+from go2_policy.operator.status_line import StatusLine
+from go2_policy.pipeline.commands import Command
+from go2_sim_bridge.view.source import CLIP_UNDER_WAY, Report, Sample
+
+if TYPE_CHECKING:
+    from go2_sim_bridge.session import Session
+
+
+class SessionSource:
+    """`steered` is whether the view has yet steered or commanded the robot."""
+
+    def __init__(self, session: Session) -> None:
+        self._robot, self._runner = session.robot, session.runner
+        self._performance: Performance | None = None
+        self.steered = False
+
+    def report(self) -> Report:
+        now, truth = self._runner.snapshot, self._robot.truth()
+        line, qpos = StatusLine.of(now), self._robot.body.data.qpos.copy()
+        velocity = (truth.lin_vel[0], truth.lin_vel[1], truth.ang_vel[2])
+        sample = Sample(truth.time_s, qpos, velocity, line.velocity, truth.torque_nm, truth.foot_contact)
+        if step := now.step:
+            latent = sample.latent if step.latent is None else step.latent
+            sample = sample._replace(action=step.action, latent=latent)
+        performed = self._performance.result if self._performance else None
+        if performed:
+            self._performance = None
+        clip = self._performance.source if self._performance else ""
+        faults = self._robot.schedule.in_force
+        return Report(line, now.policy, dials(self._runner), [sample], clip, performed, faults)
+
+    def request(self, name: str) -> Answer:
+        self.steered = True
+        return self._runner.request(name)
+
+    def set_velocity(self, vx: float, vy: float, yaw_rate: float) -> None:
+        self.steered = True
+        self._runner.set_velocity(vx, vy, yaw_rate)
+
+    def set_gait(self, command: Command) -> Answer:
+        return self._runner.set_gait(command)
+
+    def inject(self, fault: dict[str, Any]) -> Answer:
+        try:
+            self._robot.inject(fault)
+        except Go2Error as error:
+            return Answer(False, str(error))
+        return Answer(True, "")
+
+    def perform(self, clip: str) -> Answer:
+        if self._performance:
+            return CLIP_UNDER_WAY
+        self.steered, self._performance = True, Performance(clip)
+        threading.Thread(target=self._runner.perform, args=[self._performance], daemon=True).start()
+        return Answer(True, "")
+
+    def cancel_clip(self) -> None:
+        if self._performance:
+            self._performance.cancel()

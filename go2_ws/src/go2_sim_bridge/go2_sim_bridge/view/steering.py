@@ -1,0 +1,72 @@
+"""Turns held keys, sticks and sliders into a velocity command."""
+
+from __future__ import annotations
+
+from typing import Mapping, Sequence
+
+import numpy as np
+
+from go2_policy.operator.command_ranges import CommandRange
+from go2_policy.pipeline.commands import COMMAND_NAMES, TWIST
+from go2_sim_bridge.view.pages import Input, Tab
+from go2_sim_bridge.view.source import Source
+
+AXES = COMMAND_NAMES[TWIST]
+_DIRECTIONS = {
+    "KeyW": (1, 0, 0), "KeyS": (-1, 0, 0), "KeyA": (0, 1, 0), "KeyD": (0, -1, 0),
+    "KeyQ": (0, 0, 1), "KeyE": (0, 0, -1),
+    "ArrowUp": (1, 0, 0), "ArrowDown": (-1, 0, 0), "ArrowLeft": (0, 0, 1), "ArrowRight": (0, 0, -1),
+}  # fmt: skip
+_FAST = ("ShiftLeft", "ShiftRight")
+STEERING_KEYS = (*_DIRECTIONS, *_FAST)
+_DEAD_ZONE, _KEY_SHARE = 0.15, 0.5
+
+
+def _shares(user: Input) -> np.ndarray:
+    """How much of the trained vx, vy and yaw rate a tab asks for, each from -1 to 1."""
+    keyed = sum((np.array(_DIRECTIONS[key]) for key in user.held if key in _DIRECTIONS), np.zeros(3))
+    if keyed.any() or len(user.axes) < 3:
+        return keyed.clip(-1, 1) * (1.0 if set(_FAST) & set(user.held) else _KEY_SHARE)
+    sticks = -np.array(user.axes)[[1, 0, 2]]
+    return np.sign(sticks) * ((np.abs(sticks) - _DEAD_ZONE) / (1 - _DEAD_ZONE)).clip(0, 1)
+
+
+def span(ranges: Mapping[str, CommandRange], axis: str) -> tuple[float, float]:
+    """A velocity's trained range, widened to hold zero."""
+    low, high, _ = ranges.get(axis, (0.0, 0.0, 0.0))
+    return min(low, 0.0), max(high, 0.0)
+
+
+class Steering:
+    """Keys and sticks steer while they are held. Sliders steer until a halt, or until any tab goes.
+
+    Attributes:
+        asked: A key or a stick is asking for a velocity, heeded or not.
+    """
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self.sliders = dict.fromkeys(AXES, 0.0)
+        self.asked = self._halted = self._sending = False
+        self._seeing: set[Tab] = set()
+
+    def halt(self) -> None:
+        """Whatever is held now must be let go before it steers again."""
+        self.sliders = dict.fromkeys(AXES, 0.0)
+        self._halted = self._sending = True
+
+    def update(self, tabs: Sequence[Tab], ranges: Mapping[str, CommandRange], walking: bool) -> None:
+        before, self._seeing = self._seeing, {tab for tab in tabs if not tab.old}
+        self.asked = any(_shares(tab.input).any() for tab in tabs)
+        self._halted &= self.asked
+        heeded = self._seeing if walking and not self._halted else ()
+        shares = sum((_shares(tab.input) for tab in heeded), np.zeros(3)).clip(-1, 1)
+        if before - self._seeing or not self._seeing or shares.any() or not walking:
+            self.sliders = dict.fromkeys(AXES, 0.0)
+        twist = [
+            self.sliders[axis] + abs(share) * span(ranges, axis)[share > 0]
+            for axis, share in zip(AXES, shares.tolist())
+        ]
+        if self._sending or any(twist):  # Silent otherwise, so as not to fight another source.
+            self._source.set_velocity(*twist)
+        self._sending = any(twist)

@@ -1,0 +1,81 @@
+"""The dashboard's keys, panel and banner, in lockstep with a session."""
+
+import numpy as np
+import pytest
+
+from go2_sim_bridge.view.charts import line_chart
+from support.rig import standing_bundle
+from support.view import Desk, hold_clips, until
+
+
+@pytest.fixture
+def desk():
+    return Desk(standing_bundle())
+
+
+def test_space_halts_while_w_is_held_and_w_steers_again_once_pressed_anew(desk):
+    desk.held = ["KeyW"]
+    desk.until(lambda: desk.twist[0] > 0.3)
+    desk.press("Space")
+    desk.wait(1)
+    assert desk.twist == (0, 0, 0)
+    desk.held = []
+    desk.frame()
+    desk.held = ["KeyW"]
+    desk.until(lambda: desk.twist[0] > 0.3)
+
+
+def test_steering_a_robot_that_only_stands_says_why_nothing_happens(desk):
+    desk.click("Stand")
+    desk.until(lambda: desk.dashboard.banner().next == "Walk")
+    assert "only while it walks" not in desk.text
+    desk.held = ["KeyW"]
+    desk.frame()
+    assert "only while it walks" in desk.text
+    desk.set("vx, m/s", 0.5)
+    assert "refused: it steers only while it walks" in desk.text
+
+
+@pytest.mark.parametrize("value", [2.01, -1.01, float("nan"), "fast", True])
+def test_a_value_outside_the_trained_range_is_refused(desk, value):
+    desk.set("vx, m/s", value)
+    desk.wait(0.2)
+    assert desk.twist == (0, 0, 0) and "refused: vx, m/s goes from -1 to 2" in desk.text
+
+
+def test_an_old_picture_zeroes_the_sliders_and_neither_steers_nor_starts_a_clip(desk):
+    desk.set("vx, m/s", 0.4)
+    desk.until(lambda: desk.twist[0] == 0.4)
+    desk.picture_age_s = 1.1
+    desk.until(lambda: desk.twist[0] == 0)
+    desk.held = ["KeyW"]
+    desk.click("Perform")
+    desk.set("vx, m/s", 0.4)
+    desk.wait(0.2)
+    assert desk.twist == (0, 0, 0) and "the picture is old" in desk.text and "bow" not in desk.text
+    desk.picture_age_s, desk.held = 0.0, []
+    desk.wait(0.2)
+    assert desk.twist == (0, 0, 0)
+
+
+def test_a_push_is_in_the_robots_own_frame(desk):
+    desk.robot.body.quat_wxyz[:] = [0, 0, 0, 1]
+    desk.click("Left")
+    desk.frame()
+    assert desk.robot.body.world_vel[1] < -0.3
+
+
+def test_a_clip_is_named_while_it_plays_its_latents_are_plotted_and_halt_ends_it(desk, monkeypatch):
+    hold_clips(monkeypatch).set()
+    desk.click("Perform")
+    until(lambda: desk.now.mode == "performing", desk.frame)
+    desk.click("Perform")
+    assert "performing bow" in desk.text and "another clip" in desk.text
+    assert desk.dashboard.plots()[-1].title.startswith("Latents")
+    desk.press("Space")
+    desk.until(lambda: "not played: cancelled" in desk.text, within_s=2)
+
+
+def test_a_chart_puts_each_value_at_its_height_on_an_axis_that_holds_them_all():
+    svg = line_chart(np.array([-5.0, -2.5, 0.0]), np.array([[2.0], [np.nan], [-1.0]]), [""], least=0.5)
+    assert 'points="300 180 1550 660 2800 900"' in svg and ">-2</text>" in svg
