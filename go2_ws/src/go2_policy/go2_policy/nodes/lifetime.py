@@ -1,12 +1,11 @@
-"""A node's start-up and parameters, and the thread that serves ROS beside a loop that must not wait."""
+"""A node's start-up and parameters."""
 
 from __future__ import annotations
 
 import contextlib
 import os
 import sys
-import threading
-from typing import Any, Callable, Iterator, Sequence
+from typing import Any, Iterator, Sequence
 
 import rclpy
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
@@ -15,15 +14,15 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from go2_policy.bringup.network import ros_environment, ros_on_loopback, terminal_advice
-from go2_policy.bringup.settings import POLICY_NODE, Setting, node_parameters, typed_settings
+from go2_policy.bringup.settings import Setting, node_parameters, typed_settings
 from go2_policy.errors import Go2Error
 from go2_policy.link.sockets import hearing_only
 
 
-def _choose_network(name: str, argv: Sequence[str]) -> bool:
+def _choose_network(argv: Sequence[str], beside_link: bool) -> bool:
     """Set the variables that ROS reads as it starts, and say whether it is to stay on this machine."""
     typed = typed_settings(argv)
-    if name == POLICY_NODE:
+    if beside_link:
         environment = ros_environment(typed)
     else:
         environment = ros_on_loopback() if typed["localhost_only"] else {}
@@ -34,12 +33,15 @@ def _choose_network(name: str, argv: Sequence[str]) -> bool:
 
 
 @contextlib.contextmanager
-def ros_node(name: str, namespace: str = "", argv: Sequence[str] = ()) -> Iterator[Node]:
+def ros_node(
+    name: str, namespace: str = "", argv: Sequence[str] = (), beside_link: bool = False
+) -> Iterator[Node]:
     """A node in a context of its own, which rclpy's Ctrl-C handler leaves running.
 
-    An executable gives its `argv`, and stays on this machine unless that says otherwise.
+    An executable gives its `argv`, and stays on this machine unless that says otherwise. A node
+    `beside_link` shares its process with the link to the robot, which decides its domain.
     """
-    confined, context = bool(argv) and _choose_network(name, argv), rclpy.Context()
+    confined, context = bool(argv) and _choose_network(argv, beside_link), rclpy.Context()
     with contextlib.ExitStack() as cleanup:
         with hearing_only("lo") if confined else contextlib.nullcontext():
             rclpy.init(args=list(argv), context=context)
@@ -82,33 +84,3 @@ def executor_for(node: Node) -> SingleThreadedExecutor:
     executor = SingleThreadedExecutor(context=node.context)
     executor.add_node(node)
     return executor
-
-
-@contextlib.contextmanager
-def serving(
-    node: Node, on_failure: Callable[[], None], turn: Callable[[], float] = lambda: 0.1
-) -> Iterator[None]:
-    """Spin `node` in a thread. `turn` runs between callbacks, and says how long the next wait may be.
-
-    An exception there calls `on_failure`, and is raised when the block ends.
-    """
-    executor, done, failures = executor_for(node), threading.Event(), []
-
-    def spin() -> None:
-        try:
-            while not done.is_set():
-                executor.spin_once(timeout_sec=turn())
-        except Exception as error:
-            failures.append(error)
-            on_failure()
-
-    thread = threading.Thread(target=spin, name="ros", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
-        executor.shutdown()
-    if failures:
-        raise failures[0]

@@ -86,13 +86,13 @@ def battery(state: LowState, stamp: Time, prefix: str) -> BatteryState:
     return stamped(message, stamp, prefix + BASE_LINK)
 
 
-def odometry(
-    position_m: np.ndarray, quat_wxyz: np.ndarray, lin_vel: np.ndarray, ang_vel: np.ndarray, prefix: str
+def set_odometry(
+    message: Odometry, position_m: np.ndarray, quat_wxyz: np.ndarray, lin_vel: np.ndarray, ang_vel: np.ndarray
 ) -> Odometry:
-    """The trunk's pose, and its velocity in its own frame. The header is the caller's."""
-    message = Odometry(child_frame_id=prefix + BASE_LINK)
-    set_xyz(message.pose.pose.position, position_m)
-    set_rotation(message.pose.pose.orientation, quat_wxyz)
-    set_xyz(message.twist.twist.linear, lin_vel)
-    set_xyz(message.twist.twist.angular, ang_vel)
+    """The trunk's pose, and its velocity in its own frame. The frames and the stamp are the caller's."""
+    pose, twist = message.pose.pose, message.twist.twist
+    set_xyz(pose.position, position_m.tolist())
+    set_rotation(pose.orientation, quat_wxyz.tolist())
+    set_xyz(twist.linear, lin_vel.tolist())
+    set_xyz(twist.angular, ang_vel.tolist())
     return message

@@ -1,10 +1,10 @@
-"""`policy_node`: the control loop in the main thread, and ROS in another."""
+"""`policy_node`: the control loop in the main thread, and ROS in others."""
 
 from __future__ import annotations
 
 import contextlib
 import sys
-from typing import Any
+from typing import Any, ContextManager, Sequence
 
 from rclpy.node import Node
 
@@ -19,11 +19,18 @@ from go2_policy.control.supervisor import Supervisor
 from go2_policy.link.dds import DdsLink
 from go2_policy.nodes.health import HealthPublisher
 from go2_policy.nodes.identity import take_names
-from go2_policy.nodes.lifetime import declare_settings, ros_node, serving
+from go2_policy.nodes.lifetime import declare_settings, ros_node
+from go2_policy.nodes.messages import PERIOD_S
 from go2_policy.nodes.motions import MotionServer
 from go2_policy.nodes.operator import OperatorInputs
 from go2_policy.nodes.sensors import SensorPublisher
+from go2_policy.nodes.serving import periodically, serving
 from go2_policy.recording.recorder import Recorder
+
+
+def start_node(name: str, argv: Sequence[str]) -> ContextManager[Node]:
+    """`go2 doctor` starts its own here too."""
+    return ros_node(name, argv=argv, beside_link=True)
 
 
 def _make_runner(node: Node, settings: dict[str, Any]) -> Runner:
@@ -38,19 +45,21 @@ def _make_runner(node: Node, settings: dict[str, Any]) -> Runner:
 def run() -> int:
     # First, so that ROS's and DDS's threads inherit it: the loop waits on their packets, locks and GIL.
     raise_priority(HELPER_PRIORITY)
-    with ros_node(POLICY_NODE, argv=sys.argv) as node, node_claims(node.get_namespace()):
+    with start_node(POLICY_NODE, sys.argv) as node, node_claims(node.get_namespace()):
         settings = declare_settings(node, POLICY_NODE, "robot")
         ros_domain(settings)  # Again, as a parameter file may have changed them.
         take_names(node, opened=not settings["localhost_only"])
         runner = _make_runner(node, settings)
         on_stop_signal(runner.interrupt)
         OperatorInputs(node, runner)
-        SensorPublisher(node, runner, settings)
+        sensors = SensorPublisher(node, runner, settings)
         health = HealthPublisher(node, runner)
         motions = contextlib.closing(MotionServer(node, runner))
         simulated = settings["interface"] == "lo"
         recorder = Recorder(runner.core, settings["record"], settings["record_weights"], simulated)
-        with motions, recorder, serving(node, on_failure=runner.interrupt):
+        served = serving(node, on_failure=runner.interrupt)
+        published = periodically(node, PERIOD_S, sensors.publish, on_failure=runner.interrupt)
+        with motions, recorder, served, published:
             runner.run()
         health.publish()
     return int(recorder.lost)

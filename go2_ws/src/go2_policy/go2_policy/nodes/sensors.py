@@ -52,12 +52,14 @@ class SensorPublisher:
         self._markers = node.create_publisher(MarkerArray, "markers", messages.STREAM)
         self._steps = node.create_publisher(PolicyStep, "policy_step", QoSProfile(depth=_STEPS_KEPT))
         self._step_tap = runner.core.events.tap(_STEPS_KEPT, kinds=("policy_step",))
+        # Made once and refilled: building a message costs more than sending it.
+        self._trunk = Odometry(child_frame_id=self._prefix + BASE_LINK)
+        self._trunk.pose.covariance, self._trunk.twist.covariance = _POSE_COVARIANCE, _TWIST_COVARIANCE
         self._last_state: LowState | None = None
         self._battery_due_s = -np.inf
         node.create_publisher(String, "robot_description", messages.LATCHED).publish(String(data=urdf()))
-        node.create_timer(messages.PERIOD_S, self._publish)
 
-    def _publish(self) -> None:
+    def publish(self) -> None:
         snapshot, now_ns = self._runner.snapshot, self._clock.now().nanoseconds
         self._publish_steps(snapshot.time_s, now_ns)
         state = snapshot.state
@@ -93,6 +95,4 @@ class SensorPublisher:
         parts = estimate.position, state.quat_wxyz, estimate.lin_vel, state.gyro
         if not np.isfinite(np.concatenate(parts)).all():
             return None
-        message = messages.odometry(*parts, self._prefix)
-        message.pose.covariance, message.twist.covariance = _POSE_COVARIANCE, _TWIST_COVARIANCE
-        return messages.stamped(message, stamp, f"{self._prefix}odom")
+        return messages.stamped(messages.set_odometry(self._trunk, *parts), stamp, f"{self._prefix}odom")

@@ -20,7 +20,9 @@ from go2_policy.control.realtime import HELPER_PRIORITY, collect_garbage, raise_
 from go2_policy.errors import Go2Error
 from go2_policy.files import parse_yaml
 from go2_policy.nodes import messages
-from go2_policy.nodes.lifetime import declare_settings, ros_node, serving
+from go2_policy.nodes.lifetime import declare_settings, ros_node
+from go2_policy.nodes.serving import serving
+from go2_policy.robot.description import BASE_LINK
 from go2_policy.team.limits import robot_names, under
 from go2_sim_bridge.dds.bridge import Bridge
 from go2_sim_bridge.robot import STEP_S, SimulatedRobot, make_fleet
@@ -74,7 +76,8 @@ class BridgeAdapter:
             for truth, publisher, prefix in zip(truths, self._truths, self._prefixes):
                 if publisher.get_subscription_count():
                     parts = truth.position_m, truth.quat_wxyz, truth.lin_vel, truth.ang_vel
-                    publisher.publish(messages.stamped(messages.odometry(*parts, prefix), stamp, "world"))
+                    message = messages.set_odometry(Odometry(child_frame_id=prefix + BASE_LINK), *parts)
+                    publisher.publish(messages.stamped(message, stamp, "world"))
             self._list_faults()
             if self._clock:  # Last, so that no pose looks stale after a pause of this thread.
                 self._clock.publish(Clock(clock=stamp))
