@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from go2_policy.control.limits import load_limits
-from go2_policy.doctor.findings import judge_interface, judge_robot, judge_timing
+from go2_policy.doctor.findings import judge_clock, judge_interface, judge_robot, judge_timing
 from go2_policy.doctor.probe import Survey
 from go2_policy.link.host import Interface
 from go2_policy.link.remote import Remote
@@ -19,6 +19,10 @@ def complaints(state=(), **changes):
     survey = Survey(1.0, STEADY, HEALTHY, last, commands=500, command_writers=1, mode="mcf")
     findings = judge_robot(replace(survey, **changes), "domain 0 on eth0", load_limits())
     return [finding for finding in findings if finding.status != "ok"]
+
+
+def test_a_clock_that_reads_1970_is_a_warning():
+    assert (judge_clock(90.0).status, judge_clock(1.8e9).status) == ("warn", "ok")
 
 
 def test_the_real_healthy_robot_passes():

@@ -12,8 +12,9 @@ from typing import Optional
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.control.limits import load_limits
 from go2_policy.control.realtime import CONTROL_PRIORITY, real_time
-from go2_policy.doctor.findings import Finding, judge_interface, judge_robot, judge_timing
+from go2_policy.doctor.findings import Finding, judge_clock, judge_interface, judge_robot, judge_timing
 from go2_policy.doctor.probe import listen
+from go2_policy.doctor.start_up import start_ros, try_policy
 from go2_policy.errors import Go2Error
 from go2_policy.link.dds import DdsLink
 from go2_policy.link.host import check_domain, cyclonedds_version, find_interface
@@ -37,6 +38,8 @@ class Arguments:
     """How long to listen."""
     limits: Optional[Path] = None
     """The safety limits to judge by, if not the shipped ones."""
+    policy: str = "default"
+    """The bundle to load and run once, to see that this computer can."""
     json: bool = False
     """Print one JSON object."""
 
@@ -54,18 +57,20 @@ def _examine(args: Arguments) -> list[Finding]:
     interface, limits = find_interface(args.interface), load_limits(args.limits)
     domain = int(interface.loopback) if args.domain is None else args.domain
     check_domain(domain)
-    findings = [judge_interface(interface)]
-    try:
+    findings = [judge_interface(interface), judge_clock(time.time()), try_policy(args.policy)]
+    # In `policy_node`'s order, as ROS may bring a copy of Cyclone DDS that the link must then live with.
+    with contextlib.ExitStack() as started:
+        findings.append(start_ros(started, interface.name, domain))
+        try:
+            link = started.enter_context(contextlib.closing(DdsLink(interface.name, domain)))
+        except Go2Error as error:
+            unusable = Finding("cyclonedds", "not usable, so nothing was heard")
+            return [*findings, unusable.fail_if(True, str(error))]
         findings.append(Finding("cyclonedds", cyclonedds_version()))
-    except Go2Error as error:
-        return [
-            *findings,
-            Finding("cyclonedds", "not usable, so nothing was heard").fail_if(True, str(error)),
-        ]
-    with real_time(CONTROL_PRIORITY) as prioritised:
-        with contextlib.closing(DdsLink(interface.name, domain)) as link:
+        with real_time(CONTROL_PRIORITY) as prioritised:
             survey = listen(link, args.seconds)
-        lateness_s = _lateness_s(min(args.seconds, 1.0))
+            started.close()
+            lateness_s = _lateness_s(min(args.seconds, 1.0))
     findings += judge_robot(survey, f"DDS domain {domain} on {interface.name}", limits)
     return [*findings, judge_timing(lateness_s, prioritised, limits)]
 

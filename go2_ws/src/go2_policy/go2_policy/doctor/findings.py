@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -17,6 +18,7 @@ from go2_policy.robot.joints import JOINT_NAMES
 _ROBOT_SUBNET, _ROBOT_ADDRESS = "192.168.123.", "192.168.123.161"
 _STATE_HZ, _LEAST_STATE_HZ = 500, 450
 _LATE_MS = 2.0
+_EARLIEST_YEAR = 2024
 
 
 @dataclass
@@ -52,6 +54,14 @@ def judge_interface(interface: Interface) -> Finding:
             not address.startswith(_ROBOT_SUBNET),
             f"a real Go2 is on 192.168.123.0/24: give {name} the static address 192.168.123.99/24",
         )
+    )
+
+
+def judge_clock(date_s: float) -> Finding:
+    date = time.localtime(date_s)
+    return Finding("clock", time.strftime("%Y-%m-%d %H:%M", date)).warn_if(
+        date.tm_year < _EARLIEST_YEAR,
+        "the robot walks anyway, but logs and ROS stamps get this date: `sudo date -s 'YYYY-MM-DD HH:MM'`",
     )
 
 

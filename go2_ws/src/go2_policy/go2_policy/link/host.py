@@ -67,8 +67,9 @@ def find_interface(name: str) -> Interface:
         raise Go2Error(f"interface {name} is down: run `sudo ip link set {name} up`")
     if not addresses[name]:
         raise Go2Error(
-            f"interface {name} has no IPv4 address: for a Go2, "
-            f"run `sudo ip address add 192.168.123.99/24 dev {name}`"
+            f"interface {name} has no IPv4 address: for a Go2, run `sudo nmcli connection add type ethernet "
+            f"ifname {name} con-name go2 ipv4.method manual ipv4.addresses 192.168.123.99/24`, or without "
+            f"NetworkManager `sudo ip address add 192.168.123.99/24 dev {name}`"
         )
     return Interface(name, addresses[name], bool(flags & _MULTICAST))
 
