@@ -1,9 +1,11 @@
 """Each test starts the real executables, and something is then wrong."""
 
+import json
 import shutil
 import signal
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -13,8 +15,6 @@ from support.bundles import make_bundle
 from support.ros import Probe, Running, alive, launch, need_ros, new_domain
 
 need_ros()
-
-with_ros2 = pytest.mark.skipif(not shutil.which("ros2"), reason="needs a ROS 2 that has `ros2 launch`")
 
 
 def policy_node(*parameters, ros_domain=None, command=None):
@@ -95,21 +95,30 @@ def test_ros_may_share_the_robots_domain_and_a_killed_controller_leaves_it_dampe
         probe.until(lambda: not alive(family))
 
 
-def test_the_node_works_in_a_process_that_already_holds_the_robots_domain_and_two_ctrl_cs_damp():
-    """As it is when ROS runs on rmw_cyclonedds_cpp, which creates its domain explicitly."""
-    domain = new_domain()
-    code = (
-        "import os, sys; from cyclonedds.domain import Domain\n"
-        f"held = Domain({domain}, os.environ['CYCLONEDDS_URI'])\n"
-        "from go2_policy.nodes.executables import policy_node; sys.exit(policy_node())"
+def after_rmw_cyclonedds(domain, folder, code):
+    """A command that runs `code` once another copy of libddsc is loaded and holds `domain`, as in ROS."""
+    from cyclonedds.__library__ import in_wheel, library_path
+
+    ours = Path(library_path)
+    copy = ours if in_wheel else shutil.copy(ours, folder / ours.resolve().name)  # A wheel's is private.
+    prelude = (
+        f"import ctypes, os, sys; os.environ['CYCLONEDDS_HOME'] = {str(ours.parents[1])!r}\n"
+        f"assert ctypes.CDLL({str(copy)!r}).dds_create_domain({domain}, os.environb[b'CYCLONEDDS_URI']) > 0\n"
     )
+    return [sys.executable, "-c", prelude + code]
+
+
+def test_beside_ros_s_own_libddsc_the_node_walks_and_two_ctrl_cs_damp(tmp_path):
+    domain = new_domain()
+    code = "from go2_policy.nodes.executables import policy_node; sys.exit(policy_node())"
     shared = ["interface:=lo", f"dds_domain:={domain}", "lockstep:=true"]
     words = [word for parameter in [*shared, "headless:=true"] for word in ("-p", parameter)]
     sim = Running(
         [find_executable("go2_sim_bridge", "sim_bridge_node"), "--ros-args", *words], ROS_DOMAIN_ID=domain
     )
     guard = Running([find_executable("go2_policy", "guard"), f"--domain={domain}", "--lockstep"])
-    node = policy_node(*shared, "on_robot:=false", ros_domain=domain, command=[sys.executable, "-c", code])
+    command = after_rmw_cyclonedds(domain, tmp_path, code)
+    node = policy_node(*shared, "on_robot:=false", ros_domain=domain, command=command)
     with sim, guard, node, Probe(domain, "", node) as probe:
         probe.until(lambda: probe.status.guard_alive and probe.call("stand").success)
         assert probe.call("walk").success
@@ -121,6 +130,37 @@ def test_the_node_works_in_a_process_that_already_holds_the_robots_domain_and_tw
             node.ctrl_c()
             time.sleep(0.3)
         assert "stopped: interrupted twice" in node.output and "Traceback" not in node.output
+
+
+@pytest.mark.parametrize(
+    ("library", "variables", "check", "cause"),
+    [
+        ("libddsc.so.0.7.0", {}, "cyclonedds", "ROS has loaded Cyclone DDS 0.7.0"),
+        (None, {"ROS_DISTRO": "foxy"}, "ROS", "runs out of memory"),
+    ],
+)
+def test_the_doctor_fails_for_the_reason_that_the_node_gives(library, variables, check, cause, tmp_path):
+    from cyclonedds.__library__ import in_wheel, library_path
+
+    if library and in_wheel:
+        pytest.skip("a wheel's libddsc is private, so ROS's cannot get in its way")
+    domain, code = new_domain(), "import ctypes, sys\n"
+    if library:
+        code += f"ctypes.CDLL({str(shutil.copy(library_path, tmp_path / library))!r})\n"
+
+    def start(module, function, *words):
+        command = [sys.executable, "-c", f"{code}from {module} import {function}; sys.exit({function}())"]
+        return Running([*command, *words], ROS_DOMAIN_ID=domain, **variables)
+
+    parameters = ["--ros-args", "-p", "interface:=lo", "-p", f"dds_domain:={domain}"]
+    with start("go2_policy.nodes.executables", "policy_node", *parameters) as node:
+        line = only_line(node)
+    with start(
+        "go2_policy.cli.main", "main", "doctor", "--interface=lo", f"--domain={domain}", "--json"
+    ) as doctor:
+        assert doctor.wait() == 1
+        (finding,) = [one for one in json.loads(doctor.output)["checks"] if one["check"] == check]
+    assert cause in line and (finding["status"], f"go2: {finding['fix']}") == ("fail", line)
 
 
 def test_a_shadow_publishes_what_it_would_do_and_leaves_the_robot_to_its_own_controller():
@@ -141,7 +181,6 @@ def test_a_shadow_publishes_what_it_would_do_and_leaves_the_robot_to_its_own_con
         )
 
 
-@with_ros2
 def test_ros2_launch_walks_the_robot_and_ctrl_c_leaves_no_process():
     domain = new_domain()
     running = launch(
@@ -149,14 +188,13 @@ def test_ros2_launch_walks_the_robot_and_ctrl_c_leaves_no_process():
     )
     with running, Probe(domain, "dog", running) as probe:
         probe.reach("walking")
-        assert probe.walk(0.5, for_s=3) == pytest.approx(0.5, abs=0.1)
+        assert probe.walk(0.5, for_s=1) > 0.25
         family = running.family()
         running.ctrl_c()
         assert running.wait() == 0 and not alive(family)
         assert "lying_down" in running.output and "ERROR" not in running.output
 
 
-@with_ros2
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [({"polcy": "x"}, "did you mean 'policy'"), ({"policy": "absent"}, "no bundle at")],

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import shutil
 import sys
 import time
 from pathlib import Path
@@ -112,7 +111,7 @@ def robot_on_a_cable(silence="hold", limits=None):
             wire = keep(contextlib.closing(DdsLink("cable", 0)))
         with pc:
             arguments = {"interface": "cable", "guard": False, "allow_unchecked": True, "limits_file": limits}
-            running = keep(launch("robot", 42, through_ros2=bool(shutil.which("ros2")), **arguments))
+            running = keep(launch("robot", 42, through_ros2=True, **arguments))
             probe = keep(Probe(42, "", running))
         probe.until(lambda: probe.status.guard_alive and probe.status.remote_alive)
         yield pc, probe, wire

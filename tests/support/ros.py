@@ -4,6 +4,7 @@ import contextlib
 import gc
 import itertools
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -18,6 +19,12 @@ import pytest
 from support.dds import eventually
 
 GO2 = [sys.executable, "-m", "go2_policy.cli.main"]
+# No registry has ROS 2's launch, so the launch files run on a stand-in where it is not installed.
+ROS2 = (
+    ["ros2"]
+    if shutil.which("ros2")
+    else [sys.executable, Path(__file__).parents[1] / "standins/ros2launch/ros2.py"]
+)
 PATIENCE_S = 180  # Only so that a broken run ends.
 
 _QUEUE = 10
@@ -91,7 +98,7 @@ class Running:
 
 def launch(target, ros_domain, through_ros2=False, **arguments):
     command = (
-        ["ros2", "launch", "go2_policy", f"{target}.launch.py"] if through_ros2 else [*GO2, "launch", target]
+        [*ROS2, "launch", "go2_policy", f"{target}.launch.py"] if through_ros2 else [*GO2, "launch", target]
     )
     words = [f"{name}:={value}" for name, value in {"headless": True, **arguments}.items()]
     return Running([*command, *words], ROS_DOMAIN_ID=ros_domain)
@@ -189,28 +196,19 @@ class Probe:
         return future.result()
 
     def walk(self, speed_m_s, for_s, topic="ground_truth/odom"):
-        """Publish `speed_m_s` on cmd_vel. Gives the mean forward speed that `topic` shows over `for_s`.
-
-        If this process pauses, the command rightly times out. Such a stretch is walked again.
-        """
+        """Publish `speed_m_s` on cmd_vel. Gives the mean forward speed that `topic` shows over `for_s`."""
         from geometry_msgs.msg import Twist, Vector3
         from nav_msgs.msg import Odometry
 
         path, statuses = self.seen[topic], self.seen["status"]
         with self.publishing("cmd_vel", Twist(linear=Vector3(x=speed_m_s))) as publish:
-            for _ in range(3):
-                self.until(lambda: self.status.command.linear.x == speed_m_s or self.status.reason, publish)
-                subscription, first = self.listen(topic, Odometry), len(statuses)
-                path.clear()
-                self.until(lambda: path and seconds(path[-1]) - seconds(path[0]) >= for_s, publish)
-                self.node.destroy_subscription(subscription)
-                queued = len(statuses) + _QUEUE
-                self.until(lambda queued=queued: len(statuses) >= queued, publish)
-                if self.status.reason or all(s.command.linear.x == speed_m_s for s in statuses[first:]):
-                    break
-            else:
-                pytest.fail("the command lapsed in each of three walks")
+            self.until(lambda: self.status.command.linear.x == speed_m_s or self.status.reason, publish)
+            subscription, first = self.listen(topic, Odometry), len(statuses) - 1
+            path.clear()
+            self.until(lambda: path and seconds(path[-1]) - seconds(path[0]) >= for_s, publish)
+            self.node.destroy_subscription(subscription)
         assert self.status.state == "walking", self.status.reason
+        assert {status.command.linear.x for status in statuses[first:]} == {speed_m_s}, "the command lapsed"
         return sum(_advance_m(a, b) for a, b in zip(path, path[1:])) / (seconds(path[-1]) - seconds(path[0]))
 
 

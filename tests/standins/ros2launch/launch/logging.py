@@ -1,0 +1,4 @@
+import logging
+
+logging.basicConfig(level=logging.INFO, format="[%(levelname)s] [%(name)s]: %(message)s")
+get_logger = logging.getLogger
