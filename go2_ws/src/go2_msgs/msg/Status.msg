@@ -15,11 +15,19 @@ string LYING_DOWN=lying_down
 string STOPPED=stopped
 string state
 
+# Who has the motors: built_in, releasing, ours, returning or unknown.
+string owner
+
 string reason
 string[] warnings
+# A service that would be accepted now and leads towards walking; and what must happen before the robot can go on.
+string next_request
+string advice
+bool fallen
 
-# The bundle in use, the gaits that it follows, and the one asked for (empty for its default).
+# The selected bundle, all that are loaded, the gaits that it follows, and the one in effect.
 string policy
+string[] policies
 string[] gaits
 string gait
 
