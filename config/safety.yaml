@@ -1,30 +1,38 @@
 # The controller's and the guard's limits; docs/safety.md explains them.
-# A file of your own needs only the keys that it changes. `go2 check` a bundle again after a change.
+# A file of your own needs only the keys that it changes. A bundle's launch says if a change needs `go2 check` again.
 format_version: 1
 
 # Any of these damps the robot, until a reset.
-stale_state_s: 0.06         # No new state for this long.
-overrun_s: 0.06             # The control loop did not run for this long.
+stale_state_s: 0.1          # No new state for this long. Healthy robots pause for up to 69 ms.
+overrun_s: 0.08             # The control loop did not run for this long.
 policy_rate_share: 0.8      # The policy keeps up less than this share of its rate, over half a second.
 tilt_rad: 0.8               # Between the trunk's up and the world's.
+tilt_ceiling_rad: 1.2       # The most that a bundle may ask for in place of that.
 joint_overtravel_rad: 0.3   # A measured angle this far outside its range. Folded knees read 0.12 past theirs.
 action_rad: 4.0             # The policy asks for a target this far from its default pose.
 saturation_share: 0.95      # A motor is saturated above this share of its torque limit,
 saturation_duty: 0.5        # and may be so for this share of the time,
 saturation_window_s: 1.0    # averaged over about this long.
 stop_on_command_timeout: true  # The robot reports that commands are not reaching it.
-damping_kd: 5.0             # N·m·s/rad
 
-# These warn, then lie the robot down. Rear motors reach 78 °C on a healthy standing robot.
-motor_warn_c: 80
-motor_lie_down_c: 85
+# Of hip, thigh and calf, or one number for all; N·m·s/rad. Soft thighs let a moving robot fold instead of toppling.
+damping_kd: [5.0, 2.0, 3.2]
+
+# A bundle with higher gains is refused.
+max_kp: 100.0               # N·m/rad
+max_kd: 5.0                 # N·m·s/rad
+
+# These warn, then lie the robot down. One owner's firmware cut a motor at 79 °C.
+motor_warn_c: 70
+motor_lie_down_c: 77
+motor_cooling_c: 5          # Each of those two holds until the motor is this much cooler.
 battery_warn_percent: 20
 battery_lie_down_percent: 10
 remote_lost_s: 0.5
 guard_lost_s: 0.5
 
 # The guard damps for `guard_damping_s` when the controller has been silent for `controller_lost_s`.
-controller_lost_s: 0.075
+controller_lost_s: 0.085
 guard_damping_s: 8.0        # Outlasts the slowest sinking seen in simulation.
 
 # Velocity commands. A bundle's trained ranges apply as well.

@@ -23,7 +23,7 @@ SPEED_M_S, GAIT_S, SIZE, MAX_BYTES = 0.6, 1.64, (448, 252), 1_500_000
 
 
 def walk(session: Session, gait: str, seconds: float) -> Recording:
-    session.runner.core.steering.set_gait(Command(gait=gait))
+    session.runner.core.mux.set_gait(Command(gait=gait))
     truths = []
     for _ in range(round(seconds / FRAME_S)):
         session.runner.set_velocity(SPEED_M_S, 0, 0)
@@ -47,7 +47,7 @@ def in_few_colours(frames: list[Image.Image]) -> list[Image.Image]:
 def main(policy: str = "default", file: str = str(Path(__file__).parents[1] / "docs/walk.gif")) -> int:
     limits, options = load_limits(), Options(on_robot=False, autostart=True)
     session = Session(SimulatedRobot(), options.load_bundle(policy, limits), limits, options)
-    gaits = session.runner.snapshot.gaits
+    gaits = session.runner.snapshot.trained.gaits
     if not gaits:
         raise Go2Error(f"{policy} has no named gaits to show")
     walk(session, gaits[0], 9.0)  # Standing up, and getting into its stride.

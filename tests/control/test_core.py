@@ -9,9 +9,10 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.network import Network
 from go2_policy.bundle.verdict import store_verdict
 from go2_policy.control.options import Options
-from go2_policy.control.status import REQUESTS, Mode
+from go2_policy.control.status import REQUESTS, Mode, Owner
 from go2_policy.errors import Go2Error
 from go2_policy.link.remote import Key, Remote
+from go2_policy.link.services import Switcher
 from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.robot.joints import LYING_POSE_RAD
 from support.bundles import make_bundle
@@ -24,14 +25,15 @@ def new_rig(bundle=None, **options):
     return Rig(Mannequin(), bundle, HASTY, **options)
 
 
-def test_nothing_is_written_or_called_until_an_operator_asks():
+def test_nothing_is_written_or_changed_until_an_operator_asks():
     rig = Rig(Mannequin(mode="mcf"))
     rig.run(0.5, lambda: rig.runner.set_velocity(1, 0, 0))
     rig.press(Key.L2 | Key.A).press(Key.START)  # Still the built-in controller's keys.
     rig.runner.set_joy(Remote())
     rig.runner.set_joy(Remote(Key.L2 | Key.R2))
     rig.run(0.1)
-    assert (rig.mode, rig.wire, rig.robot.calls) == (Mode.WAITING, [], [])
+    assert (rig.mode, rig.now.owner, rig.wire) == (Mode.WAITING, Owner.BUILT_IN, [])
+    assert set(rig.robot.calls) == {("motion_switcher", Switcher.CHECK_MODE)}
 
 
 def test_the_remote_alone_goes_through_every_state():
@@ -47,7 +49,7 @@ def test_the_remote_alone_goes_through_every_state():
     )
 
 
-def test_a_chord_held_from_the_start_or_while_letting_go_asks_for_nothing():
+def test_a_combination_held_from_the_start_or_while_letting_go_asks_for_nothing():
     robot = Mannequin()
     robot.remote = Remote(Key.L2 | Key.R2 | Key.A)
     rig = Rig(robot)
@@ -66,13 +68,15 @@ def test_a_reset_is_refused_while_the_cause_lasts():
     assert "FL_thigh" in rig.refusal("reset_estop") and "L2+B" in rig.now.reason
 
 
-def test_the_real_healthy_message_raises_nothing_and_gravity_is_a_unit_vector():
+def test_the_real_message_raises_nothing_but_its_heat_and_gravity_is_a_unit_vector():
     rig = new_rig(require_remote=False).walk()
     rig.robot.changes = {
         key: value for key, value in vars(real_state()).items() if key not in ("tick_ms", "dq")
     }
+    rig.robot.changes["motor_temperature_c"] = np.minimum(real_state().motor_temperature_c, 76)  # It has 78.
     rig.run(1)
-    assert (rig.mode, rig.now.reason, rig.now.warnings) == (Mode.WALKING, "", ())
+    assert (rig.mode, rig.now.reason) == (Mode.WALKING, "")
+    assert rig.now.warnings == ("hot motor: RL_calf_joint is at 76 °C",)
     rig.robot.changes.update(quat_wxyz=np.array([-1.0, 0, 0, 0]), accel=np.array([0, 0, 9.56]))
     rig.run(0.04)
     assert rig.now.step.observation[3:6] == pytest.approx([0, 0, -1])

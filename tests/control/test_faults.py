@@ -47,7 +47,7 @@ def test_a_fault_damps_within_40_ms_of_its_threshold_and_stays_latched(fault, th
     rig = walking()
     struck_s = rig.robot.time_s
     rig.robot.inject(fault)
-    rig.run(0.2)
+    rig.run(0.16)
     assert threshold_s - 0.004 <= rig.damped_after_s(struck_s) <= threshold_s + DEADLINE_S
     rig.robot.inject({"kind": "clear"})
     rig.run(0.3)
@@ -77,7 +77,7 @@ def test_what_a_healthy_robot_may_suffer_stops_nothing():
         {"kind": "corrupt_state", "fraction": 0.2},
         {"kind": "imu_bias", "rpy_rad": [0.05, 0.05, 0], "gyro_rad_s": [0.02, 0, 0]},
         {"kind": "weak_motor", "joint": "FL_calf", "strength": 0.8},
-        {"kind": "hot_motor", "joint": "RL_calf", "temperature_c": 78},
+        {"kind": "hot_motor", "joint": "RL_calf", "temperature_c": 69},
         {"kind": "push", "velocity_m_s": [0.2, 0.2, 0]},
     ):
         rig.robot.inject(fault)
@@ -89,7 +89,7 @@ def test_what_a_healthy_robot_may_suffer_stops_nothing():
 @pytest.mark.parametrize(
     ("mild", "severe", "reason"),
     [
-        ({"kind": "hot_motor", "joint": "RR_calf", "temperature_c": 81}, {"temperature_c": 90}, "RR_calf"),
+        ({"kind": "hot_motor", "joint": "RR_calf", "temperature_c": 70}, {"temperature_c": 78}, "RR_calf"),
         ({"kind": "low_battery", "percent": 15}, {"percent": 5}, "low battery"),
     ],
 )

@@ -33,7 +33,7 @@ def twelve(low, high):
 
 @given(
     st.builds(
-        MotorCommand, twelve(-99, 99), twelve(-50, 50), twelve(0, 500), twelve(0, 20), twelve(-200, 200)
+        MotorCommand, twelve(-99, 99), twelve(-50, 50), twelve(0, 100), twelve(0, 5), twelve(-200, 200)
     ),
     twelve(-0.1, 1.1),
     twelve(-40, 40),
@@ -41,9 +41,23 @@ def twelve(low, high):
 def test_whatever_is_asked_the_wire_gets_a_target_in_range_and_a_torque_in_limits(command, share, dq):
     gate, wire = new_gate()
     state = replace(real_state(), q=LOW_RAD + share * (HIGH_RAD - LOW_RAD), dq=dq)
-    gate.drive(command, state, PEAK_NM)
-    assert ((wire[0].q >= LOW_RAD) & (wire[0].q <= HIGH_RAD)).all()
-    assert (abs(implied_torque(wire[0], state)) <= PEAK_NM + 1e-3).all()
+    # First in the state that suits the command best, as the gate remembers what has passed.
+    for each in (replace(state, q=command.q, dq=command.dq), state, state):
+        gate.drive(command, each, PEAK_NM)
+        assert ((wire[-1].q >= LOW_RAD) & (wire[-1].q <= HIGH_RAD)).all()
+        assert (abs(implied_torque(wire[-1], each)) <= PEAK_NM + 1e-3).all()
+
+
+def test_a_command_that_has_passed_is_judged_again_in_a_new_state_and_after_a_change():
+    gate, wire = new_gate()
+    command, pushed = real_command(), replace(real_state(), q=real_state().q - 0.7)
+    for state in (real_state(), real_state(), pushed):
+        gate.drive(command, state, PEAK_NM)
+    assert abs(implied_torque(wire[-1], pushed))[:2] == pytest.approx(PEAK_NM[:2], abs=1e-3)
+    gate.drive(command, real_state(), PEAK_NM)
+    command.q[0] = math.nan
+    with pytest.raises(Fault):
+        gate.drive(command, real_state(), PEAK_NM)
 
 
 def test_a_real_command_passes_unchanged():
@@ -53,9 +67,18 @@ def test_a_real_command_passes_unchanged():
 
 
 @pytest.mark.parametrize(
-    ("field", "value"), [("q", math.nan), ("dq", math.inf), ("tau", math.nan), ("kp", -1), ("kd", -0.1)]
+    ("field", "value"),
+    [
+        ("q", math.nan),
+        ("dq", math.inf),
+        ("tau", math.nan),
+        ("kp", -1),
+        ("kd", -0.1),
+        ("kp", 101),
+        ("kd", 5.1),
+    ],
 )
-def test_a_command_that_is_not_finite_or_has_a_negative_gain_is_not_sent(field, value):
+def test_a_command_that_is_not_finite_or_has_a_gain_out_of_range_is_not_sent(field, value):
     gate, wire = new_gate()
     command = real_command()
     getattr(command, field)[7] = value

@@ -7,13 +7,13 @@ import pytest
 pytest.importorskip("cyclonedds")
 pytest.importorskip("go2_sim_bridge.robot")
 
-from go2_policy.control import runner as runner_module
 from go2_policy.control.options import Options
-from go2_policy.control.runner import Runner
 from go2_policy.control.status import Mode
-from go2_policy.control.supervisor import Supervisor
 from go2_policy.errors import Go2Error
 from go2_policy.link.dds import DdsLink
+from go2_policy.supervision import runner as runner_module
+from go2_policy.supervision.runner import Runner
+from go2_policy.supervision.supervisor import Supervisor
 from go2_sim_bridge.dds.bridge import Bridge
 from go2_sim_bridge.robot import SimulatedRobot
 from support.dds import PATIENCE_S, eventually, guard_process, private_domain, running, step_until

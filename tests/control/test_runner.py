@@ -5,10 +5,10 @@ import threading
 
 import pytest
 
-from go2_policy.control import runner as runner_module
 from go2_policy.control.status import Mode
 from go2_policy.errors import Go2Error
 from go2_policy.pipeline.commands import Command
+from go2_policy.supervision import runner as runner_module
 from support.captures import real_command
 from support.mannequin import Mannequin
 from support.rig import HASTY, Rig, is_damping
@@ -59,7 +59,7 @@ def test_a_crash_of_the_loop_damps_and_restores_the_garbage_collector():
 
 
 def test_other_threads_ask_and_are_answered():
-    rig = Rig(Mannequin(), limits=HASTY).walk()
+    rig = Rig(Mannequin(), limits=HASTY).walk().ask("allow_cmd_vel")
     runner, answers = rig.runner, []
 
     def ask():

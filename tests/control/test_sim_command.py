@@ -91,7 +91,7 @@ def test_in_a_terminal_keys_drive_and_two_ctrl_cs_leave_it_as_it_was(tmp_path):
 def test_the_shipped_policy_trips_nothing_in_any_gait_at_top_speed_and_then_stands(torque_mode):
     robot = SimulatedRobot(Scenario(released=True))
     rig = Rig(robot, Bundle.load("default"), HASTY, on_robot=False, torque_mode=torque_mode).walk()
-    for gait in rig.now.gaits if torque_mode == "motor_pd" else [None]:
+    for gait in rig.now.trained.gaits if torque_mode == "motor_pd" else [None]:
         assert rig.runner.set_gait(Command(gait=gait)).accepted
         rig.run(2, lambda: rig.runner.set_velocity(9, 0, 0))
         assert rig.mode is Mode.WALKING, f"{gait}: {rig.now.reason}"

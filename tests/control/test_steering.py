@@ -14,18 +14,16 @@ RANGES = {"vx": (-1, 2), "vy": (-0.6, 0.6), "yaw_rate": (-1.5, 1.5), "frequency"
 
 class Drive:
     def __init__(self, ranges=RANGES, **options):
-        self.steering = CommandMux(
-            CommandSpec(ranges=ranges, gaits=("trot", "pace")), LIMITS, Options(**options)
-        )
+        self.mux = CommandMux(CommandSpec(ranges=ranges, gaits=("trot", "pace")), LIMITS, Options(**options))
         self.time_s = 0.0
 
     def run(self, seconds, cmd_vel=None, remote=None, joy=None):
         for _ in range(round(seconds / 0.02)):
             if cmd_vel:
-                self.steering.set_velocity(self.time_s, cmd_vel)
-            self.steering.set_sticks(self.time_s, "remote", remote)
-            self.steering.set_sticks(self.time_s, "joy", joy)
-            command = self.steering.step(self.time_s, 0.02, halt=False)
+                self.mux.set_velocity(self.time_s, cmd_vel)
+            self.mux.set_sticks(self.time_s, "remote", remote)
+            self.mux.set_sticks(self.time_s, "joy", joy)
+            command = self.mux.step(self.time_s, 0.02, halt=False)
             self.time_s += 0.02
         return pytest.approx((command.vx, command.vy, command.yaw_rate))
 
@@ -39,7 +37,7 @@ def test_a_velocity_is_rate_limited_and_clamped_to_the_trained_range():
 def test_on_the_robot_ros_steers_only_once_allowed_and_at_half_a_metre_a_second():
     drive = Drive()
     assert drive.run(1, (1, 0, 0), joy=Remote(ly=1)) == (0, 0, 0)
-    drive.steering.ros_allowed = True
+    drive.mux.allow_ros(True)
     assert drive.run(0.1) == (0, 0, 0)  # What was sent before does not count now.
     assert drive.run(1, (3, 3, 3)) == (0.5 / math.sqrt(2), 0.5 / math.sqrt(2), 1)
     assert Drive(max_speed_m_s=1.2).run(1, remote=Remote(ly=1)) == (1.2, 0, 0)
@@ -50,7 +48,7 @@ def test_a_velocity_falls_to_zero_half_a_second_after_its_source_goes_quiet():
     drive.run(1, (0.4, 0, 0))
     assert drive.run(0.46) == (0.4, 0, 0)
     assert drive.run(0.24) == (0, 0, 0)
-    assert not drive.steering.moving and drive.steering.source == "none"
+    assert not drive.mux.moving and drive.mux.source == "none"
 
 
 def test_a_stick_off_centre_outranks_ros():
@@ -71,8 +69,8 @@ def test_a_policy_trained_only_forwards_is_not_told_to_move_at_rest():
 
 
 def test_a_gait_is_clamped_and_one_that_was_not_trained_is_refused():
-    steering = Drive().steering
-    steering.set_gait(Command(vx=1, gait="pace", frequency=9))
+    mux = Drive().mux
+    mux.set_gait(Command(vx=1, gait="pace", frequency=9))
     for command, message in [
         (Command(gait="pronk"), "trot, pace"),
         (Command(gait="trott"), "did you mean"),
@@ -80,5 +78,5 @@ def test_a_gait_is_clamped_and_one_that_was_not_trained_is_refused():
         (Command(frequency=math.nan), "finite"),
     ]:
         with pytest.raises(Go2Error, match=message):
-            steering.set_gait(command)
-    assert steering.command == Command(0, 0, 0, gait="pace", frequency=4)
+            mux.set_gait(command)
+    assert mux.command == Command(0, 0, 0, gait="pace", frequency=4)

@@ -12,9 +12,9 @@ import torch
 
 from go2_policy.cli.main import main
 from go2_policy.control.options import Options
-from go2_policy.control.supervisor import Supervisor
 from go2_policy.pipeline.actuator_net import ActuatorNet, ActuatorNetSpec
 from go2_policy.safety.guard import Guard
+from go2_policy.supervision.supervisor import Supervisor
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_training.identify.actuator import fit_net
 from go2_training.identify.excerpt import read_excerpt

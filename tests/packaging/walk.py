@@ -5,10 +5,10 @@ import sys
 
 from go2_policy.bringup.plan import resolve
 from go2_policy.bringup.preflight import load_controller
-from go2_policy.control.runner import Runner
 from go2_policy.control.status import Mode
-from go2_policy.control.supervisor import Supervisor
 from go2_policy.link.dds import DdsLink
+from go2_policy.supervision.runner import Runner
+from go2_policy.supervision.supervisor import Supervisor
 
 link = DdsLink("lo", int(sys.argv[1]), lockstep=True)
 runner = Runner(Supervisor(link, *load_controller(resolve("sim", {}))))

@@ -1,5 +1,8 @@
 import math
 
+import pytest
+
+from go2_policy.errors import Go2Error
 from go2_policy.link.remote import Key, Remote
 from go2_policy.nodes.gamepad import remote_from_joy
 
@@ -12,7 +15,12 @@ def test_a_pad_at_rest_asks_for_nothing():
     assert remote_from_joy([0, 0, 1, 0, 0, 1, 0, 0], buttons(11)) == Remote()
     assert remote_from_joy([0] * 8, buttons(11)) == Remote()
     assert remote_from_joy([0] * 6, buttons(21)) == Remote()
-    assert remote_from_joy([], []) == Remote()
+
+
+@pytest.mark.parametrize(("axes", "count"), [(8, 15), (8, 16), (8, 13), (6, 15), (0, 0)])
+def test_a_pad_whose_stop_would_not_work_is_refused(axes, count):
+    with pytest.raises(Go2Error, match=f"{axes} axes and {count} buttons.*game_controller_node"):
+        remote_from_joy([0] * axes, buttons(count))
 
 
 def test_the_left_trigger_and_b_stop_in_both_layouts():
@@ -32,4 +40,4 @@ def test_sticks_pushed_forward_and_left_read_as_on_the_remote():
 
 
 def test_wild_axes_stay_in_range():
-    assert remote_from_joy([math.nan, 7.0], []) == Remote(ly=1.0)
+    assert remote_from_joy([math.nan, 7.0, 0, 0, 0, 0], buttons(21)) == Remote(ly=1.0)

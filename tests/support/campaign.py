@@ -100,7 +100,7 @@ class Sequence:
         rig.robot.scenario = rig.robot.scenario.model_copy(update={"silence": silence})
         self.changes = rig.core.events.tap(kinds=["transition"])
         self.velocity = (0.0, 0.0, 0.0)
-        self.performances = list(filter(None, [rig.core.performer.current]))
+        self.performances = list(filter(None, [rig.core.player.current]))
 
     def play(self):
         rng, auditor = self.rng, self.rig.auditor
@@ -180,7 +180,7 @@ class Sequence:
 
     def freeze_controller(self):
         rig, duration_s = self.rig, self.rng.choice([0.02, 0.05, 0.07, 0.2])
-        fatal = duration_s > LIMITS.overrun_s and rig.core.machine.ours
+        fatal = duration_s > LIMITS.overrun_s and rig.core.ownership.ours
         rig.controller_runs = False
         self.run(duration_s)
         rig.controller_runs = True
@@ -198,7 +198,7 @@ class Sequence:
         self.rig.link.cut = False
 
     def swap(self):
-        self.rig.core.swap(PolicyRunner(standing_bundle(), LIMITS))
+        self.rig.core.select(PolicyRunner(standing_bundle(), LIMITS))
 
 
 _prepared = {}

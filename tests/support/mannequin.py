@@ -1,6 +1,6 @@
 """A robot without physics, for testing the controller's logic where MuJoCo is absent.
 
-It reports the real robot's healthy message, with joints that creep the way their torque pushes.
+It reports the real robot's healthy message, cooled down, with joints that creep the way their torque pushes.
 """
 
 import json
@@ -24,7 +24,8 @@ class Mannequin:
         self.q, self.mode = np.array(q), mode
         self.remote, self.changes, self.stuck = Remote(), {}, np.zeros(12, bool)
         self.time_s, self.motor_command, self.calls, self.links = 0.0, None, [], []
-        self._state, self._rng = real_state(), np.random.default_rng(0)
+        self._state = replace(real_state(), motor_temperature_c=np.full(12, 40.0))
+        self._rng = np.random.default_rng(0)
 
     def connect(self):
         self.links.append(MannequinLink(self))
@@ -50,7 +51,7 @@ class Mannequin:
 class MannequinLink:
     def __init__(self, robot):
         self.robot, self.cut, self.state, self.stall_s = robot, False, None, 0.0
-        self._commands, self._announcements = [], []
+        self._commands, self._announcements, self.address = [], [], "127.0.0.1"
 
     def _peers(self):
         return [link for link in self.robot.links if link is not self and not (link.cut or self.cut)]

@@ -9,11 +9,11 @@ import numpy as np
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.limits import load_limits
 from go2_policy.control.options import Options
-from go2_policy.control.runner import Runner
 from go2_policy.control.status import Mode
-from go2_policy.control.supervisor import Supervisor
 from go2_policy.link.remote import Remote
 from go2_policy.safety.guard import Guard
+from go2_policy.supervision.runner import Runner
+from go2_policy.supervision.supervisor import Supervisor
 from support.bundles import make_bundle
 
 LIMITS = load_limits()
@@ -79,9 +79,11 @@ class Auditor:
 class Rig:
     """Clear `controller_runs` or `guard_runs` to freeze one. `wire` has all that either has written."""
 
-    def __init__(self, robot, bundle=None, limits=LIMITS, **options):
+    def __init__(self, robot, bundle=None, limits=LIMITS, address=None, **options):
         self.robot, self.auditor, self.wire = robot, Auditor(), []
         self.link, self.guard_link = robot.connect(), robot.connect()
+        if address:
+            self.link.address = self.guard_link.address = address
         self.core = Supervisor(self.link, bundle or standing_bundle(), limits, Options(**options))
         self.runner, self.guard = Runner(self.core), Guard(self.guard_link, limits)
         self.controller_runs = self.guard_runs = True

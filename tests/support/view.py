@@ -44,7 +44,7 @@ def hold_clips(monkeypatch):
         assert loaded.wait(PATIENCE_S)
         return load_clip(source)
 
-    monkeypatch.setattr("go2_policy.control.runner.prepare_apart", prepare)
+    monkeypatch.setattr("go2_policy.supervision.runner.prepare_apart", prepare)
     return loaded
 
 

@@ -17,7 +17,7 @@ class SimLink:
     """Made by `SimulatedRobot.connect`. Set `cut` to pull its cable."""
 
     def __init__(self, robot: SimulatedRobot, links: list[SimLink]) -> None:
-        self.cut = False
+        self.cut, self.address = False, "127.0.0.1"
         self._robot, self._links = robot, links
         self._states: deque[bytes] = deque(maxlen=KEPT_COMMANDS)
         self._commands: deque[bytes] = deque(maxlen=KEPT_COMMANDS)

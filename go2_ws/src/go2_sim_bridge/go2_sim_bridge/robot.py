@@ -31,6 +31,7 @@ __all__ = ["STEP_S", "SimulatedRobot", "Traffic", "Truth", "make_fleet", "step_t
 _LIMP = MotorCommand.damping(0.0)
 _RIVAL = MotorCommand.position(joints.LYING_POSE_RAD, 20.0, 1.0)
 _BOOT_TICK_MS = 60_000  # A robot has been on for a while before anybody connects.
+_REBOOT_TICK_MS = 20_000  # Of its first state.
 _SETTLING_STEPS = 250
 _HEALTH_EVERY = 5
 
@@ -98,6 +99,9 @@ class SimulatedRobot:
         self.body.position_m[:] = self._start_m
         self.body.place(joints.LYING_POSE_RAD)
 
+    def reboot(self, off_s: float, late_s: float) -> None:
+        self.firmware.reboot(MODES[self.scenario.firmware][0], off_s, late_s)
+
     def receive(self, payload: bytes) -> None:
         """Take in an `rt/lowcmd` payload from the network."""
         self._commands.put(payload, self.time_s, self.schedule.conditions.commands)
@@ -137,7 +141,10 @@ class SimulatedRobot:
             self.motors.wear(body.dq, _HEALTH_EVERY * STEP_S)
         if not faults.sensors_frozen:
             self._sense(faults, changed=faults is not self._sensed_under)
-        self._states.put(self.sensors.payload(self.tick_ms, faults), self.time_s, faults.states)
+        if self.firmware.powered:
+            self._states.put(self.sensors.payload(self.tick_ms, faults), self.time_s, faults.states)
+        else:
+            self.tick_ms = _REBOOT_TICK_MS
         traffic = Traffic(self._states.arrived(self.time_s), [encode_command(command) for command in written])
         for link in self._links:
             link.deliver(traffic)
@@ -159,7 +166,9 @@ class SimulatedRobot:
             if command:
                 rivals.append(_finite(command))
                 break
-        if rivals:
+        if not self.firmware.powered:
+            self.motor_command, self._commanded_at_s = _LIMP, math.inf
+        elif rivals:
             # Between writers it is a race, which is what makes a real robot's legs twitch.
             self.motor_command = rivals[self._rng.integers(len(rivals)) if len(rivals) > 1 else 0]
             self._commanded_at_s = self.time_s
@@ -173,7 +182,7 @@ class SimulatedRobot:
     def _sense(self, faults: Conditions, changed: bool) -> None:
         self._sensed_under = faults
         self.sensors.measure(self.body, self.motors, faults)
-        self.sensors.report_inputs(self.live_remote(), self._timed_out())
+        self.sensors.report_inputs(self.live_remote(), self._timed_out(), self.scenario.idle_remote)
         if changed or self.steps % _HEALTH_EVERY == 0:
             self.sensors.report_health(self.motors, faults)
 

@@ -11,6 +11,7 @@ from typing_extensions import Annotated
 
 from go2_policy.schema import Schema
 from go2_sim_bridge.faults.kinds import Fault, parse_fault
+from go2_sim_bridge.firmware.sensors import IdleRemote
 from go2_sim_bridge.physics.scenes import SCENES
 
 MAX_EVENTS = 1000
@@ -31,6 +32,8 @@ class Scenario(Schema):
         start: The pose in which the built-in controller holds the robot at first.
         released: Start with the built-in controller already off.
         remote: Whether the hand-held remote is switched on.
+        idle_remote: How it reads while untouched, which no capture shows: with `centred` sticks, as
+            `zeros`, or as zeros with the robot's flag for a remote that has `timed_out`.
         seed: Of the sensors' noise and the network's faults.
     """
 
@@ -42,6 +45,7 @@ class Scenario(Schema):
     start: Literal["lying", "standing"] = "lying"
     released: bool = False
     remote: bool = True
+    idle_remote: IdleRemote = "centred"
     battery_percent: Annotated[float, Field(ge=0, le=100)] = 90.0
     sensor_noise: bool = True
     seed: Annotated[int, Field(ge=0)] = 0

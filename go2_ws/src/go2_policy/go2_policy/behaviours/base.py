@@ -8,7 +8,8 @@ from typing import ClassVar
 import numpy as np
 
 from go2_policy.behaviours.motion_player import MotionPlayer
-from go2_policy.behaviours.policy_runner import Odometry, PolicyRunner
+from go2_policy.behaviours.policies import Policies
+from go2_policy.behaviours.policy_runner import Odometry
 from go2_policy.behaviours.torque_modes import TorqueLaw
 from go2_policy.control.events import Events
 from go2_policy.control.limits import Limits
@@ -36,7 +37,7 @@ class Context:
     timing: Timing
     mux: CommandMux
     law: TorqueLaw
-    policy: PolicyRunner
+    policies: Policies
     player: MotionPlayer
     now_s: float
     odometry: Odometry = field(default_factory=Odometry)
@@ -64,6 +65,11 @@ class Behaviour:
 
     def __init__(self, context: Context) -> None:
         self.context = context
+
+    @property
+    def limits(self) -> Limits:
+        """Those that its stops go by. A bundle may have a tilt limit of its own."""
+        return self.context.limits
 
     @property
     def last_step(self) -> PolicyStep | None:

@@ -1,4 +1,4 @@
-"""Has a tracker follow one clip at a time. The core decides when."""
+"""Has a tracker follow one clip at a time."""
 
 from __future__ import annotations
 
@@ -8,8 +8,9 @@ import numpy as np
 
 from go2_policy.behaviours.policy_runner import Odometry, PolicyRunner
 from go2_policy.control.limits import Limits
+from go2_policy.control.machine import Machine
 from go2_policy.control.options import Options
-from go2_policy.control.status import Answer, PolicyStep
+from go2_policy.control.status import Answer, Mode, PolicyStep
 from go2_policy.errors import Go2Error
 from go2_policy.link.base import LowState
 from go2_policy.motion.blend import to_standing
@@ -44,12 +45,14 @@ class MotionPlayer:
 
     Attributes:
         tracker: Once it has been loaded.
+        loading: The performance whose clip another thread is reading.
         current: The performance that is accepted and not yet over.
     """
 
     def __init__(self, limits: Limits, options: Options) -> None:
         self._limits, self._options = limits, options
         self.tracker: PolicyRunner | None = None
+        self.loading: Performance | None = None
         self.current: Performance | None = None
         self._refusal = self._cut_short = ""
         self._frame, self._heading_rad = 0, 0.0
@@ -68,8 +71,23 @@ class MotionPlayer:
             raise Go2Error(self._refusal)
         return self.tracker
 
+    def cancel_loading(self) -> None:
+        if (performance := self.loading) is not None:
+            performance.cancel()
+
+    def heed(self, machine: Machine, ros_allowed: bool) -> None:
+        """Whatever gives the robot another goal ends the performance."""
+        assert self.current is not None
+        cancelled = self.current.cancelled
+        if machine.goal is Mode.PERFORMING and (cancelled or not ros_allowed):
+            machine.aim(Mode.STANDING, "" if cancelled else "ROS may no longer move the robot")
+        if machine.goal is not Mode.PERFORMING:
+            why = machine.reason or ("cancelled" if cancelled else "the robot was asked otherwise")
+            (self.cut_short if machine.mode is Mode.PERFORMING else self.finish)(why)
+
     def accept(self, performance: Performance, clip: Clip) -> None:
         self.current, self._clip, self._frame, self._cut_short = performance, clip, 0, ""
+        self.loading = None
         performance.duration_s = clip.duration_s
 
     def begin(self, state: LowState) -> None:

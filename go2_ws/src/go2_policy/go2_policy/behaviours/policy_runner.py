@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 
 import numpy as np
 
@@ -12,8 +13,9 @@ from go2_policy.control.limits import Limits
 from go2_policy.control.status import Fault, PolicyStep, StepInputs
 from go2_policy.link.base import LowState
 from go2_policy.pipeline.commands import Command
+from go2_policy.pipeline.terms import ESTIMATED, MEASURED
 from go2_policy.robot.estimator import Estimate, Estimator
-from go2_policy.robot.joints import STAND_POSE_RAD, sdk_indices
+from go2_policy.robot.joints import sdk_indices
 from go2_policy.robot.state import RobotState
 from go2_policy.safety import checks
 
@@ -41,17 +43,17 @@ class Odometry:
 
 
 class PolicyRunner:
-    """Building one is slow, and may be done on any thread."""
+    """Building one is slow, and may be done on any thread. `warnings` are those of its `go2 check`."""
 
-    def __init__(self, bundle: Bundle, limits: Limits) -> None:
-        self._controller, self._limits = Controller(bundle), limits
+    def __init__(self, bundle: Bundle, limits: Limits, warnings: tuple[str, ...] = ()) -> None:
+        self.warnings = warnings
+        self.limits, self._controller = limits.for_bundle(bundle.spec), Controller(bundle)
         self.bundle, self.spec, self.name = bundle, bundle.spec, str(bundle.path or "")
-        self._needs_estimate = bool(self.spec.needs())
+        self.folder = self.name and os.path.realpath(self.name)
+        self._needs_estimate = any(sensor in ESTIMATED for sensor in self.spec.needs())
+        self._measured = [sensor for sensor in self.spec.needs() if sensor in MEASURED]
         self.pose_rad = np.array(self.spec.default_pose)[np.argsort(sdk_indices(self.spec.joint_names))]
-        # The first inference is the slowest by far.
-        self._controller.step(
-            RobotState((1, 0, 0, 0), np.zeros(3), STAND_POSE_RAD, np.zeros(12), np.zeros(3), np.ones(4))
-        )
+        self._controller.warm_up()
         self._steps = 0
         self.reset()
 
@@ -70,9 +72,14 @@ class PolicyRunner:
         command: Command,
         odometry: Odometry,
         reference: np.ndarray | None = None,
+        paced: bool = True,
     ) -> PolicyStep:
+        """One that is not `paced` is stepped when another policy is, so it may be late."""
         self._keep_time(now_s)
-        readings = RobotState(state.quat_wxyz, state.gyro, state.q, state.dq)
+        if paced and self._mean_period_s * self.limits.policy_rate_share > self.spec.dt:
+            raise Fault(f"overrun: the policy cannot keep up its {1 / self.spec.dt:g} steps a second")
+        measured = {name: getattr(state, name) for name in self._measured}
+        readings = RobotState(state.quat_wxyz, state.gyro, state.q, state.dq, **measured)
         if self._needs_estimate:
             odometry.update(now_s, state, period_s=0.0)
             assert odometry.estimate is not None
@@ -87,7 +94,7 @@ class PolicyRunner:
         except Exception as error:  # onnxruntime's errors share no base class.
             raise Fault(f"the policy failed: {error}") from error
         action = self._controller.action
-        absurd = checks.runaway(action, self.spec, self._limits)
+        absurd = checks.runaway(action, self.spec, self.limits)
         if absurd.any():
             index = int(absurd.argmax())
             raise Fault(
@@ -105,5 +112,3 @@ class PolicyRunner:
         if self.last is not None:
             period_s = min(now_s - self.last.time_s, 2 * dt_s)  # One long gap is `overrun_s`'s to judge.
             self._mean_period_s += (period_s - self._mean_period_s) * dt_s / _RATE_WINDOW_S
-        if self._mean_period_s * self._limits.policy_rate_share > dt_s:
-            raise Fault(f"overrun: the policy cannot keep up its {1 / dt_s:g} steps a second")

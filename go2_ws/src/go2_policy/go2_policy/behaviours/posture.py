@@ -8,9 +8,28 @@ from go2_policy.behaviours.base import Behaviour, Context
 from go2_policy.behaviours.ramp import Ramp
 from go2_policy.control.status import Mode
 from go2_policy.link.base import LowState
-from go2_policy.robot.joints import TORQUE_LIMIT_NM
+from go2_policy.robot.joints import LYING_POSE_RAD, TORQUE_LIMIT_NM
 from go2_policy.robot.state import MotorCommand
+from go2_policy.safety import lying
 from go2_policy.safety.monitor import Need
+
+# Feet under the hips before they take any weight.
+_CROUCH_RAD = np.array([[hip, 1.36, -2.65] for hip in (0.0, 0.0, -0.2, 0.2)]).ravel()
+_CROUCH_SHARE = 0.4
+_GATHERED_RAD = 0.4
+_TIPPING_RAD = 0.1
+_SETTLE_S = _STAGE_S = 0.6
+
+
+def _freeing(q: np.ndarray, side: int) -> list[np.ndarray]:
+    """Poses that swing the legs of the lower `side` up behind the hips, where turning them levers nothing."""
+    lower = np.array([side > 0, side < 0] * 2)[:, None]
+    poses = [
+        np.where(lower, (side * hip, thigh, -2.7), (side * upper_hip, 1.8, -2.7))
+        for hip, thigh, upper_hip in ((0.0, 3.2, 0.9), (0.0, 3.2, 0.9), (-0.4, 2.2, 0.4))
+    ]
+    poses[0][:, :1] = np.where(lower, q[::3, None], poses[0][:, :1])
+    return [pose.ravel() for pose in poses]
 
 
 class _Posture(Behaviour):
@@ -23,49 +42,77 @@ class _Posture(Behaviour):
     def step(self, state: LowState) -> MotorCommand:
         return self.ramp.command(self.context.now_s)
 
+    def _move(self, start: np.ndarray, *stages: tuple[np.ndarray, float]) -> None:
+        self.ramp = Ramp(self.context.now_s, start, stages, self.context.limits)
+
     def _holding_pose(self, state: LowState) -> np.ndarray:
         """The measured pose, offset so that the stand gains carry the load that the legs carry now."""
         return state.q + self.context.torque_nm / self.context.limits.stand_kp
 
 
 class StandUp(_Posture):
-    mode, needs = Mode.STANDING_UP, frozenset({Need.FIT_TO_STAND})
+    """Gathers the legs, and rises only if they arrive. If the trunk begins to tip, it lets go."""
+
+    mode, needs = Mode.STANDING_UP, frozenset({Need.SOUND, Need.LIES_WELL, Need.GUARD})
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.torque_limit_nm = TORQUE_LIMIT_NM * context.limits.stand_up_torque_share
 
     def enter(self, state: LowState, previous: Behaviour) -> None:
-        context = self.context
-        self.ramp = Ramp.stand_up(context.now_s, state.q, context.policy.pose_rad, context.limits)
+        side = lying.trapped_side(state)
+        freeing = [(pose, _STAGE_S) for pose in _freeing(state.q, side)] if side else []
+        self._move(state.q, *freeing, (_CROUCH_RAD, _CROUCH_SHARE * self.context.limits.stand_up_s))
+        self._rising = False
+        self._most_tilt_rad = max(lying.tilt_rad(state), lying.SAFE_TILT_RAD) + _TIPPING_RAD
 
     def successor(self, state: LowState, goal: Mode) -> Mode | None:
-        return Mode.LYING_DOWN if goal is Mode.PASSIVE else Mode.STANDING if self.arrived else None
+        if lying.tilt_rad(state) > self._most_tilt_rad:
+            return self._give_up("it began to tip")
+        if goal is Mode.PASSIVE:
+            # Moving the hips of a robot that lies on its legs is what tips it.
+            return Mode.PASSIVE if lying.trapped_side(state) else Mode.LYING_DOWN
+        if not self.arrived:
+            return None
+        if self._rising:
+            return Mode.STANDING
+        if abs(state.q - _CROUCH_RAD).max() > _GATHERED_RAD or lying.tilt_rad(state) > lying.SAFE_TILT_RAD:
+            return self._give_up("its legs did not come under it")
+        rise_s = (1 - _CROUCH_SHARE) * self.context.limits.stand_up_s
+        self._move(_CROUCH_RAD, (self.context.policies.selected.pose_rad, rise_s))
+        self._rising = True
+        return None
+
+    def _give_up(self, why: str) -> Mode:
+        self.context.machine.aim(Mode.PASSIVE, f"the robot did not stand up, as {why}: {lying.CURE}")
+        return Mode.PASSIVE
 
 
 class Stand(_Posture):
-    mode = Mode.STANDING
+    mode, needs = Mode.STANDING, frozenset({Need.GUARD})
 
     def enter(self, state: LowState, previous: Behaviour) -> None:
         if isinstance(previous, StandUp):
             self.ramp = previous.ramp
         else:
-            context = self.context
-            self.ramp = Ramp.settle(
-                context.now_s, self._holding_pose(state), context.policy.pose_rad, context.limits
-            )
+            self._settle(state)
 
     def successor(self, state: LowState, goal: Mode) -> Mode | None:
         if goal is Mode.PASSIVE:
             return Mode.LYING_DOWN
+        if self.ramp.end_pose is not self.context.policies.selected.pose_rad:
+            self._settle(state)
         return goal if self.arrived and goal is not Mode.STANDING else None
+
+    def _settle(self, state: LowState) -> None:
+        self._move(self._holding_pose(state), (self.context.policies.selected.pose_rad, _SETTLE_S))
 
 
 class LieDown(_Posture):
     mode = Mode.LYING_DOWN
 
     def enter(self, state: LowState, previous: Behaviour) -> None:
-        self.ramp = Ramp.lie_down(self.context.now_s, self._holding_pose(state), self.context.limits)
+        self._move(self._holding_pose(state), (LYING_POSE_RAD, self.context.limits.lie_down_s))
 
     def successor(self, state: LowState, goal: Mode) -> Mode | None:
         return Mode.PASSIVE if self.arrived else None

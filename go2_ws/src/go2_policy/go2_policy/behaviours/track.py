@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from go2_policy.behaviours.base import Behaviour
+from go2_policy.control.limits import Limits
 from go2_policy.control.status import Mode, PolicyStep
 from go2_policy.link.base import LowState
 from go2_policy.robot.state import MotorCommand
@@ -10,7 +11,11 @@ from go2_policy.safety.monitor import Need
 
 
 class Track(Behaviour):
-    mode, needs = Mode.PERFORMING, frozenset({Need.GUARD, Need.REMOTE})
+    mode, needs = Mode.PERFORMING, frozenset({Need.GUARD, Need.ONBOARD_GUARD, Need.REMOTE})
+
+    @property
+    def limits(self) -> Limits:
+        return self.context.player.load_tracker().limits
 
     @property
     def last_step(self) -> PolicyStep | None:

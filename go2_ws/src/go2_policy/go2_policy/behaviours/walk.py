@@ -1,47 +1,119 @@
-"""Walking under a policy."""
+"""Walking under the selected policy, and blending from one policy into the next."""
 
 from __future__ import annotations
 
-from go2_policy.behaviours.base import Behaviour
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from go2_policy.behaviours.base import Behaviour, Context
+from go2_policy.behaviours.policy_runner import PolicyRunner
+from go2_policy.control.limits import Limits
 from go2_policy.control.status import Mode, PolicyStep
 from go2_policy.link.base import LowState
+from go2_policy.pipeline.commands import Command
 from go2_policy.robot.state import MotorCommand
 from go2_policy.safety.monitor import Need
 
-_HALT_S = 0.6  # Of zero command before the policy is switched off.
+BLEND_S = 0.5
+# The policy is switched off only at zero command, and once the feet have stopped.
+_HALT_S, _STILL_S, _STILL_RAD_S = 0.6, 0.1, 1.0
+# Some policies never stop stepping. Then a slow trunk will do, first with all four feet down.
+_MARCHING_S, _GIVE_UP_S, _SLOW_M_S = 2.0, 4.0, 0.2
+
+
+def _blend(old: MotorCommand, new: MotorCommand, share: float) -> MotorCommand:
+    """The set points whose torque is that mix of the two torques, in every state."""
+    kp_old, kp_new = (1 - share) * old.kp, share * new.kp
+    weight = np.divide(kp_new, kp_old + kp_new, out=np.full(12, share), where=kp_old + kp_new > 0)
+    kd = old.kd + share * (new.kd - old.kd)
+    return MotorCommand.position(old.q + weight * (new.q - old.q), kp_old + kp_new, kd)
 
 
 class Walk(Behaviour):
-    mode, needs = Mode.WALKING, frozenset({Need.GUARD, Need.REMOTE})
+    mode, needs = Mode.WALKING, frozenset({Need.GUARD, Need.ONBOARD_GUARD, Need.REMOTE})
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._policy = context.policies.selected
+        self._outgoing: PolicyRunner | None = None
+        self._blend_s = self._commanded_s = self._stepping_s = -math.inf
+
+    @property
+    def limits(self) -> Limits:
+        running = filter(None, (self._policy, self._outgoing))
+        return max((policy.limits for policy in running), key=lambda limits: limits.tilt_rad)
 
     @property
     def last_step(self) -> PolicyStep | None:
-        return self.context.policy.last
+        return self._policy.last
 
     def enter(self, state: LowState, previous: Behaviour) -> None:
-        self._moving_s = self.context.now_s
+        self._commanded_s = self._stepping_s = self.context.now_s
         self.context.law.reset()
 
     def successor(self, state: LowState, goal: Mode) -> Mode | None:
+        now_s = self.context.now_s
         if goal is Mode.WALKING or self.context.mux.moving:
-            self._moving_s = self.context.now_s
-        if self.context.now_s - self._moving_s < _HALT_S:
+            self._commanded_s = self._stepping_s = now_s
+            return None
+        if abs(state.dq).max() > _STILL_RAD_S:
+            self._stepping_s = now_s
+        if not self._halted(now_s - self._commanded_s, must=goal is Mode.PASSIVE):
             return None
         return Mode.LYING_DOWN if goal is Mode.PASSIVE else Mode.STANDING
+
+    def _halted(self, halting_s: float, must: bool) -> bool:
+        estimate = self.context.odometry.estimate
+        if halting_s >= _HALT_S and self.context.now_s - self._stepping_s >= _STILL_S:
+            return True
+        if halting_s < _MARCHING_S or estimate is None:
+            return False
+        slow = math.hypot(*estimate.lin_vel[:2]) < _SLOW_M_S
+        return (slow or must) if halting_s >= _GIVE_UP_S else slow and bool(estimate.foot_contact.all())
 
     def step(self, state: LowState) -> MotorCommand:
         halt = self.context.machine.goal is not Mode.WALKING
         return self.context.law.apply(self.target(state, halt), state)
 
     def target(self, state: LowState, halt: bool) -> MotorCommand:
-        context, policy = self.context, self.context.policy
-        step = before = policy.last
-        if step is None or policy.due(context.now_s):
-            command = context.mux.step(context.now_s, policy.spec.dt, halt)
-            step = policy.step(context.now_s, state, command, context.odometry)
-            context.report_step(step, before, policy.spec.dt)
-        return step.target
+        context, now_s = self.context, self.context.now_s
+        if not self._policy.due(now_s):
+            return self._target
+        if self._policy is not context.policies.selected and self._outgoing is None:
+            self._outgoing = self._policy if self._policy.last else None
+            self._policy, self._blend_s = context.policies.selected, now_s
+        policy, before = self._policy, self._policy.last
+        command = context.mux.step(now_s, policy.spec.dt, halt)
+        step = policy.step(now_s, state, self._for(policy, command), context.odometry)
+        context.report_step(step, before, policy.spec.dt)
+        self._target = self._mixed(state, command, step.target)
+        return self._target
+
+    def _for(self, policy: PolicyRunner, command: Command) -> Command:
+        """One that is on its way out keeps its gait, and gets only a velocity that it was trained for."""
+        if policy is self.context.policies.selected or policy.last is None:
+            return command
+        twist = {"vx": command.vx, "vy": command.vy, "yaw_rate": command.yaw_rate}
+        return policy.spec.commands.clamp(replace(policy.last.command, **twist))  # type: ignore[arg-type]
+
+    def _mixed(self, state: LowState, command: Command, target: MotorCommand) -> MotorCommand:
+        old, now_s = self._outgoing, self.context.now_s
+        if old is None:
+            return target
+        share = (now_s - self._blend_s) / BLEND_S
+        if share >= 1:
+            old.reset()
+            self._outgoing = None
+            return target
+        if old.due(now_s):
+            old.step(now_s, state, self._for(old, command), self.context.odometry, paced=False)
+        assert old.last is not None
+        return _blend(old.last.target, target, share * share * (3 - 2 * share))
 
     def leave(self) -> None:
-        self.context.policy.reset()
+        for policy in filter(None, (self._policy, self._outgoing)):
+            policy.reset()
+        self._outgoing = None
         self.context.mux.reset()

@@ -22,6 +22,7 @@ _SAME_NAME = (
     "allow_host_torque",
     "allow_unchecked",
     "require_remote",
+    "require_onboard_guard",
     "allow_jumps",
     "tracker",
 )
@@ -33,6 +34,7 @@ def load_controller(settings: dict[str, Any]) -> tuple[Bundle, Limits, Options]:
     options = Options(
         actuator_net=os.path.expanduser(settings["actuator_net"]) or None,
         dynamics=os.path.expanduser(settings["dynamics"]) or None,
+        policies=tuple(filter(None, map(str.strip, settings["policies"].split(",")))),
         max_speed_m_s=settings["max_speed"] or None,
         **{name: settings[name] for name in _SAME_NAME},
     )

@@ -73,6 +73,7 @@ _BOTH, _SIM, _VIEW, _TEAM = (POLICY_NODE, SIM_NODE), (SIM_NODE,), (VIEW_NODE,), 
 
 _TABLE = (
     Setting("policy", "default", "A bundle's folder, or the name of a shipped one."),
+    Setting("policies", "", "Further bundles to load for select_policy, with commas between them."),
     Setting("namespace", "", "ROS namespace of every node.", (),
             form=(rf"/?({_NAME}(/{_NAME})*/?)?", "a ROS name, such as lab/go2_1")),
     Setting("params_file", "", "ROS parameter file that may hold any of these; an argument outranks it.", ()),
@@ -98,6 +99,7 @@ _TABLE = (
     Setting("limits_file", "", "YAML whose keys replace those of config/safety.yaml."),
     Setting("max_speed", 0.0, "Cap on the commanded speed in m/s; 0 leaves it to the limits.", span=(0, 10)),
     Setting("require_remote", True, "On the robot, walk only while Unitree's remote is heard."),
+    Setting("require_onboard_guard", True, "On the robot, walk only with a guard on its side of the cable."),
     Setting("allow_unchecked", False, "On the robot, accept a bundle that has not passed `go2 check`."),
     Setting("dynamics", "", "A file from `go2 fit`. The robot then wants a pass of `go2 check` under it.",
             targets=("robot",)),

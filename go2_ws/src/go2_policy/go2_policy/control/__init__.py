@@ -1,1 +1,1 @@
-"""The control loop: who has the robot, which behaviour runs, and its settings."""
+"""The terms of one run of the controller: its limits and options, its states, and what it tells."""

@@ -1,4 +1,4 @@
-"""The state machine: which mode the robot is in, which it is heading for, and what may be asked."""
+"""The state machine: which mode the robot is in, and which it is heading for."""
 
 from __future__ import annotations
 
@@ -7,33 +7,18 @@ from typing import Callable
 
 from go2_policy.control.status import DRIVING, Mode, Transition
 
-# Any mode may also go to STOPPED.
-_NEXT = {
-    Mode.WAITING: {Mode.TAKING_OVER},
-    Mode.TAKING_OVER: {Mode.PASSIVE, Mode.WAITING},
-    Mode.PASSIVE: {Mode.STANDING_UP, Mode.WAITING},
-    Mode.STANDING_UP: {Mode.STANDING, Mode.LYING_DOWN},
-    Mode.STANDING: {Mode.WALKING, Mode.PERFORMING, Mode.LYING_DOWN},
-    Mode.WALKING: {Mode.STANDING, Mode.LYING_DOWN},
-    Mode.PERFORMING: {Mode.STANDING},
-    Mode.LYING_DOWN: {Mode.PASSIVE},
-    Mode.STOPPED: {Mode.PASSIVE, Mode.WAITING},
-}
-
 
 class Machine:
     """The only place where the mode changes.
 
     Attributes:
         goal: PASSIVE, STANDING, WALKING or PERFORMING. A stop forgets it, so a reset resumes nothing.
-        ours: The built-in controller is confirmed released, so we write rt/lowcmd.
         reason: Why the robot is not doing what was last asked.
     """
 
     def __init__(self, observe: Callable[[float, Transition], None]) -> None:
         self._observe = observe
         self.mode, self.goal = Mode.WAITING, Mode.PASSIVE
-        self.ours = False
         self.reason = ""
         self.entered_s = -math.inf
 
@@ -42,13 +27,9 @@ class Machine:
         return self.mode in DRIVING
 
     def enter(self, now_s: float, mode: Mode) -> None:
-        if mode is not Mode.STOPPED and mode not in _NEXT[self.mode]:
-            raise RuntimeError(f"there is no way from {self.mode.value} to {mode.value}")
         before, self.mode, self.entered_s = self.mode, mode, now_s
         if mode in (Mode.WAITING, Mode.STOPPED):
             self.goal = Mode.PASSIVE
-        if mode in (Mode.WAITING, Mode.PASSIVE):
-            self.ours = mode is Mode.PASSIVE
         self._observe(now_s, Transition(before, mode, self.reason))
 
     def latch(self, now_s: float, reason: str) -> None:

@@ -20,7 +20,7 @@ class Options:
     """The defaults are the cautious ones.
 
     Attributes:
-        on_robot: Apply the rules for real hardware, which the five from `allow_host_torque` on relax.
+        on_robot: Apply the rules for real hardware, which `allow_`, `require_` and `max_speed_m_s` relax.
         autostart: Take over, stand up and start the policy, once, as soon as a robot is heard.
         shadow: Run the policy on the robot's state, and write nothing.
         torque_mode: Who turns the policy's targets into torques; one of `TORQUE_MODES`.
@@ -28,8 +28,10 @@ class Options:
         allow_host_torque: Permit a mode other than motor_pd.
         allow_unchecked: Permit a bundle that has not passed `go2 check`.
         require_remote: Walk only while Unitree's remote is on.
+        require_onboard_guard: Walk only with a guard on the robot's side of this computer's cable.
         max_speed_m_s: In place of the limits' `robot_speed_m_s`. Given, it holds in simulation too.
         allow_jumps: Permit a clip that leaves the ground or moves abruptly.
+        policies: Further walking bundles to load at the start, for `select_policy`.
         tracker: The bundle that follows clips.
         dynamics: This robot's dynamics file. On the robot, a bundle must have passed `go2 check` under it.
     """
@@ -42,8 +44,10 @@ class Options:
     allow_host_torque: bool = False
     allow_unchecked: bool = False
     require_remote: bool = True
+    require_onboard_guard: bool = True
     max_speed_m_s: float | None = None
     allow_jumps: bool = False
+    policies: tuple[str | Path, ...] = ()
     tracker: str | Path = "tracker"
     dynamics: str | Path | None = None
 
@@ -68,6 +72,7 @@ class Options:
     def load_bundle(self, policy: str | Path, limits: Limits) -> Bundle:
         """The bundle, if this run may use it."""
         bundle = Bundle.load(policy)
+        limits.for_bundle(bundle.spec)
         self.check_warnings(bundle, limits)
         return bundle
 
@@ -76,4 +81,4 @@ class Options:
         if not self.on_robot or self.allow_unchecked or self.shadow:
             return ()
         dynamics = Dynamics.read(self.dynamics) if self.dynamics else None
-        return require_checked(bundle, limits, dynamics).reasons
+        return require_checked(bundle, limits.for_bundle(bundle.spec), dynamics).reasons

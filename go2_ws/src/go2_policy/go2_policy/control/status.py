@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from go2_policy.bundle.bundle import Bundle
     from go2_policy.link.base import LowState
-    from go2_policy.pipeline.commands import Command
+    from go2_policy.pipeline.commands import Command, CommandSpec
     from go2_policy.robot.estimator import Estimate
     from go2_policy.robot.state import MotorCommand, RobotState
 
@@ -40,6 +40,16 @@ class Mode(str, Enum):
 
 
 DRIVING = frozenset({Mode.STANDING_UP, Mode.STANDING, Mode.WALKING, Mode.PERFORMING, Mode.LYING_DOWN})
+
+
+class Owner(str, Enum):
+    """Who has the robot's motors."""
+
+    BUILT_IN = "built_in"  # Unitree's controller.
+    RELEASING = "releasing"
+    OURS = "ours"
+    RETURNING = "returning"
+    UNKNOWN = "unknown"  # Nobody, another program, or a robot that does not say.
 
 
 class Fault(Exception):
@@ -91,24 +101,34 @@ class Snapshot(NamedTuple):
 
     Attributes:
         reason: Why the robot was stopped or lain down, or why a take-over failed.
+        next_request: A request that would be accepted now, and leads towards walking.
+        advice: What must happen before the robot can go on.
         command: As the policy gets it, after clamps and rate limits.
+        gait: The gait and posture that were asked for.
         source: Who steers: remote, joy, cmd_vel or none.
-        gaits: Those that the policy follows.
+        policy: The selected one of the loaded `policies`.
+        trained: The commands that it follows.
         step: The latest policy step, while the policy runs.
     """
 
     time_s: float
     mode: Mode
+    owner: Owner
     reason: str
     warnings: tuple[str, ...]
+    next_request: str
+    advice: str
+    fallen: bool
     state: LowState | None
     estimate: Estimate | None
     command: Command
+    gait: Command
     source: str
     cmd_vel_allowed: bool
     guard_alive: bool
     remote_alive: bool
     shadow: bool
     policy: str
-    gaits: tuple[str, ...]
+    policies: tuple[str, ...]
+    trained: CommandSpec
     step: PolicyStep | None

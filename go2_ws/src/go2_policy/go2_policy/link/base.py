@@ -44,7 +44,9 @@ class Reply:
 
 
 class Link(Protocol):
-    """No call but `wait` ever blocks."""
+    """No call but `wait` ever blocks. `address` is this computer's, on the robot's network."""
+
+    address: str
 
     def now(self) -> float:
         """Seconds on the clock that this robot lives by: monotonic, or simulated time under lockstep."""

@@ -6,6 +6,7 @@ import time
 
 from go2_policy.link.base import KEPT_ANNOUNCEMENTS, KEPT_COMMANDS, LowState, Reply
 from go2_policy.link.codec import decode_foreign, decode_state, encode_command
+from go2_policy.link.host import find_interface
 from go2_policy.link.library import import_binding
 from go2_policy.robot.state import MotorCommand
 
@@ -28,6 +29,7 @@ class DdsLink:
 
         self._topics = topics
         self._participant = participant = Participant(interface, domain)
+        self.address = find_interface(interface).address
         self._states = participant.reader(topics.LOW_STATE)
         self._foreign = participant.reader(topics.LOW_CMD, KEPT_COMMANDS)
         self._heard = participant.reader(topics.ANNOUNCEMENTS, KEPT_ANNOUNCEMENTS)

@@ -7,28 +7,33 @@ from go2_msgs.msg import Status
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
-from go2_policy.control.runner import Runner
 from go2_policy.control.status import Mode, Snapshot
 from go2_policy.nodes import messages
-from go2_policy.operator.command_ranges import CommandRange, dials
+from go2_policy.operator.command_mux import gait_in_effect
+from go2_policy.operator.command_ranges import command_ranges
+from go2_policy.operator.status_line import GUIDANCE
 from go2_policy.robot.joints import JOINT_NAMES
+from go2_policy.supervision.runner import Runner
 
 _STATUS_PERIOD_S = 0.1
 _STATUSES_PER_DIAGNOSIS = 10
 
 
-def status_message(snapshot: Snapshot, trained: dict[str, CommandRange]) -> Status:
-    copied = ("reason", "policy", "source", "cmd_vel_allowed", "guard_alive", "remote_alive", "shadow")
+def status_message(snapshot: Snapshot) -> Status:
+    trained = command_ranges(snapshot)
+    copied = (*GUIDANCE, "reason", "source", "cmd_vel_allowed", "guard_alive", "remote_alive", "shadow")
     return Status(
         state=snapshot.mode.value,
         warnings=list(snapshot.warnings),
-        gaits=list(snapshot.gaits),
-        gait=snapshot.command.gait or "",
+        gaits=list(snapshot.trained.gaits),
+        gait=gait_in_effect(snapshot.trained, snapshot.command),
+        policies=list(snapshot.policies),
+        owner=snapshot.owner.value,
         command=messages.twist(snapshot.command),
         parameters=list(trained),
-        lowest=[float(dial.lowest) for dial in trained.values()],
-        highest=[float(dial.highest) for dial in trained.values()],
-        values=[dial.value for dial in trained.values()],
+        lowest=[float(each.lowest) for each in trained.values()],
+        highest=[float(each.highest) for each in trained.values()],
+        values=[each.value for each in trained.values()],
         **{name: getattr(snapshot, name) for name in copied},
     )
 
@@ -72,7 +77,7 @@ class HealthPublisher:
     def publish(self) -> None:
         changed = self._log_changes()
         snapshot, stamp = self._runner.snapshot, self._node.get_clock().now().to_msg()
-        self._status.publish(messages.stamped(status_message(snapshot, dials(self._runner)), stamp, ""))
+        self._status.publish(messages.stamped(status_message(snapshot), stamp, ""))
         if changed or self._count % _STATUSES_PER_DIAGNOSIS == 0:
             array = DiagnosticArray(status=[_diagnosis(self._name, snapshot, self._runner.timing())])
             self._diagnostics.publish(messages.stamped(array, stamp, ""))

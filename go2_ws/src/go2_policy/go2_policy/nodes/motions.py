@@ -12,8 +12,8 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from go2_policy.behaviours.motion_player import Performance
-from go2_policy.control.runner import Runner
 from go2_policy.errors import Go2Error
+from go2_policy.supervision.runner import Runner
 
 _PERIOD_S = 0.1
 
@@ -25,7 +25,7 @@ class MotionServer:
         self._node, self._runner = node, runner
         self._goals: dict[Performance, tuple[Any, Future]] = {}
         try:
-            runner.core.performer.load_tracker()
+            runner.core.player.load_tracker()
         except Go2Error as error:
             node.get_logger().warning(f"play_motion will refuse: {error}")
         self._server = ActionServer(

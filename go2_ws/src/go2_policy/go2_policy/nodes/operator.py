@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
+import threading
 from dataclasses import fields
 from typing import Any, Callable
 
 from geometry_msgs.msg import Twist, TwistStamped
 from go2_msgs.msg import Gait
 from go2_msgs.srv import LoadPolicy
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, qos_profile_sensor_data
+from rclpy.task import Future
 from sensor_msgs.msg import Joy
 from std_srvs.srv import Trigger
 
-from go2_policy.control.runner import Runner
 from go2_policy.control.status import REQUESTS, Answer
 from go2_policy.errors import Go2Error, known
 from go2_policy.nodes.gamepad import remote_from_joy
 from go2_policy.nodes.messages import NEWEST_ONLY
 from go2_policy.pipeline.commands import Command
+from go2_policy.supervision.runner import Runner
 
 GAIT_PARAMETERS = [
     field.name for field in fields(Command) if field.name not in ("vx", "vy", "yaw_rate", "gait")
@@ -57,7 +60,23 @@ class OperatorInputs:
         node.create_subscription(Joy, "joy", self._on_joy, qos_profile_sensor_data)
         for name in REQUESTS:
             node.create_service(Trigger, name, _service(lambda _, name=name: runner.request(name)))  # type: ignore[misc]
-        node.create_service(LoadPolicy, "load_policy", _service(lambda call: runner.load_policy(call.policy)))
+        for name in ("load_policy", "select_policy"):
+            # Reentrant, as a group is otherwise kept waiting for a callback that has not finished.
+            serve = self._slow_service(getattr(runner, name))
+            node.create_service(LoadPolicy, name, serve, callback_group=ReentrantCallbackGroup())
+
+    def _slow_service(self, choose: Callable[[str], Answer]) -> Callable[[Any, Any], Any]:
+        """Reading a bundle takes a while, and this thread also serves `estop`."""
+
+        async def serve(request: Any, response: Any) -> Any:
+            answer = Future(executor=self._node.executor)
+            threading.Thread(target=lambda: answer.set_result(choose(request.policy)), daemon=True).start()
+            response.success, response.message = await answer
+            for warning in self._runner.core.policies.selected.warnings if response.success else ():
+                self._node.get_logger().warning(f"go2 check warned: {warning}")
+            return response
+
+        return serve
 
     def _on_velocity(self, message: Twist | TwistStamped) -> None:
         twist = getattr(message, "twist", message)
@@ -78,7 +97,15 @@ class OperatorInputs:
         except Go2Error as error:
             answer = Answer(False, str(error))
         if not answer.accepted:
-            self._node.get_logger().warning(f"gait ignored: {answer.message}", throttle_duration_sec=1)
+            self._refuse(f"gait ignored: {answer.message}")
 
     def _on_joy(self, message: Joy) -> None:
-        self._runner.set_joy(remote_from_joy(message.axes, message.buttons))
+        try:
+            self._runner.set_joy(remote_from_joy(message.axes, message.buttons))
+        except Go2Error as error:
+            self._refuse(str(error))
+
+    def _refuse(self, text: str) -> None:
+        """A topic has no reply, so this goes to the log and to `status`."""
+        self._node.get_logger().warning(text, throttle_duration_sec=1)
+        self._runner.notify(text)

@@ -14,8 +14,8 @@ from go2_policy.bringup.preflight import load_controller
 from go2_policy.bringup.processes import on_stop_signal
 from go2_policy.bringup.settings import POLICY_NODE
 from go2_policy.control.realtime import HELPER_PRIORITY, raise_priority
-from go2_policy.control.runner import Runner
-from go2_policy.control.supervisor import Supervisor
+from go2_policy.supervision.runner import Runner
+from go2_policy.supervision.supervisor import Supervisor
 from go2_policy.link.dds import DdsLink
 from go2_policy.nodes.health import HealthPublisher
 from go2_policy.nodes.identity import take_names

@@ -15,7 +15,7 @@ from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
 from go2_policy.control import status
-from go2_policy.control.runner import Runner
+from go2_policy.supervision.runner import Runner
 from go2_policy.link.base import LowState
 from go2_policy.nodes import messages
 from go2_policy.nodes.frames import Frames

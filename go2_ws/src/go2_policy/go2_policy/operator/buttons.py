@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from go2_policy.link.remote import Key, Remote
 
-STOP = Key.L2 | Key.B
-CHORDS = {
+_STOP = int(Key.L2 | Key.B)  # As a plain number, which is ten times cheaper to test.
+COMBINATIONS = {
     Key.L2 | Key.R2: "take_over",
     Key.L2 | Key.A: "stand",
     Key.START: "walk",
@@ -15,22 +15,23 @@ CHORDS = {
     Key.SELECT: "toggle_cmd_vel",
     Key.RIGHT: "next_gait",
     Key.LEFT: "previous_gait",
+    Key.UP: "next_policy",
 }
 
 
 def stop_pressed(remote: Remote | None) -> bool:
     """The stop counts for as long as it is held, and whatever else is."""
-    return remote is not None and remote.pressed(STOP)
+    return remote is not None and int(remote.keys) & _STOP == _STOP
 
 
 class Buttons:
-    """A chord counts once, as its last key goes down, and only alone. Keys held from the start never do."""
+    """A combination counts once, as its last key goes down, and only alone; never if held from the start."""
 
     def __init__(self) -> None:
         self._held: Key | None = None
 
-    def press(self, remote: Remote | None) -> str | None:
-        before, self._held = self._held, remote.keys if remote else None
-        if before is None or self._held is None or not int(self._held) & ~int(before):
+    def press(self, remote: Remote) -> str | None:
+        before, self._held = self._held, remote.keys
+        if before is None or not int(self._held) & ~int(before):
             return None
-        return CHORDS.get(self._held)
+        return COMBINATIONS.get(self._held)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +12,11 @@ from go2_policy.control.limits import Limits
 from go2_policy.control.options import Options
 from go2_policy.errors import Go2Error
 from go2_policy.link.remote import Remote
-from go2_policy.pipeline.commands import COMMAND_NAMES, TWIST, Command, CommandSpec
+from go2_policy.pipeline.commands import COLUMN, COMMAND_NAMES, TIMING, TWIST, Command, CommandSpec
 
 _STICK_HOLD_S = 0.5  # A stick that passes through its centre does not let a lesser source in.
+_EASE_S = 0.5  # For a posture command to cross its whole trained range.
+_NOT_EASED = (*COMMAND_NAMES[TWIST], *COMMAND_NAMES[TIMING])
 
 
 def _shortened(planar: np.ndarray, length: float) -> np.ndarray:
@@ -21,27 +24,61 @@ def _shortened(planar: np.ndarray, length: float) -> np.ndarray:
     return planar if norm <= length else planar * (length / norm)
 
 
+def gait_in_effect(spec: CommandSpec, command: Command) -> str:
+    """Its name, also where it is the bundle's default; "" if it has none."""
+    timing = tuple(spec.vector(command)[TIMING].tolist())
+    return next((name for name in spec.gaits if spec.timing(name) == timing), "")
+
+
 class CommandMux:
-    """The remote outranks a ROS joystick, which outranks cmd_vel. Twists are vx, vy and yaw rate."""
+    """The remote outranks a ROS joystick, which outranks cmd_vel. Twists are vx, vy and yaw rate.
+
+    Attributes:
+        gait: The gait and posture that were asked for.
+        command: What the policy gets, which moves towards what was asked at a limited rate.
+    """
 
     def __init__(self, spec: CommandSpec, limits: Limits, options: Options) -> None:
         self._limits = limits
         self._top_speed, self._top_yaw_rate = options.top_speeds(limits)
-        self._wishes = {source: (-math.inf, np.zeros(3)) for source in ("remote", "joy", "cmd_vel")}
         self.ros_allowed = options.shadow or not options.on_robot
+        self.forget()
         self.follow(spec)
 
     def follow(self, spec: CommandSpec) -> None:
-        """Steer a policy with these trained ranges. Zero is always allowed, trained or not."""
-        self._spec, self._gait = spec, Command()
+        """Steer a policy with these trained ranges, and keep what it knows of the gait."""
+        self._spec, (self._low, self._high) = spec, self._bounds(spec)
+        self.gait, self._posture = spec.clamp(self.gait), None
+        self._compose()
+
+    def within(self, spec: CommandSpec) -> bool:
+        """Whether a policy with these ranges was trained for the present twist."""
+        low, high = self._bounds(spec)
+        return bool(((low <= self._twist) & (self._twist <= high)).all())
+
+    def _bounds(self, spec: CommandSpec) -> tuple[np.ndarray, np.ndarray]:
+        """Zero is always allowed, trained or not."""
         low, high = np.array([spec.ranges.get(name, (0.0, 0.0)) for name in COMMAND_NAMES[TWIST]]).T
         top = np.array([self._top_speed, self._top_speed, self._top_yaw_rate])
-        self._low, self._high = np.clip(low, -top, 0.0), np.clip(high, 0.0, top)
-        self.reset()
+        return np.clip(low, -top, 0.0), np.clip(high, 0.0, top)
+
+    def allow_ros(self, allowed: bool) -> None:
+        """A gait or posture does not outlast the permission under which it may have been asked."""
+        if self.ros_allowed and not allowed:
+            self.set_gait(Command())
+        self.ros_allowed = allowed
 
     def reset(self) -> None:
+        """The policy has been switched off."""
         self._twist, self.source = np.zeros(3), "none"
-        self.command = replace(self._gait, vx=0.0, vy=0.0, yaw_rate=0.0)
+        self._posture: dict[str, float] | None = None  # Values still on their way; None before a first step.
+        self._compose()
+
+    def forget(self) -> None:
+        """Drop all that was asked, so that none of it comes back after a stop."""
+        self._requests = {source: (-math.inf, np.zeros(3)) for source in ("remote", "joy", "cmd_vel")}
+        self.gait = Command()
+        self.reset()
 
     @property
     def moving(self) -> bool:
@@ -49,18 +86,18 @@ class CommandMux:
 
     def set_velocity(self, now_s: float, twist: tuple[float, float, float]) -> None:
         if self.ros_allowed:
-            wish = np.array(twist, float)
-            self._wishes["cmd_vel"] = (now_s, wish if np.isfinite(wish).all() else np.zeros(3))
+            asked = np.array(twist, float)
+            self._requests["cmd_vel"] = (now_s, asked if np.isfinite(asked).all() else np.zeros(3))
 
     def set_sticks(self, now_s: float, source: str, remote: Remote | None) -> None:
         """A full stick asks for the most that is allowed."""
-        dead, (heard_s, wish) = self._limits.stick_dead_zone, self._wishes[source]
+        dead, heard_s = self._limits.stick_dead_zone, self._requests[source][0]
         sticks = (remote.ly, -remote.lx, -remote.rx) if remote else (0.0, 0.0, 0.0)
         if max(map(abs, sticks)) > dead and (source == "remote" or self.ros_allowed):
             share = np.clip((np.abs(sticks) - dead) / (1 - dead), 0.0, 1.0)
-            self._wishes[source] = (now_s, share * np.where(np.array(sticks) > 0, self._high, self._low))
-        elif wish.any():
-            self._wishes[source] = (heard_s, np.zeros(3))
+            self._requests[source] = (now_s, share * np.where(np.array(sticks) > 0, self._high, self._low))
+        elif now_s - heard_s < max(_STICK_HOLD_S, self._limits.command_timeout_s):
+            self._requests[source] = (heard_s, np.zeros(3))
 
     def set_gait(self, command: Command) -> None:
         """Everything but the twist. Raises Go2Error for what the policy was not trained to follow."""
@@ -71,37 +108,60 @@ class CommandMux:
         for name in replace(command, gait=None).given():
             if name not in self._spec.ranges:
                 raise Go2Error(f"this policy does not follow {name}, only {self._list(self._spec.ranges)}")
-        self._gait = self._spec.clamp(command)
+        if self._posture is not None:
+            self._posture = self._eased_part(self.command)
+        self.gait = self._spec.clamp(command)
         self._compose()
 
     def cycle_gait(self, steps: int) -> None:
         gaits = self._spec.gaits
         if gaits:
-            index = gaits.index(self._gait.gait) if self._gait.gait in gaits else 0
-            self.set_gait(replace(self._gait, gait=gaits[(index + steps) % len(gaits)]))
+            now = gait_in_effect(self._spec, self.gait)
+            index = gaits.index(now) if now else 0
+            self.set_gait(replace(self.gait, gait=gaits[(index + steps) % len(gaits)]))
 
     def step(self, now_s: float, dt_s: float, halt: bool) -> Command:
         """The command for the next policy step. With `halt`, the twist falls to zero whoever steers."""
-        self.source, wish = ("none", np.zeros(3)) if halt else self._choose(now_s)
-        wish = np.clip(wish, self._low, self._high)
-        wish[:2] = _shortened(wish[:2], self._top_speed)
-        change, turn = wish - self._twist, self._limits.yaw_acceleration_rad_s2 * dt_s
+        self.source, asked = ("none", np.zeros(3)) if halt else self._choose(now_s)
+        asked = np.clip(asked, self._low, self._high)
+        asked[:2] = _shortened(asked[:2], self._top_speed)
+        change, turn = asked - self._twist, self._limits.yaw_acceleration_rad_s2 * dt_s
         change[:2] = _shortened(change[:2], self._limits.acceleration_m_s2 * dt_s)
         change[2] = min(max(change[2], -turn), turn)
-        self._twist = np.where(abs(self._twist + change - wish) < 1e-9, wish, self._twist + change)
+        self._twist = np.where(abs(self._twist + change - asked) < 1e-9, asked, self._twist + change)
+        self._ease(dt_s)
         self._compose()
         return self.command
 
+    def _ease(self, dt_s: float) -> None:
+        if self._posture is None:
+            self._posture = self._eased_part(self._with_twist(Command()))
+        if self._posture:
+            goals, moving = self._eased_part(self._with_twist(self.gait)), {}
+            for name, value in self._posture.items():
+                low, high = self._spec.ranges[name]
+                most = (high - low) * dt_s / _EASE_S
+                if abs(goals[name] - value) > most > 0:
+                    moving[name] = value + math.copysign(most, goals[name] - value)
+            self._posture = moving
+
+    def _eased_part(self, command: Command) -> dict[str, float]:
+        values = self._spec.vector(command).tolist()
+        return {name: values[COLUMN[name]] for name in self._spec.ranges if name not in _NOT_EASED}
+
     def _choose(self, now_s: float) -> tuple[str, np.ndarray]:
-        for source, (heard_s, wish) in self._wishes.items():
+        for source, (heard_s, asked) in self._requests.items():
             life_s = _STICK_HOLD_S if source == "remote" else self._limits.command_timeout_s
             if now_s - heard_s < life_s and (source == "remote" or self.ros_allowed):
-                return source, wish
+                return source, asked
         return "none", np.zeros(3)
 
-    def _compose(self) -> None:
+    def _with_twist(self, command: Command, **more: Any) -> Command:
         vx, vy, yaw_rate = self._twist.tolist()
-        self.command = replace(self._gait, vx=vx, vy=vy, yaw_rate=yaw_rate)
+        return replace(command, vx=vx, vy=vy, yaw_rate=yaw_rate, **more)
+
+    def _compose(self) -> None:
+        self.command = self._with_twist(self.gait, **(self._posture or {}))
 
     @staticmethod
     def _list(names: tuple[str, ...] | dict) -> str:

@@ -1,26 +1,25 @@
-"""The commands that the running policy follows, for a display to offer."""
+"""The commands that the selected policy follows, for a display to offer."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
+from go2_policy.control.status import Snapshot
 from go2_policy.pipeline.commands import COLUMN
-
-if TYPE_CHECKING:
-    from go2_policy.control.runner import Runner
 
 
 class CommandRange(NamedTuple):
-    """A command's trained range, and the value that the policy gets now."""
+    """A command's trained range, and the value that is in force or that it is moving to."""
 
     lowest: float
     highest: float
     value: float
 
 
-def dials(runner: Runner) -> dict[str, CommandRange]:
-    spec = runner.core.walker.spec.commands
-    values = spec.vector(runner.snapshot.command).tolist()
+def command_ranges(snapshot: Snapshot) -> dict[str, CommandRange]:
+    spec, twist = snapshot.trained, snapshot.command
+    values = spec.vector(replace(snapshot.gait, vx=twist.vx, vy=twist.vy, yaw_rate=twist.yaw_rate)).tolist()
     return {
         name: CommandRange(*spec.ranges[name], values[COLUMN[name]]) for name in COLUMN if name in spec.ranges
     }

@@ -17,7 +17,7 @@ from go2_policy.operator.status_line import Driver, StatusLine
 from go2_policy.pipeline.commands import Command
 
 HELP = (
-    "w/s forward, a/d sideways, q/e turn, space halt, g gait\n"
+    "w/s forward, a/d sideways, q/e turn, space halt, g gait, p policy\n"
     "1 lie down, 2 stand, 3 walk, x emergency stop, r reset, c allow cmd_vel, Ctrl-C quit"
 )
 _REQUESTS = {
@@ -75,6 +75,11 @@ class Keys:
                 return Answer(False, "this policy has one gait")
             index = line.gaits.index(line.gait) if line.gait in line.gaits else 0
             return self._driver.set_gait(Command(gait=line.gaits[(index + 1) % len(line.gaits)]))
+        elif key == "p":
+            if len(line.policies) < 2:
+                return Answer(False, "only one policy is loaded")
+            following = (line.policies.index(line.policy) + 1) % len(line.policies)
+            return self._driver.select_policy(line.policies[following])
         elif key in _REQUESTS:
             return self._driver.request(_REQUESTS[key])
         return Answer(True, "")
@@ -128,7 +133,11 @@ class Console:
         if refusal := self._keys.update(typed, line):
             self._notice, self._notice_at = refusal, time.monotonic()
         notice = self._notice if time.monotonic() - self._notice_at < _NOTICE_S else ""
-        text = " | ".join(filter(None, (line.headline(), notice, *line.warnings, *line.figures())))
+        text = " | ".join(
+            filter(
+                None, dict.fromkeys((line.headline(), notice, line.advice, *line.warnings, *line.figures()))
+            )
+        )
         text = "".join(char if char.isprintable() else " " for char in text)
         # The cursor is left at the start, so that another process's line overwrites this one.
         self._out.write(f"\r\x1b[K{text[: shutil.get_terminal_size().columns - 1]}\r")

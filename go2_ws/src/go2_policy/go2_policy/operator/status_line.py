@@ -7,7 +7,11 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from go2_policy.control.status import Answer, Snapshot
+from go2_policy.operator.command_mux import gait_in_effect
 from go2_policy.pipeline.commands import Command
+
+GUIDANCE = ("next_request", "advice", "fallen", "policy")
+"""Named alike in a `Snapshot`, in `status` and here."""
 
 
 class Driver(Protocol):
@@ -16,6 +20,8 @@ class Driver(Protocol):
     def set_velocity(self, vx: float, vy: float, yaw_rate: float) -> None: ...
 
     def set_gait(self, command: Command) -> Answer: ...
+
+    def select_policy(self, policy: str) -> Answer: ...
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,11 @@ class StatusLine:
     gait: str = ""
     gaits: tuple[str, ...] = ()
     battery_percent: int | None = None
+    next_request: str = ""
+    advice: str = ""
+    fallen: bool = False
+    policy: str = ""
+    policies: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> StatusLine:
@@ -40,9 +51,11 @@ class StatusLine:
             warnings=snapshot.warnings,
             velocity=(command.vx or 0.0, command.vy or 0.0, command.yaw_rate or 0.0),
             speed_m_s=math.hypot(*estimate.lin_vel[:2]) if estimate else None,
-            gait=command.gait or "",
-            gaits=snapshot.gaits,
+            gait=gait_in_effect(snapshot.trained, command),
+            gaits=snapshot.trained.gaits,
             battery_percent=state.battery_percent if state else None,
+            **{name: getattr(snapshot, name) for name in GUIDANCE},
+            policies=snapshot.policies,
         )
 
     def headline(self) -> str:

@@ -20,7 +20,6 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.verdict import bundle_sha256
 from go2_policy.control.events import Event
 from go2_policy.control.status import Mode, PolicyStep
-from go2_policy.control.supervisor import Supervisor
 from go2_policy.errors import Go2Error, say
 from go2_policy.helper import start_helper
 from go2_policy.link.codec import encode_command
@@ -29,6 +28,7 @@ from go2_policy.recording import log_writer, messages
 from go2_policy.recording.messages import BUNDLE, COMMAND, NOTE, STATE, STEP, TOPICS, TRANSITION, Topic
 from go2_policy.recording.paths import new_log_path, policies_folder, stops_folder
 from go2_policy.resources import without_paths
+from go2_policy.supervision.supervisor import Supervisor
 
 _BACKLOG = 10_000  # Events: ten seconds' worth.
 _PERIOD_S = 0.02
@@ -87,11 +87,11 @@ class Recorder:
         self._core, self._simulated = core, simulated or not core.options.on_robot
         self._epoch_ns = time.time_ns() - round(core.link.now() * 1e9)
         self._encode_state = messages.StateEncoder()
-        self._bundle = core.walker.bundle
+        self._bundle = core.policies.selected.bundle
         # Slow, so not while the robot moves. A run goes back and forth between a few.
         self._encode_bundle = functools.lru_cache(_KEPT_BUNDLES)(lambda x: _encode_bundle(x, weights))
-        if core.performer.tracker:
-            self._encode_bundle(core.performer.tracker.bundle)
+        for policy in filter(None, (core.player.tracker, *core.policies.loaded)):
+            self._encode_bundle(policy.bundle)
         self._unsent: tuple[bytes, bytes] | None = self._encode_bundle(self._bundle)
         self._dropped, self._cut_short, self._crashed = 0, False, False
         self._command: tuple[Any, bytes] = None, b""  # Between policy steps the same one is sent again.

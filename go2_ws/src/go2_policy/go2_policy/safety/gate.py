@@ -9,7 +9,7 @@ import numpy as np
 from go2_policy.control.limits import Limits
 from go2_policy.control.status import Fault
 from go2_policy.link.base import Link, LowState
-from go2_policy.pipeline.torque import gate_command
+from go2_policy.pipeline.torque import gate_command, pd_torque
 from go2_policy.robot.joints import LYING_POSE_RAD, Q_MAX_RAD, Q_MIN_RAD
 from go2_policy.robot.state import MotorCommand
 
@@ -17,15 +17,23 @@ from go2_policy.robot.state import MotorCommand
 _Q_MIN_RAD, _Q_MAX_RAD = Q_MIN_RAD + 1e-6, Q_MAX_RAD - 1e-6
 
 
+def is_our_damping(command: MotorCommand) -> bool:
+    """As `Gate.damp` writes it. Its target moves nothing, and so serves as a signature."""
+    return not (command.kp.any() or command.tau.any()) and bool(abs(command.q - LYING_POSE_RAD).max() < 1e-6)
+
+
 class Gate:
-    """Sends damping, or a command that is finite, inside the joint range and inside a torque limit.
+    """Sends damping, or a command that is finite and within the limits of range, gain and torque.
 
     A `MotorCommand` has no field that can cut motor power or the battery, so neither can be asked for.
     """
 
     def __init__(self, link: Link, limits: Limits) -> None:
         self._link = link
-        self._damping = MotorCommand.position(LYING_POSE_RAD, 0.0, limits.damping_kd)
+        self._damping = MotorCommand.position(LYING_POSE_RAD, 0.0, limits.damping_kd * 4)
+        most = max(limits.max_kp, limits.stand_kp), max(limits.max_kd, limits.stand_kd, limits.host_motor_kd)
+        self._most_gains = np.repeat(most, 12) * (1 + 1e-6)
+        self._passed: tuple[bytes, MotorCommand] | None = None
         self._q_min, self._q_max = _Q_MIN_RAD, _Q_MAX_RAD
 
     def damp(self) -> MotorCommand:
@@ -36,6 +44,7 @@ class Gate:
     def widen_to(self, q: np.ndarray) -> None:
         """Admit a measured pose that is out of range. The range then shrinks behind each target."""
         self._q_min, self._q_max = np.minimum(_Q_MIN_RAD, q), np.maximum(_Q_MAX_RAD, q)
+        self._passed = None
 
     def drive(
         self,
@@ -48,17 +57,38 @@ class Gate:
 
         `too_late` gives a reason not to. It is asked last of all, as the process may freeze at any point.
         """
+        values = np.concatenate((command.kp, command.kd, command.tau, command.q, command.dq))
+        if self._passed is not None and self._passed[0] == values.tobytes():
+            # A policy's command is sent ten times. Only its torque can have changed.
+            sent = self._passed[1]
+            torque = pd_torque(sent.q, state.q, state.dq, sent.kp, sent.kd, sent.dq, sent.tau)
+            if (abs(torque) <= torque_limit_nm).all():
+                return self._send(sent, too_late), torque
+        sent, torque = self._limit(command, values, state, torque_limit_nm)
+        self._send(sent, too_late)
+        self._q_min = np.minimum(_Q_MIN_RAD, np.maximum(self._q_min, sent.q))
+        self._q_max = np.maximum(_Q_MAX_RAD, np.minimum(self._q_max, sent.q))
+        unchanged = (
+            (sent.q == command.q).all() and (sent.kd == command.kd).all() and (sent.kp == command.kp).all()
+        )
+        self._passed = (values.tobytes(), sent) if unchanged else None
+        return sent, torque
+
+    def _limit(
+        self, command: MotorCommand, values: np.ndarray, state: LowState, torque_limit_nm: np.ndarray
+    ) -> tuple[MotorCommand, np.ndarray]:
         kp, kd, tau = command.kp, command.kd, command.tau
-        values = np.concatenate((kp, kd, tau, command.q, command.dq, state.q, state.dq))
-        if not np.isfinite(values).all() or values[:24].min() < 0:
+        if not np.isfinite(np.concatenate((values, state.q, state.dq))).all() or values[:24].min() < 0:
             raise Fault("a command held NaN, infinity or a negative gain")
+        if (values[:24] > self._most_gains).any():
+            raise Fault(f"a command held a gain over the limit: kp {kp.max():g}, kd {kd.max():g}")
         q, scale, torque = gate_command(
             command.q, state.q, state.dq, kp, kd, command.dq, tau, self._q_min, self._q_max, torque_limit_nm
         )
-        sent = MotorCommand(q, command.dq, kp * scale, kd * scale, tau * scale)
+        return MotorCommand(q, command.dq.copy(), kp * scale, kd * scale, tau * scale), torque
+
+    def _send(self, command: MotorCommand, too_late: Callable[[], str]) -> MotorCommand:
         if reason := too_late():
             raise Fault(reason)
-        self._link.send(sent)
-        self._q_min = np.minimum(_Q_MIN_RAD, np.maximum(self._q_min, q))
-        self._q_max = np.maximum(_Q_MAX_RAD, np.minimum(self._q_max, q))
-        return sent, torque
+        self._link.send(command)
+        return command

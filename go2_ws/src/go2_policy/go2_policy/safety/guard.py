@@ -15,11 +15,13 @@ from go2_policy.operator.buttons import stop_pressed
 from go2_policy.safety import heartbeat
 from go2_policy.safety.gate import Gate
 from go2_policy.safety.heartbeat import Beat, Pulse
+from go2_policy.safety.writers import OtherWriters
 
 _POLL_S = 0.004
 _BEAT_PERIOD_S = 0.05
 _QUIET_S = 0.02
 _DEAF_GRACE_S = 0.15
+_TOGETHER_S = 1.5 * heartbeat.BEAT_PERIOD_S
 _ROBOT_LOST_S = 2.0
 _LINGER_S = 10.0
 
@@ -28,14 +30,20 @@ class Guard:
     """Watches the controller that holds the robot. It writes nothing but damping.
 
     Once tripped, it damps until that controller reports itself latched, or until the robot has had time to
-    sink to the ground. It then falls silent, so that it never fights whoever takes the robot next.
+    sink to the ground. It then falls silent, and it gives way to any other writer, so that it never
+    fights whoever takes the robot next.
     """
 
     def __init__(self, link: Link, limits: Limits) -> None:
         self._link, self._limits = link, limits
-        self._gate, self._pulse = Gate(link, limits), Pulse(link, _BEAT_PERIOD_S)
-        self._watched = Beat(heartbeat.CONTROLLER, "none", heartbeat.IDLE)
+        self._gate, self._pulse = (
+            Gate(link, limits),
+            Pulse(link, min(_BEAT_PERIOD_S, limits.guard_lost_s / 3)),
+        )
+        self._writers = OtherWriters(link)
+        self._watched = Beat(heartbeat.CONTROLLER, "", "none", heartbeat.IDLE)
         self._beat_s = self._state_s = self._hearing_s = self._command_s = self._damp_until_s = -math.inf
+        self._deaf_s = -math.inf  # The last state before the latest gap.
         self._stop_held = False
         self.tripped = ""
         self.damping = self.hears_robot = False
@@ -55,15 +63,20 @@ class Guard:
         if self._stop_held and (self._watched.status == heartbeat.ACTIVE or abandoned):
             self._trip(now_s, "L2+B on the remote")
         status = heartbeat.TRIPPED if self.tripped else heartbeat.WATCHING
-        self._pulse.send(now_s, Beat(heartbeat.GUARD, self._watched.controller, status, self.tripped))
-        self.damping = now_s < self._damp_until_s
+        self._pulse.send(
+            now_s, Beat(heartbeat.GUARD, self._link.address, self._watched.controller, status, self.tripped)
+        )
+        self.damping = now_s < self._damp_until_s and not self._writers.must_give_way
         if self.damping:
             self._gate.damp()
 
     def _patience_s(self, now_s: float) -> float:
-        """If the robot has fallen silent too, our own receiving thread may be what has stalled."""
-        deaf = now_s - self._state_s > _QUIET_S or now_s - self._hearing_s < _QUIET_S
-        return self._limits.controller_lost_s + _DEAF_GRACE_S * deaf
+        """If states and heartbeats stopped together, our own receiving thread may be what has stalled."""
+        deaf = now_s - self._state_s > _QUIET_S
+        if not deaf and now_s - self._hearing_s >= heartbeat.BEAT_PERIOD_S:
+            return self._limits.controller_lost_s
+        together = abs((self._state_s if deaf else self._deaf_s) - self._beat_s) <= _TOGETHER_S
+        return self._limits.controller_lost_s + _DEAF_GRACE_S * together
 
     def _trip(self, now_s: float, reason: str) -> None:
         if self._watched.status != heartbeat.IDLE:
@@ -74,11 +87,13 @@ class Guard:
         state = self._link.read()
         if state is not None:
             if now_s - self._state_s > _QUIET_S:
-                self._hearing_s = now_s
+                self._deaf_s, self._hearing_s = self._state_s, now_s
             self._state_s, self._stop_held = now_s, stop_pressed(Remote.decode(state.remote))
         self.hears_robot = now_s - self._state_s < _ROBOT_LOST_S
         self._stop_held &= self.hears_robot
-        if self.armed or self._link.foreign_commands() or self._command_s == -math.inf:
+        if not self.armed:
+            self._writers.listen(now_s)
+        if self.armed or self._writers.heard_s == now_s or self._command_s == -math.inf:
             self._command_s = now_s
         for beat in self._pulse.heard(heartbeat.CONTROLLER):
             if beat.controller != self._watched.controller:

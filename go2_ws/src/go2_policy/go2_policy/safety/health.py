@@ -9,10 +9,11 @@ import numpy as np
 from go2_policy.control.limits import Limits
 from go2_policy.link.base import LowState
 from go2_policy.robot.joints import JOINT_NAMES
-from go2_policy.safety import checks
+from go2_policy.safety import checks, lying
 
 _COMMAND_TIMEOUT_FLAG = 0x01
 _OUT_OF_ORDER_MS = 1000
+_AT_REST_S = 0.1
 _READINGS = ("quat_wxyz", "gyro", "accel", "q", "dq", "tau_est")
 
 
@@ -23,26 +24,38 @@ class Health:
         corrupt: The readings cannot be true, so nothing may compute with them.
         warnings: Heat and battery.
         must_rest: Heat or battery has gone past a warning.
+        jumped_s: When the robot's tick last jumped, either way.
+        restarted_s: When it last came back from a silence with an earlier tick, as it does after a reboot.
     """
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self.state: LowState | None = None
-        self.corrupt = self.must_rest = ""
+        self.corrupt = self.must_rest = self._motor_error = self._motor_off = ""
         self.warnings: tuple[str, ...] = ()
         self._readings = b""
-        self._heard_s = self._changed_s = -math.inf
+        self._slow: tuple = ()
+        self._heard_s = self._changed_s = self._moved_s = self.jumped_s = self.restarted_s = -math.inf
+        self._hot = self._too_hot = False
 
     def accept(self, now_s: float, state: LowState) -> bool:
         """Take a state, unless it repeats the last or is from just before it. The tick may wrap or jump."""
-        if self.state is not None and (self.state.tick_ms - state.tick_ms) % 2**32 < _OUT_OF_ORDER_MS:
-            return False
+        if self.state is not None:
+            passed_ms = (state.tick_ms - self.state.tick_ms + 2**31) % 2**32 - 2**31
+            if -_OUT_OF_ORDER_MS < passed_ms <= 0:
+                return False
+            if abs(passed_ms - 1000 * self.age_s(now_s)) > _OUT_OF_ORDER_MS:
+                self.jumped_s = now_s
+                if passed_ms < 0 and self.silent(now_s):
+                    self.restarted_s = now_s
         readings = np.concatenate([getattr(state, name) for name in _READINGS])
         self.corrupt = self._corruption(state, readings)
-        if readings.tobytes() != self._readings:
-            self._readings, self._changed_s = readings.tobytes(), now_s
+        if (raw := readings.tobytes()) != self._readings:
+            self._readings, self._changed_s = raw, now_s
+        if self.corrupt or self.silent(now_s) or not lying.folded_and_still(state):
+            self._moved_s = now_s
         self.state, self._heard_s = state, now_s
-        self._judge_reserves(state)
+        self._judge_slow_readings(state)
         return True
 
     def age_s(self, now_s: float) -> float:
@@ -57,25 +70,28 @@ class Health:
 
     def broken(self, now_s: float) -> str:
         """What stops the robot even while it lies damped."""
-        problem = self.silent(now_s) or self.corrupt
-        if not problem and self.state is not None and self.state.motor_error.any():
-            slot = int(np.flatnonzero(self.state.motor_error)[0])
-            return f"motor error {int(self.state.motor_error[slot]):#x} on {JOINT_NAMES[slot]}"
-        return problem
+        return self.silent(now_s) or self.corrupt or self._motor_error
 
-    def tilted(self) -> str:
-        if self.state is None or not checks.tilted(self.state.quat_wxyz, self._limits):
+    def tilted(self, limits: Limits) -> str:
+        if self.state is None or not lying.tilt_rad(self.state) > limits.tilt_rad:
             return ""
-        return f"tilt: the trunk leans more than {self._limits.tilt_rad:g} rad"
+        return f"tilt: the trunk leans more than {limits.tilt_rad:g} rad"
 
-    def unfit_to_drive(self) -> str:
-        """What else stops a robot that is driven."""
+    def fallen(self) -> str:
+        tilted = self.tilted(self._limits)
+        return tilted and f"the robot has fallen ({tilted}): {lying.CURE}"
+
+    def lies_still(self, now_s: float) -> bool:
+        """By readings that are fresh and alive."""
+        live = now_s - self._changed_s <= _AT_REST_S / 4
+        return live and self._heard_s - self._moved_s >= _AT_REST_S
+
+    def disobeys(self) -> str:
+        """Why the motors would not follow a command."""
         assert self.state is not None
-        if not self.state.motor_mode.all():
-            return f"motor off: {JOINT_NAMES[int(self.state.motor_mode.argmin())]} is in standby"
         if self._limits.stop_on_command_timeout and self.state.bit_flag & _COMMAND_TIMEOUT_FLAG:
-            return "command time-out: the robot reports that commands are not reaching it"
-        return self.tilted()
+            return self._motor_off or "command time-out: the robot reports that commands are not reaching it"
+        return self._motor_off
 
     def frozen(self, now_s: float, driven_since_s: float) -> str:
         """A driven robot's sensors never read the same to the last bit, though its tick may run on."""
@@ -95,11 +111,28 @@ class Health:
             return f"joint out of range: {JOINT_NAMES[slot]} reads {state.q[slot]:.2f} rad"
         return ""
 
+    def _judge_slow_readings(self, state: LowState) -> None:
+        """They seldom change, so they are judged only when they have."""
+        motors = state.motor_temperature_c, state.motor_error, state.motor_mode
+        slow = state.battery_percent, *(values.tobytes() for values in motors)
+        if slow == self._slow:
+            return
+        self._slow, self._motor_error, self._motor_off = slow, "", ""
+        if state.motor_error.any():
+            slot = int(np.flatnonzero(state.motor_error)[0])
+            self._motor_error = f"motor error {int(state.motor_error[slot]):#x} on {JOINT_NAMES[slot]}"
+        if not state.motor_mode.all():
+            self._motor_off = f"motor off: {JOINT_NAMES[int(state.motor_mode.argmin())]} is in standby"
+        self._judge_reserves(state)
+
     def _judge_reserves(self, state: LowState) -> None:
         limits, slot = self._limits, int(state.motor_temperature_c.argmax())
-        heat_c, percent = state.motor_temperature_c[slot], state.battery_percent
-        hot = f"hot motor: {JOINT_NAMES[slot]} is at {heat_c:.0f} °C" if heat_c >= limits.motor_warn_c else ""
+        heat_c, percent = float(state.motor_temperature_c[slot]), state.battery_percent
+        self._hot = heat_c >= limits.motor_warn_c - limits.motor_cooling_c * self._hot
+        self._too_hot = heat_c >= limits.motor_lie_down_c - limits.motor_cooling_c * self._too_hot
+        hot = f"hot motor: {JOINT_NAMES[slot]} is at {heat_c:.0f} °C" if self._hot else ""
+        if self._too_hot:
+            hot += f", and must cool to under {limits.motor_lie_down_c - limits.motor_cooling_c:g}"
         low = f"low battery: {percent} %" if percent < limits.battery_warn_percent else ""
         self.warnings = tuple(filter(None, (hot, low)))
-        too_hot, too_low = heat_c >= limits.motor_lie_down_c, percent < limits.battery_lie_down_percent
-        self.must_rest = hot if too_hot else low if too_low else ""
+        self.must_rest = hot if self._too_hot else low if percent < limits.battery_lie_down_percent else ""

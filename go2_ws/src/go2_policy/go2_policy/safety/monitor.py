@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import enum
-import math
 
 import numpy as np
 
@@ -11,13 +10,15 @@ from go2_policy.control.limits import Limits
 from go2_policy.control.options import Options
 from go2_policy.control.status import Fault
 from go2_policy.link.base import Link
-from go2_policy.operator.gamepad import Pad
+from go2_policy.operator.gamepad import UnitreeRemote
 from go2_policy.robot.joints import JOINT_NAMES
-from go2_policy.safety import checks
+from go2_policy.safety import checks, lying
 from go2_policy.safety.health import Health
 from go2_policy.safety.heartbeat import GuardContact
+from go2_policy.safety.writers import OtherWriters
 
-_RIVAL_S = 0.1  # A writer heard this recently is still there.
+NO_GUARD = "no guard is running: start `go2 guard`"
+_SATURATION_PERIOD_S = 0.005  # Every third state, which falls on each moment of a policy step in turn.
 
 
 class Stop(enum.Enum):
@@ -31,61 +32,73 @@ class Stop(enum.Enum):
 
 
 class Need(enum.Enum):
-    FIT_TO_STAND = enum.auto()
+    SOUND = enum.auto()  # Nothing would stop it or lie it down.
+    LIES_WELL = enum.auto()  # Standing up would not tip it.
     GUARD = enum.auto()
+    ONBOARD_GUARD = enum.auto()  # On the robot's side of the controller's cable.
     REMOTE = enum.auto()
 
 
 class Monitor:
-    """Each verdict is a reason, or "" for none."""
+    """Call `listen` on every tick. Each verdict is a reason, or "" for none."""
 
-    def __init__(self, link: Link, limits: Limits, options: Options, remote: Pad) -> None:
-        self._link, self._limits, self._options, self._remote = link, limits, options, remote
-        self.health, self.guard = Health(limits), GuardContact(link, limits)
-        self.now_s = self._before_s = link.now()
-        self._foreign_s = self._rival_s = -math.inf
-        self._tripped, self._saturation = "", np.zeros(12)
+    def __init__(self, link: Link, limits: Limits, options: Options, remote: UnitreeRemote) -> None:
+        self._limits, self._remote = limits, remote
+        self._remote_required = options.on_robot and options.require_remote
+        self._onboard_required = options.on_robot and options.require_onboard_guard
+        self.health, self.guard, self.writers = Health(limits), GuardContact(link, limits), OtherWriters(link)
+        self._now_s = self._before_s = link.now()
+        self._tripped = ""
+        self.rest()
 
     def listen(self, now_s: float) -> None:
-        self._before_s, self.now_s = self.now_s, now_s
+        self._before_s, self._now_s = self._now_s, now_s
         self._tripped = self.guard.listen(now_s)
-        foreign = self._link.foreign_commands()
-        if foreign:
-            self._foreign_s = now_s
-            # A guard's last damping may arrive just after a reset, and does a damped robot no harm.
-            if any(command.kp.any() or command.tau.any() for command in foreign):
-                self._rival_s = now_s
+        self.writers.listen(now_s)
 
-    def quiet_for_s(self) -> float:
-        return self.now_s - self._foreign_s
+    def second_writer(self) -> str:
+        return "a second writer is on rt/lowcmd" if self.writers.present else ""
 
-    def rival(self) -> str:
-        return "a second writer is on rt/lowcmd" if self.now_s - self._rival_s < _RIVAL_S else ""
-
-    def fault(self, stops: frozenset[Stop], entered_s: float) -> str:
-        health, now_s = self.health, self.now_s
+    def fault(self, stops: frozenset[Stop], limits: Limits, entered_s: float) -> str:
+        health, now_s, motors = self.health, self._now_s, Stop.MOTORS in stops
         return (
             (Stop.LOOP in stops and (self.overrun(now_s - self._before_s) or self._tripped))
             or (Stop.STATE in stops and health.broken(now_s))
-            or (Stop.OTHER_WRITER in stops and self.rival())
-            or (Stop.MOTORS in stops and self._foreign_s == now_s and "a second writer is damping the robot")
-            or (Stop.MOTORS in stops and (health.unfit_to_drive() or health.frozen(now_s, entered_s)))
-            or (Stop.TILT in stops and health.tilted())
+            or (Stop.OTHER_WRITER in stops and self.second_writer())
+            or (motors and self.writers.heard_s == now_s and "a second writer is damping the robot")
+            or (motors and (health.disobeys() or health.frozen(now_s, entered_s)))
+            or (Stop.TILT in stops and health.tilted(limits))
             or ""
         )
 
     def unmet(self, needs: frozenset[Need]) -> str:
-        health = self.health
-        if Need.FIT_TO_STAND in needs:
-            return health.broken(self.now_s) or self.rival() or health.unfit_to_drive() or health.must_rest
-        return self.lost(needs)
+        """Why a state with these needs cannot be entered."""
+        health, problem = self.health, ""
+        if Need.SOUND in needs:
+            problem = (
+                health.broken(self._now_s) or self.second_writer() or health.disobeys() or health.must_rest
+            )
+        if Need.LIES_WELL in needs and health.state is not None:
+            problem = problem or health.fallen() or lying.would_tip(health.state)
+        return problem or self.lost(needs)
 
-    def lost(self, needs: frozenset[Need]) -> str:
+    def lost(self, needs: frozenset[Need], by_hand: bool = False) -> str:
+        """Why it cannot go on. `by_hand`: nothing but the remote's sticks is moving the robot."""
         if Need.GUARD in needs and not self.guard.alive:
-            return "no guard is running: start `go2 guard`"
-        required = self._options.on_robot and self._options.require_remote
-        if Need.REMOTE in needs and required and not self._remote.alive(self.now_s):
-            return "the remote is off or out of reach"
+            return NO_GUARD
+        if Need.ONBOARD_GUARD in needs and self._onboard_required and not self.guard.onboard:
+            return (
+                "no guard runs on the robot's side of the cable: start `go2 guard` on the Jetson, "
+                "or set require_onboard_guard:=false"
+            )
+        # Where an untouched remote may look like a lost one, letting go of the sticks only halts the robot.
+        excused = by_hand and not self._remote.heard_when_idle
+        if (
+            Need.REMOTE in needs
+            and self._remote_required
+            and not (excused or self._remote.alive(self._now_s))
+        ):
+            return "the remote is off or out of reach: switch it on and move a stick"
         return ""
 
     def overrun(self, duration_s: float) -> str:
@@ -93,11 +106,14 @@ class Monitor:
         return f"overrun: the control loop stalled for {duration_s * 1e3:.0f} ms" if late else ""
 
     def watch_torque(self, torque_nm: np.ndarray, limit_nm: np.ndarray, dt_s: float) -> None:
-        level = self._saturation = checks.saturation(
-            self._saturation, torque_nm, dt_s, self._limits, limit_nm
-        )
+        """Raises Fault for a motor that stays at its limit."""
+        self._unjudged_s += dt_s
+        if self._unjudged_s < _SATURATION_PERIOD_S:
+            return
+        level = checks.saturation(self._saturation, torque_nm, self._unjudged_s, self._limits, limit_nm)
+        self._saturation, self._unjudged_s = level, 0.0
         if checks.saturated(level, self._limits).any():
             raise Fault(f"saturation: {JOINT_NAMES[int(level.argmax())]} stays at its torque limit")
 
     def rest(self) -> None:
-        self._saturation = np.zeros(12)
+        self._saturation, self._unjudged_s = np.zeros(12), 0.0

@@ -45,6 +45,8 @@ class Arguments:
 
     policy: str = "default"
     """A bundle's folder, or a shipped bundle's name."""
+    policies: tuple[str, ...] = ()
+    """Further bundles to load; the p key and the view change between them."""
     headless: bool = False
     """Open no browser view. With --seconds, also run as fast as the machine can."""
     window: bool = False
@@ -88,7 +90,11 @@ def _session(args: Arguments) -> Session:
     check_port(args.port)
     limits = load_limits(args.limits)
     options = Options(
-        on_robot=False, autostart=True, torque_mode=args.torque_mode, actuator_net=args.actuator_net
+        on_robot=False,
+        autostart=True,
+        policies=args.policies,
+        torque_mode=args.torque_mode,
+        actuator_net=args.actuator_net,
     )
     bundle = options.load_bundle(args.policy, limits)
     scenario = Scenario.read(args.scenario) if args.scenario else Scenario()
@@ -96,7 +102,7 @@ def _session(args: Arguments) -> Session:
         scenario = scenario.model_copy(update={"scene": args.scene})
     robot = SimulatedRobot(scenario, Dynamics.read(args.dynamics) if args.dynamics else None)
     session = Session(robot, bundle, limits, options)
-    session.runner.core.steering.set_gait(Command(gait=args.gait))
+    session.runner.core.mux.set_gait(Command(gait=args.gait))
     return session
 
 

@@ -251,6 +251,17 @@ class TickWrap(Fault):
         robot.tick_ms = -round(self.in_s * 1000) % 2**32
 
 
+class Reboot(Fault):
+    """As in a battery swap. The built-in controller starts `late_s` after the states are back."""
+
+    kind: str = "reboot"
+    off_s: Annotated[float, Field(ge=0.5, le=600)] = 3.0
+    late_s: Annotated[float, Field(ge=0, le=600)] = 0.0
+
+    def strike(self, robot: SimulatedRobot) -> None:
+        robot.reboot(self.off_s, self.late_s)
+
+
 class Busy(Fault):
     kind: str = "busy"
     calls: Annotated[int, Field(ge=0)] = 2
@@ -273,7 +284,8 @@ class Clear(Fault):
 
 _KINDS: tuple[type[Fault], ...] = (
     Delay, Jitter, Loss, FrozenState, CorruptState, Nan, ImuBias, WeakMotor, HotMotor, MotorError, MotorOff,
-    LowBattery, SecondWriter, NoReply, RemoteInput, RemoteLost, Push, Flip, Upright, TickWrap, Busy, Clear,
+    LowBattery, SecondWriter, NoReply, RemoteInput, RemoteLost, Push, Flip, Upright, TickWrap, Reboot,
+    Busy, Clear,
 )  # fmt: skip
 FAULTS: dict[str, type[Fault]] = {kind.model_fields["kind"].default: kind for kind in _KINDS}
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Literal
 
 import mujoco
 import numpy as np
@@ -14,6 +15,9 @@ from go2_sim_bridge.faults.conditions import Conditions
 from go2_sim_bridge.physics.body import Body
 from go2_sim_bridge.physics.motors import Motors, battery_volts
 
+IdleRemote = Literal["centred", "zeros", "timed_out"]
+
+_UNTOUCHED = Remote()
 _NOT_CHARGING, _REMOTE_TIMEOUT, _COMMAND_TIMEOUT = 0x04, 0x20, 0x01
 _FOOT_COUNTS_PER_N = 0.7
 # Standard deviations for q, dq, gyro and accel, about the scatter in a standing robot's message.
@@ -69,10 +73,14 @@ class Sensors:
         self._bms["cell_vol"][:8] = 1000 * volts / 8
         self.fields["power_v"], self.fields["power_a"] = volts, motors.motor_w / volts
 
-    def report_inputs(self, remote: Remote | None, commands_timed_out: bool) -> None:
-        self.fields["wireless_remote"] = np.frombuffer(remote.encode() if remote else NO_REMOTE, np.uint8)
+    def report_inputs(self, remote: Remote | None, commands_timed_out: bool, idle: IdleRemote) -> None:
+        untouched = remote == _UNTOUCHED and idle != "centred"
+        lost = remote is None or (untouched and idle == "timed_out")
+        self.fields["wireless_remote"] = np.frombuffer(
+            remote.encode() if remote and not untouched else NO_REMOTE, np.uint8
+        )
         self.fields["bit_flag"] = (
-            _NOT_CHARGING | _REMOTE_TIMEOUT * (remote is None) | _COMMAND_TIMEOUT * commands_timed_out
+            _NOT_CHARGING | _REMOTE_TIMEOUT * lost | _COMMAND_TIMEOUT * commands_timed_out
         )
 
     def payload(self, tick_ms: int, faults: Conditions) -> bytes:

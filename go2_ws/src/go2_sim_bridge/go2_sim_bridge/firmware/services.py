@@ -53,7 +53,8 @@ class Services:
 
     def call(self, service: str, api_id: int, parameter: str) -> Reply | None:
         """None where nobody would answer: `sport` is the built-in controller, and goes with it."""
-        if service not in self._handlers or (service == SPORT and not self._firmware.mode):
+        running = self._firmware.mode if service == SPORT else self._firmware.powered
+        if service not in self._handlers or not running:
             return None
         if api_id == _VERSION_API:
             return Reply(Code.OK, _VERSION)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from go2_policy.behaviours.motion_player import Performance
 from go2_policy.control.status import Answer
 from go2_policy.errors import Go2Error
-from go2_policy.operator.command_ranges import dials
+from go2_policy.operator.command_ranges import command_ranges
 from go2_policy.operator.status_line import StatusLine
 from go2_policy.pipeline.commands import Command
 from go2_sim_bridge.view.source import CLIP_UNDER_WAY, Report, Sample
@@ -38,7 +38,7 @@ class SessionSource:
             self._performance = None
         clip = self._performance.source if self._performance else ""
         faults = self._robot.schedule.in_force
-        return Report(line, now.policy, dials(self._runner), [sample], clip, performed, faults)
+        return Report(line, now.policy, command_ranges(self._runner.snapshot), [sample], clip, performed, faults)
 
     def request(self, name: str) -> Answer:
         self.steered = True

@@ -1,4 +1,4 @@
-"""Runs the core against the link's clock, and lets other threads talk to it without delaying it."""
+"""Runs the supervisor against the link's clock, and lets other threads talk to it without delaying it."""
 
 from __future__ import annotations
 
@@ -11,13 +11,12 @@ from typing import Callable
 
 from go2_policy.behaviours.clip_validation import prepare_apart
 from go2_policy.behaviours.motion_player import Performance
-from go2_policy.behaviours.policy_runner import PolicyRunner
 from go2_policy.control.realtime import CONTROL_PRIORITY, collect_garbage, real_time
 from go2_policy.control.status import Answer, Mode
-from go2_policy.control.supervisor import Supervisor
 from go2_policy.errors import Go2Error
 from go2_policy.link.remote import Remote
 from go2_policy.pipeline.commands import Command
+from go2_policy.supervision.supervisor import Supervisor
 
 CONNECT_TIMEOUT_S = 6.0
 _POLL_S = 0.004
@@ -26,10 +25,23 @@ _PARTING_S = 0.2  # Of damping before the exit, so that one lost packet does not
 _JOYS_KEPT = 64
 
 
+def _failure(error: Exception) -> Answer:
+    """No request may take the controller down, however it fails."""
+    return Answer(False, str(error) if isinstance(error, Go2Error) else f"{type(error).__name__}: {error}")
+
+
+def _safely(call: Callable[[], Answer]) -> Answer:
+    try:
+        return call()
+    except Exception as error:
+        return _failure(error)
+
+
 class Runner:
     """`run`, or `step`, belongs to one thread. Any thread may use the rest.
 
     Attributes:
+        core: The supervisor.
         snapshot: The controller after its latest tick.
         real_time: Whether the loop got real-time priority.
         finished: The robot is at rest after an `interrupt`.
@@ -42,8 +54,10 @@ class Runner:
         self._calls: deque[tuple[Callable[[], Answer], Future[Answer]]] = deque()
         self._velocities: deque[tuple[float, float, float]] = deque(maxlen=1)
         self._joys: deque[Remote] = deque(maxlen=_JOYS_KEPT)
+        self._notices: deque[str] = deque(maxlen=1)
         self._interrupts = 0
-        self._rehearsing = threading.Lock()
+        self._reading_clip = threading.Lock()
+        self._loading = threading.Lock()
         self._driven_s = self.snapshot.time_s
         self._thread: int | None = None
 
@@ -54,52 +68,63 @@ class Runner:
         return self._call(lambda: self.core.request(name), lapses=name != "estop")
 
     def load_policy(self, policy: str | Path) -> Answer:
-        """Loads on the caller's thread. A bundle that is refused changes nothing."""
+        """Read a bundle anew, on the caller's thread, and select it. One that is refused changes nothing."""
+        return self._select(policy, reload=True)
+
+    def select_policy(self, policy: str | Path) -> Answer:
+        """Change to a loaded policy, blending if the robot walks. One that is not loaded is loaded first."""
+        return self._select(policy, reload=False)
+
+    def _select(self, policy: str | Path, reload: bool) -> Answer:
         core = self.core
-        if refusal := core.cannot_swap():  # Loading competes with the loop, so do not even start.
-            return Answer(False, refusal)
+        if not self._loading.acquire(blocking=False):
+            return Answer(False, "another policy is being loaded: wait for it")
         try:
-            walker = PolicyRunner(core.options.load_bundle(policy, core.limits), core.limits)
-        except Go2Error as error:
-            return Answer(False, str(error))
-        return self._call(lambda: core.swap(walker))
+            runner = None if reload else core.policies.find(policy)
+            if runner is None and (reload or core.options.on_robot) and (refusal := core.cannot_load()):
+                return Answer(False, f"{policy} must be loaded first, but {refusal}")
+            chosen = runner or core.policies.load(policy)
+            return self._call(lambda: core.select(chosen))
+        except Exception as error:
+            return _failure(error)
+        finally:
+            self._loading.release()
 
     def perform(self, performance: Performance) -> None:
         """Waits while its clip is read, but not while it is played. A refusal is its `result`."""
-        if not self._rehearsing.acquire(blocking=False):
+        if not self._reading_clip.acquire(blocking=False):
             performance.result = Answer(False, "another clip is being read: wait for it")
             return
         core = self.core
+        core.player.loading = performance
         try:
             if refusal := core.cannot_perform():
                 raise Go2Error(refusal)
-            dt = core.performer.load_tracker().spec.dt
+            dt = core.player.load_tracker().spec.dt
             clip = prepare_apart(performance.source, dt, core.limits, core.options)
-            if performance.cancelled or self._interrupts:
+            if self._interrupts:
                 raise Go2Error("cancelled")
             answer = self._call(lambda: core.perform(performance, clip))
-        except Go2Error as error:
-            answer = Answer(False, str(error))
+        except Exception as error:
+            answer = _failure(error)
         finally:
-            self._rehearsing.release()
+            core.player.loading = None
+            self._reading_clip.release()
         if not answer.accepted:
             performance.result = answer
 
     def set_gait(self, command: Command) -> Answer:
-        def change() -> Answer:
-            try:
-                self.core.steering.set_gait(command)
-            except Go2Error as error:
-                return Answer(False, str(error))
-            return Answer(True, command.gait or "default gait")
-
-        return self._call(change)
+        return self._call(lambda: self.core.set_gait(command))
 
     def set_velocity(self, vx: float, vy: float, yaw_rate: float) -> None:
         self._velocities.append((float(vx), float(vy), float(yaw_rate)))
 
     def set_joy(self, joy: Remote) -> None:
         self._joys.append(joy)
+
+    def notify(self, text: str) -> None:
+        """Show this among the warnings for a few seconds."""
+        self._notices.append(text)
 
     def interrupt(self) -> None:
         """The first call lies the robot down, and the second damps it at once. Safe in a signal handler."""
@@ -144,13 +169,15 @@ class Runner:
         core.tick()
         if self._velocities:
             core.set_velocity(*self._velocities.pop())
+        if self._notices:
+            core.notify(self._notices.pop())
         for _ in range(len(self._joys)):
             core.set_joy(self._joys.popleft())
         answers = []
         for _ in range(len(self._calls)):
             call, future = self._calls.popleft()
             if future.set_running_or_notify_cancel():
-                answers.append((future, call()))
+                answers.append((future, _safely(call)))
         if self._interrupts:
             self._wind_down()
         if core.machine.driving:
@@ -175,13 +202,13 @@ class Runner:
             core.request("lie_down")  # On every tick, so that the remote cannot countermand it.
         else:
             machine.goal = Mode.PASSIVE
-            self.finished = not machine.ours or core.now_s - self._driven_s >= _PARTING_S
+            self.finished = not core.ownership.ours or core.now_s - self._driven_s >= _PARTING_S
 
     def _call(self, call: Callable[[], Answer], lapses: bool = True) -> Answer:
         if self.finished:
             return Answer(False, "the controller has exited")
         if threading.get_ident() == self._thread:
-            return call()
+            return _safely(call)
         future: Future[Answer] = Future()
         self._calls.append((call, future))
         try:

@@ -1,0 +1,48 @@
+"""The walking policies that are loaded, and which of them is selected."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from go2_policy.behaviours.policy_runner import PolicyRunner
+from go2_policy.bundle.bundle import Bundle
+from go2_policy.control.limits import Limits
+from go2_policy.control.options import Options
+from go2_policy.errors import Go2Error
+from go2_policy.resources import find_bundle
+
+MOST = 8
+
+
+class Policies:
+    """Any thread may `find` and `load`. `names` are the bundles' folders, in the order of their loading."""
+
+    def __init__(self, bundle: Bundle, limits: Limits, options: Options) -> None:
+        if len(options.policies) >= MOST:
+            raise Go2Error(f"{len(options.policies) + 1} policies are named: load at most {MOST}")
+        self._limits, self._options = limits, options
+        self.loaded: tuple[PolicyRunner, ...] = ()
+        first = PolicyRunner(bundle, limits)
+        for policy in (first, *map(self.load, options.policies), first):
+            self.select(policy)
+
+    def load(self, policy: str | Path) -> PolicyRunner:
+        """Slow, and changes nothing until it is selected."""
+        bundle = Bundle.load(policy)
+        return PolicyRunner(bundle, self._limits, self._options.check_warnings(bundle, self._limits))
+
+    def find(self, policy: str | Path) -> PolicyRunner | None:
+        """By its folder, or by that folder's last name if no other has the same."""
+        folder = os.path.realpath(find_bundle(policy))
+        found = [each for each in self.loaded if each.folder == folder]
+        found = found or [each for each in self.loaded if Path(each.name).name == str(policy)]
+        return found[0] if len(found) == 1 else None
+
+    def select(self, policy: PolicyRunner) -> None:
+        """It replaces an earlier load of its folder, or else the oldest of too many."""
+        self.loaded = tuple({each.folder: each for each in (*self.loaded, policy)}.values())[-MOST:]
+        self.selected, self.names = policy, tuple(each.name for each in self.loaded)
+
+    def next(self) -> PolicyRunner:
+        return self.loaded[(self.loaded.index(self.selected) + 1) % len(self.loaded)]

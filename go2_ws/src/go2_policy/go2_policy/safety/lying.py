@@ -1,0 +1,47 @@
+"""How a robot on the ground lies, and whether it can rise from there."""
+
+from __future__ import annotations
+
+import math
+
+from go2_policy.link.base import LowState
+
+# In simulation, gathering the legs has tipped the robot from 0.56 rad, and never from less than 0.5.
+SAFE_TILT_RAD = 0.5
+CURE = "lay it flat on its belly, with its legs folded"
+_TRAPPED_ROLL_RAD, _TRAPPED_HIP_RAD, _TRAPPED_TILT_RAD = 0.42, 0.7, 0.68
+_FOLDED_KNEE_RAD = -2.4
+_STILL_RAD_S = 0.5
+
+
+def tilt_rad(state: LowState) -> float:
+    w, x, y, z = state.quat_wxyz.tolist()
+    return 2 * math.atan2(math.hypot(x, y), math.hypot(w, z))
+
+
+def trapped_side(state: LowState) -> int:
+    """1 if it has rolled onto its own right legs, -1 for the left, and otherwise 0."""
+    w, x, y, z = state.quat_wxyz.tolist()
+    sine_of_roll = 2 * (w * x + y * z)
+    side = 1 if sine_of_roll > 0 else -1
+    lower_hips = state.q[0::6] if side > 0 else state.q[3::6]
+    rolled = abs(sine_of_roll) > math.sin(_TRAPPED_ROLL_RAD)
+    return side if rolled and (side * lower_hips).max() > _TRAPPED_HIP_RAD else 0
+
+
+def would_tip(state: LowState) -> str:
+    """Why it must not try to stand, or "" if it may."""
+    tilt = tilt_rad(state)
+    if tilt <= SAFE_TILT_RAD or (tilt <= _TRAPPED_TILT_RAD and trapped_side(state)):
+        return ""
+    return f"the robot lies tilted by {tilt:.1f} rad, and standing up could tip it over: {CURE}"
+
+
+def folded_and_still(state: LowState) -> bool:
+    """So that it has nowhere to fall if its motors go limp."""
+    return bool(
+        state.q[2] < _FOLDED_KNEE_RAD  # First, as it is the cheapest and is asked of every state.
+        and state.q[2::3].max() < _FOLDED_KNEE_RAD
+        and abs(state.dq).max() < _STILL_RAD_S
+        and tilt_rad(state) <= SAFE_TILT_RAD
+    )

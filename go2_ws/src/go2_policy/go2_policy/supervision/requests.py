@@ -1,0 +1,182 @@
+"""What an operator may ask of the controller, and when."""
+
+from __future__ import annotations
+
+from typing import Callable, Union
+
+from go2_policy.behaviours.base import Context
+from go2_policy.behaviours.posture import StandUp
+from go2_policy.behaviours.walk import Walk
+from go2_policy.control.options import Options
+from go2_policy.control.status import REQUESTS, Answer, Mode, Owner
+from go2_policy.errors import suggest
+from go2_policy.operator.gamepad import Pad
+from go2_policy.safety.monitor import Monitor, Need
+from go2_policy.supervision.ownership import Ownership
+
+Plan = Union[str, Callable[[], str]]
+"""Why a request is refused, or else what carries it out and says what it did. Planning changes nothing."""
+
+NOT_STANDING = "the robot is not standing: ask it to stand first"
+NOT_ALLOWED = "ROS may not move the robot: call allow_cmd_vel first"
+_NOT_OURS = "the robot has not been taken over"
+_HEARD_WHEN_STOPPED = ("estop", "reset_estop", "deny_cmd_vel")
+_TOWARDS_WALKING = {
+    (Mode.STOPPED, Mode.PASSIVE): "reset_estop",
+    (Mode.WAITING, Mode.PASSIVE): "stand",
+    (Mode.PASSIVE, Mode.PASSIVE): "stand",
+    (Mode.STANDING, Mode.STANDING): "walk",
+}
+
+
+class Requests:
+    """Each of `status.REQUESTS` is the method of that name, which gives its `Plan`."""
+
+    def __init__(
+        self,
+        context: Context,
+        monitor: Monitor,
+        ownership: Ownership,
+        options: Options,
+        pads: tuple[Pad, ...],
+        stop: Callable[[str], None],
+    ) -> None:
+        self._context, self._machine, self._mux = context, context.machine, context.mux
+        self._monitor, self._health, self._ownership = monitor, monitor.health, ownership
+        self._options, self._pads, self._stop = options, pads, stop
+
+    def plan(self, name: str) -> Plan:
+        if name not in REQUESTS:
+            return f"unknown request {name!r}; {suggest(name, REQUESTS)}"
+        if self._options.shadow:
+            return "a shadow never writes to the robot"
+        return (name not in _HEARD_WHEN_STOPPED and self.latched()) or getattr(self, name)()
+
+    def handle(self, name: str) -> Answer:
+        return carry_out(self.plan(name))
+
+    def next_step(self) -> tuple[str, str]:
+        """The request that leads towards walking, if it would be accepted; or else why it would not."""
+        name = _TOWARDS_WALKING.get((self._machine.mode, self._machine.goal))
+        if name is None or self._options.shadow:
+            return "", ""
+        plan = self.plan(name)
+        return ("", plan) if isinstance(plan, str) else (name, "")
+
+    def latched(self) -> str:
+        stopped = self._machine.mode is Mode.STOPPED
+        return f"the robot is stopped ({self._machine.reason}): reset it first" if stopped else ""
+
+    def take_over(self, goal: Mode = Mode.PASSIVE) -> Plan:
+        if self._machine.mode is not Mode.WAITING:
+            return lambda: "taking over"
+        if self._ownership.owner is Owner.RETURNING:
+            return "the robot is being handed back"
+
+        def act() -> str:
+            self._ownership.take_over()
+            self._machine.aim(goal)
+            self._machine.enter(self._context.now_s, Mode.TAKING_OVER)
+            return "taking over"
+
+        return self._health.broken(self._context.now_s) or self._health.fallen() or act
+
+    def stand(self) -> Plan:
+        mode = self._machine.mode
+        if mode is Mode.WAITING:
+            return self._health.must_rest or self.take_over(Mode.STANDING)
+        if mode is Mode.TAKING_OVER:
+            problem = self._health.must_rest
+        else:
+            problem = self._monitor.unmet(
+                StandUp.needs - ({Need.LIES_WELL} if self._machine.driving else set())
+            )
+        return problem or self.unconfirmed() or self._head_for(Mode.STANDING, "standing")
+
+    def unconfirmed(self) -> str:
+        doubt = self._ownership.in_doubt and not self._machine.driving
+        return "the robot has yet to say that its built-in controller is off" if doubt else ""
+
+    def walk(self) -> Plan:
+        if self._machine.goal is Mode.PASSIVE:
+            return NOT_STANDING
+        return self._monitor.unmet(Walk.needs) or self._head_for(Mode.WALKING, "walking")
+
+    def lie_down(self) -> Plan:
+        if self._machine.mode is Mode.WAITING:
+            return _NOT_OURS
+        if self._machine.goal is Mode.PASSIVE:
+            return lambda: "lying down"  # The reason why it already is stays.
+        return self._head_for(Mode.PASSIVE, "lying down")
+
+    def estop(self, reason: str = "emergency stop requested") -> Plan:
+        def act() -> str:
+            ours = self._ownership.ours and not self._ownership.in_doubt
+            self._stop(reason)
+            if ours:
+                return "stopped"
+            self._ownership.damp_built_in()
+            return "stopped; asking the built-in controller to damp, and `status` will say if it does not"
+
+        return act
+
+    def reset_estop(self) -> Plan:
+        now_s, ours = self._context.now_s, self._ownership.ours
+        if self._machine.mode is not Mode.STOPPED:
+            return lambda: "reset"
+        if any(pad.holds_stop(now_s) for pad in self._pads):
+            return "L2+B is still held"
+
+        def act() -> str:
+            self._machine.aim(Mode.PASSIVE)
+            self._machine.enter(now_s, Mode.PASSIVE if ours else Mode.WAITING)
+            return "reset"
+
+        return (ours and (self._health.broken(now_s) or self._monitor.second_writer())) or act
+
+    def hand_back(self) -> Plan:
+        mode = self._machine.mode
+        if self._ownership.owner is Owner.RETURNING:
+            return "the robot is being handed back"
+        if mode is not Mode.PASSIVE:
+            return (
+                _NOT_OURS if mode is Mode.WAITING else f"the robot is {mode.value}: ask it to lie down first"
+            )
+
+        def act() -> str:
+            self._ownership.hand_back()
+            self._machine.aim(Mode.PASSIVE)
+            self._machine.enter(self._context.now_s, Mode.WAITING)
+            return "handing back; the robot may stand up"
+
+        if not self._health.lies_still(self._context.now_s):
+            cure = "wait, or stand it up and lie it down"
+            return self._health.fallen() or f"the robot does not lie folded and still: {cure}"
+        return act
+
+    def allow_cmd_vel(self) -> Plan:
+        if self._options.on_robot and self._machine.goal is Mode.PASSIVE:
+            return NOT_STANDING
+        return self._allow(True, "cmd_vel steers")
+
+    def deny_cmd_vel(self) -> Plan:
+        return self._allow(False, "cmd_vel is ignored")
+
+    def _allow(self, allowed: bool, done: str) -> Plan:
+        def act() -> str:
+            self._mux.allow_ros(allowed)
+            return done
+
+        return act
+
+    def _head_for(self, goal: Mode, done: str) -> Plan:
+        def act() -> str:
+            self._context.player.cancel_loading()
+            self._machine.aim(goal)
+            return done
+
+        return act
+
+
+def carry_out(plan: Plan) -> Answer:
+    return Answer(False, plan) if isinstance(plan, str) else Answer(True, plan())
