@@ -21,6 +21,8 @@ _STATE = tempfile.TemporaryDirectory()
 atexit.register(_STATE.cleanup)
 os.environ["XDG_STATE_HOME"] = _STATE.name
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+if os.environ.get("GO2_TEST_ISAACGYM"):  # The real one, which refuses to load after torch.
+    import isaacgym  # noqa: F401
 # A script's background job ignores Ctrl-C, and so would every process that a test sends one to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -1,5 +1,6 @@
 # Walk These Ways (Margolis and Agrawal, 2022) with the values of its Go2 ports. It needs a GPU.
 extends: null
+backend: warp
 iterations: 30000
 checkpoint_s: 300
 

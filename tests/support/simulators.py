@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import importlib
+import os
 import sys
 from pathlib import Path
 
@@ -17,12 +18,17 @@ from go2_training.backends.base import Robots, World
 
 STANDINS = Path(__file__).parents[1] / "standins"
 DT_S = 0.005
-SIMULATORS = [*BACKENDS, *(["warp-cuda"] if torch.cuda.is_available() else [])]
+REAL_ISAAC_GYM = bool(os.environ.get("GO2_TEST_ISAACGYM"))
+"""The switch that puts an installed Isaac Gym in the stand-in's place."""
+_ON_GPU = ["warp-cuda", *["isaacgym-cuda"] * REAL_ISAAC_GYM] if torch.cuda.is_available() else []
+SIMULATORS = [*BACKENDS, *_ON_GPU]
 
 
 @functools.lru_cache
 def isaac_stand_in():
     """Its `gymapi`. Tests have long since imported torch, so torch hides while the stand-in looks for it."""
+    if REAL_ISAAC_GYM:
+        pytest.skip("this tests the stand-in")
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(str(STANDINS))
         patch.delitem(sys.modules, "torch")
@@ -30,12 +36,12 @@ def isaac_stand_in():
 
 
 def backend_class(name):
-    if name == "isaacgym":
+    if name == "isaacgym" and not REAL_ISAAC_GYM:
         isaac_stand_in()
     try:
         kind = load_backend(name)
     except Go2Error as error:
-        if sys.version_info >= (3, 10):
+        if sys.version_info >= (3, 10) or name == "isaacgym":
             raise
         pytest.skip(str(error))
     if name == "warp":  # Kernels then compile sooner, and tests run few steps.
@@ -52,19 +58,19 @@ def moved(value, device):
 
 
 class OnGpu:
-    """Warp on the GPU, taking and giving tensors on the CPU."""
+    """A backend on the GPU, taking and giving tensors on the CPU."""
 
-    def __init__(self, count, **settings):
+    def __init__(self, name, count, **settings):
         self.world = World(count, DT_S, device="cuda:0", **settings)
-        self._backend = backend_class("warp")(self.world)
+        self._backend = backend_class(name)(self.world)
 
     def __getattr__(self, name):
         return lambda *values: moved(getattr(self._backend, name)(*moved(values, "cuda:0")), "cpu")
 
 
 def running(name, count, **settings):
-    if name == "warp-cuda":
-        return contextlib.closing(OnGpu(count, **settings))
+    if name.endswith("-cuda"):
+        return contextlib.closing(OnGpu(name[:-5], count, **settings))
     return contextlib.closing(backend_class(name)(World(count, DT_S, threads=1, **settings)))
 
 

@@ -11,7 +11,7 @@ from go2_policy.errors import Go2Error
 from go2_policy.robot.joints import JOINT_NAMES, Q_MAX_RAD, STAND_POSE_RAD
 from go2_policy.robot.rotations import rotation_matrix
 from go2_training.backends import BACKENDS
-from go2_training.backends.base import CONTACT_PARTS, FEET, TRUNK
+from go2_training.backends.base import CONTACT_PARTS, FEET, TRUNK, PropShape
 from support.payload import ARM
 from support.simulators import DT_S, SIMULATORS, backend_class, hold, robots, running
 
@@ -245,10 +245,28 @@ def test_a_gpu_that_is_not_there_is_refused(name):
         running(name, 1, device="cuda:0")
 
 
-@pytest.mark.parametrize("name", [name for name in SIMULATORS if name != "isaacgym"])
+@pytest.mark.parametrize("name", SIMULATORS)
 def test_moments_on_the_feet_spin_the_robot_about_the_worlds_axis(name):
     with running(name, 1) as backend:
         backend.write(torch.tensor([0]), robots(1, ALOFT, (math.pi, 0, 0)))
         backend.set_foot_moments(torch.tensor([0, 0, 0.25]).expand(1, 4, 3))
         # 1 N·m for 0.25 s, on a standing Go2's 0.5 kg·m², upside down.
         assert hold(backend, 0.25).gyro[0, 2].item() == pytest.approx(-0.5, rel=0.15)
+
+
+@pytest.mark.parametrize("name", [name for name in SIMULATORS if not name.startswith("warp")])
+def test_a_box_rests_on_its_support_falls_without_it_and_stops_its_robot(name):
+    with running(name, 3, prop=PropShape((0.2, 0.3, 0.1), 2.0, 0.5, (0.5, 0.5, 0.4))) as backend:
+        ids, turned = torch.arange(3), torch.tensor([[0.8, 0, 0, 0.6]] * 3)
+        backend.write(
+            ids, robots(3, [(0, 0, 0.325), (0, 0, 0.325), (2, 0, 0.17)], [(0, 0, 0)] * 2 + [ON_BACK])
+        )
+        supports_m = torch.tensor([[2, 0, 0.2], [5, 0, 0.2], [5, 0, 0.2]])
+        boxes_m = torch.tensor([[2, 0, 0.46], [2, 0, 0.46], [2, 0, 0.05]])
+        backend.place_props(ids, boxes_m, turned, supports_m, turned)
+        hold(backend, 0.6)
+        position_m, quat_wxyz = backend.props()
+        assert_near(position_m[:2], [(2, 0, 0.45), (2, 0, 0.05)], 0.01)
+        assert_near(quat_wxyz[:2], turned[:2], 0.01)
+        # The third robot lies on its back on its box, with the trunk's half height above it.
+        assert_near(backend.read().position_m[2, 2], 0.1 + 0.057, 0.015)

@@ -12,6 +12,7 @@ import torch
 
 from go2_policy.errors import Go2Error
 from go2_training.backends.base import World
+from go2_training.env.terrain import Terrain, TerrainConfig
 from support.simulators import STANDINS, backend_class, hold, isaac_stand_in, robots, running
 
 
@@ -78,6 +79,29 @@ def test_moving_a_centre_of_mass_under_way_is_refused_rather_than_ignored():
         hold(backend, 0.01)
         with pytest.raises(Go2Error, match="redraw_bodies"):
             backend.set_bodies(torch.arange(1), one, 0 * one, one, torch.full((1, 3), 0.01))
+
+
+def test_redrawn_surfaces_share_a_few_materials():
+    isaac_stand_in()
+    drawn, ids = torch.rand(40, 2, 8, 1, generator=torch.Generator().manual_seed(0)), torch.arange(8)
+    with running("isaacgym", 8) as backend:
+        for friction, restitution in drawn:
+            backend.set_bodies(ids, 0.5 + 0.1 * friction, 0.05 * restitution, 0 * friction, torch.zeros(8, 3))
+        assert len(backend._sim.materials) <= 11 * 3
+
+
+def test_a_crowd_is_spread_over_copies_of_the_terrain_and_notices_nothing(monkeypatch):
+    backend_class("isaacgym")
+    monkeypatch.setattr("go2_training.backends.isaac_scene._ROBOTS_ON_A_TERRAIN", 2)
+    terrain = Terrain(TerrainConfig(kind="mesh", levels=1, tile_m=3, shares={"stairs_down": 1}))
+    top_m = terrain.tops_m.max()
+    with running("isaacgym", 6, terrain=terrain) as backend:
+        backend.write(torch.arange(6), robots(6, (1.5, 1.5, top_m + 0.325)))
+        position_m = hold(backend, 0.3, kp=150.0).position_m
+        assert len(backend._origins_m.unique(dim=0)) == 3
+    assert top_m > 0.1 and position_m.flatten().tolist() == pytest.approx(
+        [1.5, 1.5, top_m + 0.32] * 6, abs=0.02
+    )
 
 
 def python(code, *paths):

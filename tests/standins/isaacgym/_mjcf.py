@@ -60,11 +60,28 @@ def _fill(body, link):
         ET.SubElement(body, "geom", pose, type=shape.tag, size=_text(size), priority="1")
 
 
+def box(size, options):
+    """A fixed one is a mocap body, so that it can be placed."""
+    body = ET.Element("body", mocap=str(options.fix_base_link).lower())
+    if not options.fix_base_link:
+        ET.SubElement(body, "freejoint")
+    priority = "0" if options.fix_base_link else "2"
+    ET.SubElement(
+        body,
+        "geom",
+        type="box",
+        size=_text(np.divide(size, 2)),
+        density=str(options.density),
+        priority=priority,
+    )
+    return body
+
+
 def plane(normal):
     return [ET.Element("geom", type="plane", size="0 0 1", zaxis=_text(normal))]
 
 
-def mesh(vertices, triangles):
+def mesh(vertices, triangles, name):
     """MuJoCo collides no concave mesh, so this takes one apart: into a regular grid, and boxes."""
     piece = np.arange(len(vertices))
     while (piece[triangles].min(1) != piece[triangles].max(1)).any():
@@ -85,17 +102,17 @@ def mesh(vertices, triangles):
         heights = points[np.lexsort((points[:, 0], -points[:, 1])), 2]  # MJCF lists rows from the top.
         shape = {"nrow": str(len(set(points[:, 1]))), "ncol": str(len(set(points[:, 0])))}
         size = _text([*half[:2], max(2 * half[2], 1e-6), 1])
-        elements.append(ET.Element("hfield", shape, name="grid", size=size, elevation=_text(heights)))
-        elements.append(ET.Element("geom", type="hfield", hfield="grid", pos=_text([*centre[:2], low[2]])))
+        elements.append(ET.Element("hfield", shape, name=name, size=size, elevation=_text(heights)))
+        elements.append(ET.Element("geom", type="hfield", hfield=name, pos=_text([*centre[:2], low[2]])))
     return elements
 
 
-def world(body, ground=(), self_collision=False):
+def world(body, ground=(), self_collision=False, boxes=()):
     root = ET.fromstring(
         '<mujoco><compiler angle="radian" eulerseq="XYZ"/><size memory="1M"/><asset/><worldbody/></mujoco>'
     )
     for geom in body.iter("geom"):
         geom.set("conaffinity", str(int(self_collision)))
-    for element in (*ground, body):
+    for element in (*ground, body, *boxes):
         root.find("asset" if element.tag == "hfield" else "worldbody").append(element)
     return ET.tostring(root, encoding="unicode")

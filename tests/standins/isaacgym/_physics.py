@@ -10,21 +10,27 @@ EFFORT_MODE = 3
 
 class Actor:
     def __init__(self, model, asset, ground, position):
-        self.model, self.data = copy.copy(model), mujoco.MjData(model)
         self.options, self.ground, self.start = asset.options, ground, position
+        self.bodies, self.joints = slice(1, model.nbody), asset.joints
         self.shapes = np.flatnonzero(model.geom_bodyid)
-        self.set_surfaces([(1.0, 0.0)] * len(self.shapes))
-        self.set_joints(asset.joints)
+        self.surfaces = [(1.0, 0.0)] * len(self.shapes)
+        self.load(model)
+
+    def load(self, model):
+        """The model of the whole environment, which grows when a box joins it."""
+        self.model, self.data = copy.copy(model), mujoco.MjData(model)
+        self.set_surfaces(self.surfaces)
+        self.set_joints(self.joints)
         self.restart()
 
     def restart(self):
-        mujoco.mj_resetData(self.model, self.data)
+        self.data.qpos[:19], self.data.qvel[:18] = self.model.qpos0[:19], 0.0
         self.data.qpos[:3], self.diverged = self.start, False
 
     def set_joints(self, joints):
         self.joints, model = joints.copy(), self.model
-        model.dof_armature[6:], model.dof_damping[6:] = joints["armature"], joints["damping"]
-        model.dof_frictionloss[6:] = joints["friction"]
+        model.dof_armature[6:18], model.dof_damping[6:18] = joints["armature"], joints["damping"]
+        model.dof_frictionloss[6:18] = joints["friction"]
         self.effort = joints["effort"] * (joints["driveMode"] == EFFORT_MODE)
         self.top_speed = np.minimum(joints["velocity"], self.options.max_angular_velocity)
         self.update_constants()
@@ -66,16 +72,17 @@ class Actor:
         qvel[:3] = row[7:10] - self._rotation() @ self._com_lag()
         self.diverged = False
 
-    def step(self, torque, params):
+    def step(self, torque, moments, params):
         model, data = self.model, self.data
         model.opt.timestep, model.opt.gravity = params.dt / params.substeps, params.gravity._tuple()
-        data.qfrc_applied[6:] = np.minimum(np.maximum(torque, -self.effort), self.effort)
+        data.qfrc_applied[6:18] = np.minimum(np.maximum(torque, -self.effort), self.effort)
+        data.xfrc_applied[1:, 3:] = moments
         data.time = 1.0  # MuJoCo restarts a diverged simulation, from time zero.
         mujoco.mj_step(model, data, params.substeps)
         self.diverged |= data.time < 1.0
         data.qvel[:3] *= 1 - self.options.linear_damping * params.dt
         data.qvel[3:6] *= 1 - self.options.angular_damping * params.dt
-        data.qvel[6:] = np.minimum(np.maximum(data.qvel[6:], -self.top_speed), self.top_speed)
+        data.qvel[6:18] = np.minimum(np.maximum(data.qvel[6:18], -self.top_speed), self.top_speed)
 
     def contact_forces(self):
         mujoco.mj_rnePostConstraint(self.model, self.data)
@@ -95,3 +102,38 @@ class Actor:
             if depth > 0:
                 off_centre = np.hypot(columns * depth / focal - x, rows * depth / focal - y)
                 image[off_centre < self.model.geom_size[shape, 0], :3] = 255
+
+
+class Box:
+    """A second or third actor, which lives in its robot's simulation."""
+
+    def __init__(self, robot, asset, index):
+        self.robot, self.asset, self.shape = robot, asset, robot.shapes[-1] + index
+        self.surfaces = [(1.0, 0.0)]
+
+    def set_surfaces(self, surfaces):
+        """Against the ground, whatever it touches."""
+        self.surfaces = surfaces
+        self.robot.model.geom_friction[self.shape, 0] = (
+            surfaces[0][0] + self.robot.ground.dynamic_friction
+        ) / 2
+
+    def _pose(self):
+        data = self.robot.data
+        fixed = self.asset.options.fix_base_link
+        return (data.mocap_pos[0], data.mocap_quat[0]) if fixed else (data.qpos[19:22], data.qpos[22:])
+
+    def get_root(self, row):
+        position, wxyz = self._pose()
+        row[:3], row[3:7], row[7:] = position, np.roll(wxyz, -1), 0.0
+        if not self.asset.options.fix_base_link:
+            row[7:10], qvel, spin = self.robot.data.qvel[18:21], self.robot.data.qvel, np.empty(3)
+            mujoco.mju_rotVecQuat(spin, qvel[21:], wxyz)
+            row[10:] = spin
+
+    def set_root(self, row):
+        assert not row[7:].any(), "the stand-in sets boxes down at rest"
+        position, wxyz = self._pose()
+        position[:], wxyz[:] = row[:3], np.roll(row[3:7], 1)
+        if not self.asset.options.fix_base_link:
+            self.robot.data.qvel[18:] = 0.0

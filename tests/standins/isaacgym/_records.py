@@ -54,11 +54,13 @@ class PlaneParams(Record):
 
 class TriangleMeshParams(Record):
     nb_vertices = nb_triangles = 0
+    transform = Transform()
     static_friction, dynamic_friction, restitution = 1.0, 1.0, 0.0
 
 
 class AssetOptions(Record):
     collapse_fixed_joints, use_physx_armature, default_dof_drive_mode = False, True, 0
+    replace_cylinder_with_capsule, fix_base_link, thickness, density = False, False, 0.02, 1000.0
     angular_damping, linear_damping = 0.5, 0.0
     max_angular_velocity, max_linear_velocity = 64.0, 1000.0
 

@@ -2,6 +2,7 @@
 
 import copy
 import os
+import sys
 import weakref
 from types import SimpleNamespace
 
@@ -9,7 +10,7 @@ import mujoco
 import numpy as np
 
 from isaacgym import _mjcf
-from isaacgym._physics import EFFORT_MODE, Actor
+from isaacgym._physics import EFFORT_MODE, Actor, Box
 from isaacgym._records import (  # noqa: F401
     AssetOptions,
     CameraProperties,
@@ -28,6 +29,7 @@ UP_AXIS_Y, UP_AXIS_Z = 0, 1
 DOF_MODE_EFFORT = EFFORT_MODE
 CC_ALL_SUBSTEPS = 2
 IMAGE_COLOR = 0
+ENV_SPACE, LOCAL_SPACE = 0, 1
 
 _JOINT_FLOATS = ("lower", "upper", "velocity", "effort", "stiffness", "damping", "friction", "armature")
 _JOINT = np.dtype([("driveMode", "i4"), *((name, "f4") for name in _JOINT_FLOATS)])
@@ -54,11 +56,15 @@ class Gym:
     def create_sim(self, compute_device=0, graphics_device=0, type=SIM_FLEX, params=None):
         assert Gym._running is None, "PhysX allows one simulation in a process"
         assert type == SIM_PHYSX, "only PhysX has a tensor API"
-        if params.use_gpu_pipeline or params.physx.use_gpu:
-            return None
+        if params.use_gpu_pipeline:
+            cuda = sys.modules["torch"].cuda
+            if not cuda.is_available():
+                return None
+            assert cuda.current_device() == compute_device, "torch on another GPU makes illegal accesses"
         Gym._running = SimpleNamespace(
             params=copy.deepcopy(params), graphics=graphics_device >= 0, actors=[], models={}, pending={},
             ground=[], surface=PlaneParams(), prepared=False, fetched=True, cameras=[], shown=[],
+            robots=[], materials=set(),
         )  # fmt: skip
         return Gym._running
 
@@ -78,10 +84,20 @@ class Gym:
     def add_triangle_mesh(self, arg0, arg1, arg2, arg3):
         assert (arg1.dtype, arg1.shape) == (np.float32, (3 * arg3.nb_vertices,))
         assert (arg2.dtype, arg2.shape) == (np.uint32, (3 * arg3.nb_triangles,))
-        arg0.ground, arg0.surface = _mjcf.mesh(arg1.reshape(-1, 3), arg2.reshape(-1, 3)), copy.deepcopy(arg3)
+        vertices = arg1.reshape(-1, 3) + np.float32(arg3.transform.p._tuple())
+        arg0.ground += _mjcf.mesh(vertices, arg2.reshape(-1, 3), f"grid{len(arg0.ground)}")
+        arg0.surface = copy.deepcopy(arg3)
+
+    def create_box(self, sim, width, height, depth, options=None):
+        return SimpleNamespace(
+            body=_mjcf.box((width, height, depth), options), options=copy.deepcopy(options)
+        )
 
     def load_asset(self, sim, rootpath, filename, options=None):
         body, limits = _mjcf.robot(os.path.join(rootpath, filename), options.collapse_fixed_joints)
+        for geom in body.iter("geom"):
+            if geom.get("type") == "cylinder" and options.replace_cylinder_with_capsule:
+                geom.set("type", "capsule")
         joints = np.zeros(len(limits), _JOINT)
         joints["driveMode"] = options.default_dof_drive_mode
         for name in ("lower", "upper", "velocity", "effort"):
@@ -104,12 +120,25 @@ class Gym:
     def create_actor(self, env, asset, pose, name=None, group=-1, filter=-1, segmentationId=0):
         sim = env.sim
         assert not sim.prepared, "actors must be made before prepare_sim"
-        assert group == len(sim.actors), "robots that share a group would collide"
-        if filter not in sim.models:
-            sim.models[filter] = mujoco.MjModel.from_xml_string(
-                _mjcf.world(asset.body, sim.ground, filter == 0)
-            )
-        env.actors.append(Actor(sim.models[filter], asset, sim.surface, pose.p._tuple()))
+        assert group == len(sim.robots) - bool(env.actors), "an environment needs a group of its own"
+        if not env.actors:
+            env.robot, env.filter = asset, filter
+        assert not (env.actors and filter & env.filter), (
+            "a box that shares a filter bit passes through its robot"
+        )
+        boxes = [box.asset for box in env.actors[1:]] + [asset] * bool(env.actors)
+        key = env.filter, len(boxes)
+        if key not in sim.models:
+            text = _mjcf.world(env.robot.body, sim.ground, env.filter == 0, [box.body for box in boxes])
+            sim.models[key] = mujoco.MjModel.from_xml_string(text)
+        if boxes:
+            env.actors[0].load(sim.models[key])
+            env.actors.append(Box(env.actors[0], asset, len(boxes)))
+            for box in env.actors[1:]:
+                box.set_surfaces(box.surfaces)
+        else:
+            env.actors.append(Actor(sim.models[key], asset, sim.surface, pose.p._tuple()))
+            sim.robots.append(env.actors[0])
         sim.actors.append(env.actors[-1])
         return len(env.actors) - 1
 
@@ -121,30 +150,32 @@ class Gym:
         return [RigidShapeProperties(*surface) for surface in arg0.actors[arg1].surfaces]
 
     def set_actor_rigid_shape_properties(self, arg0, arg1, arg2):
-        arg0.actors[arg1].set_surfaces([(shape.friction, shape.restitution) for shape in arg2])
+        surfaces = [(shape.friction, shape.restitution) for shape in arg2]
+        arg0.sim.materials.update(surfaces)
+        assert len(arg0.sim.materials) < 2**16, "PhysX holds 64K materials"
+        arg0.actors[arg1].set_surfaces(surfaces)
         return True
 
     def get_actor_rigid_body_properties(self, arg0, arg1):
-        model = arg0.actors[arg1].model
-        return [
-            RigidBodyProperties(m, Vec3(*com)) for m, com in zip(model.body_mass[1:], model.body_ipos[1:])
-        ]
+        model, bodies = arg0.actors[arg1].model, arg0.actors[arg1].bodies
+        pairs = zip(model.body_mass[bodies], model.body_ipos[bodies])
+        return [RigidBodyProperties(mass, Vec3(*com)) for mass, com in pairs]
 
     def set_actor_rigid_body_properties(self, env, actorHandle, props, recomputeInertia=False):
         """As on a GPU: once prepared, centres of mass stay, and the actor jumps back to its start."""
         assert not recomputeInertia, "the stand-in keeps the URDF's inertia"
         actor = env.actors[actorHandle]
-        actor.model.body_mass[1:] = [body.mass for body in props]
+        actor.model.body_mass[actor.bodies] = [body.mass for body in props]
         if not env.sim.prepared:
-            actor.model.body_ipos[1:] = [body.com._tuple() for body in props]
+            actor.model.body_ipos[actor.bodies] = [body.com._tuple() for body in props]
         actor.update_constants()
         actor.restart()
         return True
 
     def prepare_sim(self, arg0):
-        count, model = len(arg0.actors), arg0.actors[0].model
-        arg0.roots = np.zeros((count, 13), np.float32)
-        arg0.dofs = np.zeros((count * (model.njnt - 1), 2), np.float32)
+        count, model = len(arg0.robots), arg0.robots[0].model
+        arg0.roots = np.zeros((len(arg0.actors), 13), np.float32)
+        arg0.dofs = np.zeros((count * 12, 2), np.float32)
         arg0.forces = np.zeros((count * (model.nbody - 1), 3), np.float32)
         arg0.prepared = True
         return True
@@ -164,12 +195,12 @@ class Gym:
         return True
 
     def refresh_dof_state_tensor(self, arg0):
-        _ready(arg0).dofs[:, 0] = np.concatenate([actor.data.qpos[7:] for actor in arg0.actors])
-        arg0.dofs[:, 1] = np.concatenate([actor.data.qvel[6:] for actor in arg0.actors])
+        _ready(arg0).dofs[:, 0] = np.concatenate([actor.data.qpos[7:19] for actor in arg0.robots])
+        arg0.dofs[:, 1] = np.concatenate([actor.data.qvel[6:18] for actor in arg0.robots])
         return True
 
     def refresh_net_contact_force_tensor(self, arg0):
-        _ready(arg0).forces[:] = np.concatenate([actor.contact_forces() for actor in arg0.actors])
+        _ready(arg0).forces[:] = np.concatenate([actor.contact_forces() for actor in arg0.robots])
         return True
 
     def set_actor_root_state_tensor_indexed(self, arg0, arg1, arg2, arg3):
@@ -181,16 +212,23 @@ class Gym:
     def set_dof_actuation_force_tensor(self, arg0, arg1):
         return _defer(arg0, "torques", arg1, len(arg0.dofs))
 
+    def apply_rigid_body_force_tensors(self, sim, forceTensor=None, torqueTensor=None, space=ENV_SPACE):
+        assert forceTensor is None and space == ENV_SPACE, (
+            "the stand-in applies only torques, in the world frame"
+        )
+        return _defer(sim, "moments", torqueTensor, sim.forces.size)
+
     def simulate(self, arg0):
         assert _ready(arg0).params.up_axis == UP_AXIS_Z, "the stand-in has z up"
         for actor, row in _take(arg0, "roots"):
             actor.set_root(row)
         for actor, row in _take(arg0, "dofs"):
-            actor.data.qpos[7:], actor.data.qvel[6:] = row[::2], row[1::2]
-        torques = dict(_take(arg0, "torques"))
-        for actor in arg0.actors:
-            actor.step(torques.get(actor, 0.0), arg0.params)
-        arg0.fetched = False
+            actor.data.qpos[7:19], actor.data.qvel[6:18] = row[::2], row[1::2]
+        torques, moments = dict(_take(arg0, "torques")), dict(_take(arg0, "moments"))
+        for actor in arg0.robots:
+            applied = moments[actor].reshape(-1, 3) if moments else 0.0
+            actor.step(torques.get(actor, 0.0), applied, arg0.params)
+        arg0.fetched = arg0.params.use_gpu_pipeline
 
     def fetch_results(self, arg0, arg1):
         arg0.fetched = arg1
@@ -207,7 +245,7 @@ class Gym:
         camera.eye, camera.target = np.array(arg2._tuple()), np.array(arg3._tuple())
 
     def step_graphics(self, arg0):
-        arg0.shown = list(arg0.actors)
+        arg0.shown = list(arg0.robots)
 
     def render_all_camera_sensors(self, arg0):
         for camera in arg0.cameras:
@@ -243,5 +281,8 @@ def _take(sim, name):
     if name not in sim.pending:
         return []
     values, ids, count = sim.pending.pop(name)
-    rows = values._array().reshape(len(sim.actors), -1)
-    return [(sim.actors[i], rows[i]) for i in (range(len(rows)) if ids is None else ids._array()[:count])]
+    owners = sim.actors if name == "roots" else sim.robots
+    rows = dict(zip(owners, values._array().reshape(len(owners), -1)))
+    # An index always counts every actor, with joints or without.
+    chosen = owners if ids is None else [sim.actors[i] for i in ids._array()[:count]]
+    return [(actor, rows[actor]) for actor in chosen]

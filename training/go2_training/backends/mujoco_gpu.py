@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import gc
 
 import mujoco
 import mujoco_warp as mjw
@@ -19,6 +20,14 @@ from go2_training.backends.mujoco_model import damping_ratio
 _MASS_FIELDS = ("body_mass", "body_ipos", "body_subtreemass", "body_invweight0", "dof_invweight0")
 _CONTACTS = 48  # Room for each robot, on average: all robots share one buffer.
 _CONSTRAINTS = 256  # Room for each robot. A contact takes four.
+_CONVEX_PAIRS = 16  # Room for each robot, for each kind of pair. Each takes 5 kB of scratch memory.
+_OUT_OF_ROOM = int(
+    mjw.OverflowType.NEFC
+    | mjw.OverflowType.NJMAX_NNZ
+    | mjw.OverflowType.BROADPHASE
+    | mjw.OverflowType.NARROWPHASE
+    | mjw.OverflowType.CCD
+)
 _DIVERGED = 1e6
 _PARKING_HEIGHT_M = 100.0
 
@@ -41,13 +50,24 @@ class WarpBackend(MujocoBase):
         batched = dict.fromkeys(("geom_friction", "geom_solref", *_MASS_FIELDS), world.count)
         with wp.ScopedDevice(self._warp_device):
             self._model = mjw.put_model(self.model, batched)
-            self._data = mjw.make_data(self.model, world.count, nconmax=_CONTACTS, njmax=_CONSTRAINTS)
+            self._data = mjw.make_data(
+                self.model, world.count, nconmax=_CONTACTS, nccdmax=_CONVEX_PAIRS, njmax=_CONSTRAINTS
+            )
         # The solver is cut short on purpose, as on the CPU.
         self._model.opt.warn_overflow &= ~(mjw.OverflowType.ITERATIONS | mjw.OverflowType.LS_ITERATIONS)
-        self._qpos, self._qvel, self._ctrl, self._sensors, self._warm_start = (
+        (
+            self._qpos,
+            self._qvel,
+            self._ctrl,
+            self._sensors,
+            self._warm_start,
+            self._moments_nm,
+            self._overflow,
+        ) = (
             wp.to_torch(getattr(self._data, name))
-            for name in ("qpos", "qvel", "ctrl", "sensordata", "qacc_warmstart")
+            for name in ("qpos", "qvel", "ctrl", "sensordata", "qacc_warmstart", "xfrc_applied", "overflow")
         )
+        self._calf_ids = torch.tensor(self._calves, device=self.device)
         self._diverged = torch.zeros(world.count, dtype=torch.bool, device=self.device)
         self._parked = self._qpos[0].clone()
         self._parked[2] = _PARKING_HEIGHT_M
@@ -64,9 +84,19 @@ class WarpBackend(MujocoBase):
             # That step has loaded the kernels. Capturing records the next one without running it.
             if self._warp_device.is_cuda and wp.is_mempool_enabled(self._warp_device):
                 self._model.opt.graph_conditional = wp.is_conditional_graph_supported()
-                with wp.ScopedCapture() as capture:
-                    mjw.step(self._model, self._data)
-                self._graph = capture.graph
+                self._graph = self._capture()
+
+    def _capture(self) -> wp.Graph:
+        """Without the garbage collector: freeing an old array in mid-capture would spoil the graph."""
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            with wp.ScopedCapture() as capture:
+                mjw.step(self._model, self._data)
+        finally:
+            if collecting:
+                gc.enable()
+        return capture.graph
 
     def _park_diverged(self) -> None:
         """A robot at NaN seems to touch everything, and would crowd out the other robots' contacts."""
@@ -77,14 +107,16 @@ class WarpBackend(MujocoBase):
         self._warm_start.masked_fill_(diverged, 0.0)
 
     def set_foot_moments(self, moments_nm: Tensor) -> None:
-        wp.to_torch(self._data.xfrc_applied)[:, self._calves, 3:] = moments_nm
+        self._moments_nm[..., 3:].index_copy_(1, self._calf_ids, moments_nm)
 
     def read(self) -> Robots:
-        return self._read(self._diverged)
+        """A robot whose contacts found no room has not been simulated, and counts as diverged."""
+        return self._read(self._diverged | (self._overflow & _OUT_OF_ROOM).bool())
 
     def write(self, ids: Tensor, robots: Robots) -> None:
         super().write(ids, robots)
-        self._diverged[ids], self._warm_start[ids] = False, 0.0
+        for values in (self._diverged, self._warm_start, self._overflow):
+            values.index_fill_(0, ids, 0)
 
     def set_bodies(
         self, ids: Tensor, friction: Tensor, restitution: Tensor, payload_kg: Tensor, com_offset_m: Tensor

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from datetime import timedelta
 
 import torch
@@ -39,8 +40,13 @@ class Ranks:
             values = values.clone()
             try:
                 distributed.all_reduce(values)
-            except RuntimeError:
-                raise Go2Error("another process of this run has gone: go on with --resume") from None
+            except RuntimeError as error:
+                reason = " ".join(str(error).split())
+                if re.search(
+                    "closed by peer|reset by peer|broken pipe|remote process exited", reason, re.IGNORECASE
+                ):
+                    raise Go2Error("another process of this run has gone: go on with --resume") from None
+                raise Go2Error(f"the run's processes cannot exchange their sums: {reason[:300]}") from None
         return values
 
     def mean(self, values: Tensor) -> Tensor:
