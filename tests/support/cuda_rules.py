@@ -4,6 +4,7 @@ It refuses what CUDA refuses, and notes each call at which the host would wait f
 """
 
 import contextlib
+import re
 import traceback
 
 import numpy as np
@@ -14,11 +15,11 @@ from torch.utils._pytree import tree_flatten, tree_map
 
 GPU = torch.device("cuda", 0)
 # These bring a value to the host, or make a result whose size depends on the values.
-_WAITING = set(
-    "item tolist __bool__ __int__ __float__ __index__ __format__ __repr__ __contains__ equal allclose nonzero "
-    "argwhere masked_select unique unique_consecutive bincount repeat_interleave linalg_eigh linalg_solve "
-    "linalg_inv quantile".split()
-)
+_WAITING = {
+    "item", "tolist", "__bool__", "__int__", "__float__", "__index__", "__format__", "__repr__",
+    "__contains__", "equal", "allclose", "nonzero", "argwhere", "masked_select", "unique", "bincount",
+    "unique_consecutive", "repeat_interleave", "multinomial", "linalg_eigh", "linalg_solve", "linalg_inv",
+}  # fmt: skip
 _UNCHECKED = {"_has_compatible_shallow_copy_type", "__set__", "_parse_to", "device", "view_as", "expand_as"}
 _FROM_DATA = {"tensor", "as_tensor", "asarray", "new_tensor"}
 
@@ -99,9 +100,9 @@ class CudaRules(TorchFunctionMode):
     def _operate(self, name, args, tensors):
         if name in ("numpy", "__array__") or any(isinstance(arg, np.ndarray) for arg in args):
             raise TypeError(f"{name}: can't convert a cuda:0 tensor to numpy")
-        in_place = name.endswith("_") and not name.endswith("__") or name.startswith(("__iadd", "__isub", "__imul"))
+        in_place = re.fullmatch(r".*[^_]_|__i(add|sub|mul|truediv|and|or)__", name)
         # A lone number on the CPU may take part, but cannot take the result.
-        if any(not on_gpu(t) and (t.ndim or in_place and t is args[0]) for t in tensors):
+        if any(not on_gpu(t) and (t.ndim or (in_place and t is args[0])) for t in tensors):
             raise RuntimeError(f"{name}: expected all tensors to be on the same device")
         masked = name.startswith("index_put") and any(index.dtype == torch.bool for index in args[1])
         if name in _WAITING or masked or (name == "where" and len(args) == 1):

@@ -9,7 +9,8 @@ import torch
 
 from go2_policy.errors import Go2Error
 from go2_training.config import load_config, presets
-from go2_training.learn.device import choose_device
+from go2_training.env.env import Go2Env
+from go2_training.learn.device import choose_device, describe_device
 from go2_training.learn.ranks import Ranks
 from go2_training.learn.trainer import Trainer
 from support.cuda_rules import GPU, emulated_gpu, on_gpu, put_on_gpu
@@ -26,7 +27,9 @@ def rules(monkeypatch):
     gymtorch = sys.modules["isaacgym.gymtorch"]
     wrap, unwrap = gymtorch.wrap_tensor, gymtorch.unwrap_tensor
     monkeypatch.setattr(gymtorch, "wrap_tensor", lambda tensor: put_on_gpu(wrap(tensor)))
-    monkeypatch.setattr(gymtorch, "unwrap_tensor", lambda x: unwrap(x) if on_gpu(x) else pytest.fail("on the CPU"))
+    monkeypatch.setattr(
+        gymtorch, "unwrap_tensor", lambda x: unwrap(x) if on_gpu(x) else pytest.fail("on the CPU")
+    )
     with emulated_gpu() as rules:
         yield rules
 
@@ -44,7 +47,7 @@ def eventful(preset, backend):
         env["terrain"] = {"levels": 2, "start_levels": [0, 0], "tile_m": 3, "start_within_m": 1.5}
     if config.task == "track":
         env["motions"] = {"made_up": 2}
-    return load_config(preset, changes, {"backend": backend, "env": env, "evaluation": None})
+    return load_config(preset, changes, {"backend": backend, "env": env})
 
 
 def waits_in_each_step(trainer, rules):
@@ -80,11 +83,11 @@ def test_warp_keeps_to_cudas_rules_and_takes_a_gpu_without_an_index(rules, tmp_p
     wp.init()
     to_torch = wp.to_torch
     monkeypatch.setattr(wp, "is_cuda_available", lambda: True)
-    monkeypatch.setattr(wp, "device_from_torch", lambda gpu: indices.append(gpu.index) or wp.get_device("cpu"))
+    monkeypatch.setattr(
+        wp, "device_from_torch", lambda gpu: indices.append(gpu.index) or wp.get_device("cpu")
+    )
     monkeypatch.setattr(wp, "to_torch", lambda array: put_on_gpu(to_torch(array)))
     config = eventful("default", "warp")
-    from go2_training.env.env import Go2Env
-
     env = Go2Env(config.env, "warp", device="cuda")
     for _ in range(8):
         rules.waits.clear()
@@ -109,24 +112,26 @@ def test_the_rules_refuse_what_cuda_refuses_and_count_its_waits(rules):
         torch.rand(1, device=GPU, generator=torch.Generator())
     assert (there[there] * here[1])[1:].device == GPU and not rules.waits
     there[[1]], there[there > 1], there.sum().item(), there.new_tensor([1]), there.cpu(), there.nonzero()
-    there[there] = 0
+    there[there.clone()] = 0
     assert len(rules.waits) == 7
 
 
-def test_auto_says_which_gpu_it_chose_and_that_it_wants_more_robots(rules, capsys):
-    assert choose_device(load_config("quick", {"backend": "warp"}), Ranks()) == GPU
-    said = capsys.readouterr().err
-    assert "cuda:0 (an emulated GPU)" in said and "env.count=4096" in said
-    assert choose_device(load_config("quick"), Ranks()).type == "cpu"
-    assert "--backend warp" in capsys.readouterr().err
+def chosen(*config):
+    config = load_config(*config)
+    return describe_device(config, choose_device(config, Ranks()))
+
+
+def test_auto_says_which_gpu_it_chose_and_that_it_wants_more_robots(rules):
+    assert chosen("walk_these_ways") == "Training with warp on cuda:0 (an emulated GPU)."
+    assert "try env.count=4096" in chosen("quick", {"backend": "warp"})
+    assert "the CPU. To use the GPU, add --backend warp" in chosen("quick")
     with pytest.raises(Go2Error, match="no GPU cuda:1"):
         choose_device(load_config("walk_these_ways"), Ranks(1, 2, 1, 2))
 
 
-def test_auto_says_when_it_falls_back_to_the_cpu(monkeypatch, capsys):
+def test_auto_says_when_it_falls_back_to_the_cpu(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert choose_device(load_config("walk_these_ways"), Ranks()).type == "cpu"
-    assert "torch finds no GPU" in capsys.readouterr().err
+    assert "the CPU. This is slow, but torch finds no GPU" in chosen("walk_these_ways")
 
 
 @pytest.mark.parametrize(

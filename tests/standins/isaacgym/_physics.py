@@ -132,8 +132,8 @@ class Box:
             row[10:] = spin
 
     def set_root(self, row):
-        assert not row[7:].any(), "the stand-in sets boxes down at rest"
         position, wxyz = self._pose()
         position[:], wxyz[:] = row[:3], np.roll(row[3:7], 1)
         if not self.asset.options.fix_base_link:
-            self.robot.data.qvel[18:] = 0.0
+            self.robot.data.qvel[18:21] = row[7:10]
+            mujoco.mju_rotVecQuat(self.robot.data.qvel[21:], row[10:].astype(float), wxyz * (1, -1, -1, -1))

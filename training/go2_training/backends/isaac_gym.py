@@ -48,7 +48,7 @@ class IsaacGymBackend(Backend):
         self._dof[..., 0] = like(STAND_POSE_RAD, self._dof)
         self._torque_nm = torch.zeros(count, 12, device=device)
         self._forces_n: Tensor | None = None
-        self._written = torch.ones(count, scene.per_robot, dtype=torch.bool, device=device)
+        self._written = torch.ones(count, dtype=torch.bool, device=device)
         self._any_written = True
 
         self._from_sdk = torch.tensor(sdk_indices(scene.joint_names), device=device)
@@ -77,12 +77,12 @@ class IsaacGymBackend(Backend):
             self._prepare()
         if self._any_written:
             # Isaac Gym only borrows these tensors' memory, so they have to outlive the step.
-            actors = self._written.flatten().nonzero()[:, 0].int()
-            robots = actors if self._scene.per_robot == 1 else actors[actors % self._scene.per_robot == 0]
+            each = self._scene.per_robot
+            robots = (each * self._written.nonzero()[:, 0]).int()
+            actors = (robots[:, None] + torch.arange(each, device=self.device)).flatten().int()
             roots, dofs = unwrap(self._actors.view(-1, 13)), unwrap(self._dof.view(-1, 2))
             gym.set_actor_root_state_tensor_indexed(sim, roots, unwrap(actors), len(actors))
-            if len(robots):
-                gym.set_dof_state_tensor_indexed(sim, dofs, unwrap(robots), len(robots))
+            gym.set_dof_state_tensor_indexed(sim, dofs, unwrap(robots), len(robots))
             self._written.zero_()
             self._any_written = False
         self._torque_nm.copy_(columns(torque_nm, self._from_sdk))
@@ -123,8 +123,8 @@ class IsaacGymBackend(Backend):
         self._dof[ids] = torch.stack([robots.q, robots.dq], 2)[:, self._from_sdk]
         self._note_write(ids)
 
-    def _note_write(self, ids: Tensor, actors: slice = slice(1)) -> None:
-        self._written[:, actors].index_fill_(0, ids, True)
+    def _note_write(self, ids: Tensor) -> None:
+        self._written.index_fill_(0, ids, True)
         self._any_written = self._any_written or len(ids) > 0
 
     def set_foot_moments(self, moments_nm: Tensor) -> None:
@@ -143,7 +143,7 @@ class IsaacGymBackend(Backend):
         for actor, (place_m, quat) in zip(range(1, self._scene.per_robot), poses):
             row = [place_m + self._origins_m[ids], quat.roll(-1, 1), quat.new_zeros(len(ids), 6)]
             self._actors[:, actor].index_copy_(0, ids, torch.cat(row, 1))
-        self._note_write(ids, slice(1, None))
+        self._note_write(ids)
 
     def set_bodies(
         self, ids: Tensor, friction: Tensor, restitution: Tensor, payload_kg: Tensor, com_offset_m: Tensor

@@ -73,7 +73,7 @@ class BoxEnv(LatentEnv):
         frame = (self.random.uniform(config.way, len(ids)) * self._library.lengths[0]).long()
         error_m = self.random.around_zero(config.mark_error_m, len(ids), 2)
         self.marks_m[ids] = self._library.props(zeros, frame, scene).position_m[:, :2] + error_m
-        self._pushed[ids] = False
+        self._pushed.index_fill_(0, ids, False)
 
     def _aim(self, robots: Robots) -> tuple[Tensor, Tensor, Tensor | None]:
         """The twist leads behind the box, then through it, and ends when the box has been on its mark."""

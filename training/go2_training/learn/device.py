@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-
 import torch
 
 from go2_policy.plugins import BACKENDS
@@ -15,20 +13,21 @@ _ROBOTS_FOR_A_GPU = 4096
 
 
 def choose_device(config: TrainConfig, ranks: Ranks) -> torch.device:
-    """With "auto", the first process says what it chose."""
-    name, can_use_gpu, has_gpu = config.device, BACKENDS.find(config.backend).gpu, torch.cuda.is_available()
+    name = config.device
     if name == "auto":
-        name = "cuda" if can_use_gpu and has_gpu else "cpu"
-    device = select_device(f"cuda:{ranks.local_rank}" if name == "cuda" else name)
-    if config.device == "auto" and ranks.rank == 0:
-        choice = "the CPU"
-        if device.type == "cuda":
-            choice = f"{device} ({torch.cuda.get_device_name(device)})"
-            if 2 * config.env.count < _ROBOTS_FOR_A_GPU:
-                choice += f", which {config.env.count} robots leave mostly idle: try env.count={_ROBOTS_FOR_A_GPU}"
-        elif can_use_gpu:
-            choice += ", which is slow: torch finds no GPU. Check nvidia-smi, and that torch has CUDA"
-        elif has_gpu and config.task != "team":
-            choice += ": to use the GPU, add --backend warp"
-        print(f"Training with {config.backend} on {choice}.", file=sys.stderr)
-    return device
+        name = "cuda" if BACKENDS.find(config.backend).gpu and torch.cuda.is_available() else "cpu"
+    return select_device(f"cuda:{ranks.local_rank}" if name == "cuda" else name)
+
+
+def describe_device(config: TrainConfig, device: torch.device) -> str:
+    """A run's first line: where it trains, and how it might train faster."""
+    where, advice = "the CPU", ""
+    if device.type == "cuda":
+        where = f"{device} ({torch.cuda.get_device_name(device)})"
+        if 2 * config.env.count < _ROBOTS_FOR_A_GPU:
+            advice = f" {config.env.count} robots leave it mostly idle: try env.count={_ROBOTS_FOR_A_GPU}."
+    elif config.device == "auto" and BACKENDS.find(config.backend).gpu:
+        advice = " This is slow, but torch finds no GPU: check nvidia-smi, and that torch has CUDA."
+    elif config.device == "auto" and config.task != "team" and torch.cuda.is_available():
+        advice = " To use the GPU, add --backend warp."
+    return f"Training with {config.backend} on {where}.{advice}"

@@ -24,8 +24,6 @@ class Ranks:
 
     def connect(self, device: torch.device, meeting_place: str = "env://") -> None:
         if self.size > 1:
-            if device.type == "cuda":
-                torch.cuda.set_device(device)
             distributed.init_process_group(
                 "nccl" if device.type == "cuda" else "gloo",
                 meeting_place,

@@ -95,7 +95,7 @@ class TeamRows:
         return Observation(self._tensor(features.features(seen)), self._tensor(gaps_m))
 
     def _tensor(self, values: np.ndarray) -> Tensor:
-        return torch.from_numpy(values).to(self.device)
+        return torch.from_numpy(values).to(self.device, non_blocking=True)
 
 
 class TeamTask(Task):
