@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import torch
 from torch.overrides import TorchFunctionMode
-from torch.utils._pytree import tree_flatten, tree_map
+from torch.utils._pytree import tree_map
 
 GPU = torch.device("cuda", 0)
 # These bring a value to the host, or make a result whose size depends on the values.
@@ -38,9 +38,9 @@ def put_on_gpu(value):
 
 
 def _tensors(value):
-    if isinstance(value, torch.Tensor):
-        return [value]
-    return [leaf for leaf in tree_flatten(value)[0] if isinstance(leaf, torch.Tensor)]
+    if isinstance(value, (tuple, list)):
+        return [tensor for each in value for tensor in _tensors(each)]
+    return [value] if isinstance(value, torch.Tensor) else []
 
 
 def _is_gpu(device):
@@ -80,7 +80,7 @@ class CudaRules(TorchFunctionMode):
             return self._move(name, *args, **kwargs)
         if name in _FROM_DATA:
             return self._from_data(function, name, args, kwargs)
-        tensors = _tensors((args, kwargs))
+        tensors = _tensors((*args, *kwargs.values()))
         gpu = any(map(on_gpu, tensors))
         if name in ("__getitem__", "__setitem__"):
             gpu = self._index(*args)

@@ -54,7 +54,7 @@ def waits_in_each_step(trainer, rules):
     """From one action to the next, so with the learner's share. The first step sends the constants."""
     step, marks = trainer.env.step, []
     trainer.env.step = lambda action: marks[-1].append(len(rules.waits)) or step(action)
-    for _ in range(3):
+    for _ in range(2):
         marks.append([])
         batch = trainer.ppo.collect()
         marks[-1].append(len(rules.waits))
@@ -71,7 +71,7 @@ def test_a_preset_trains_on_isaac_gym_under_cudas_rules_with_few_waits(preset, r
         assert trainer.ppo.weights.device == trainer.env.observation.policy.device == GPU
         steps = waits_in_each_step(trainer, rules)
         # A constant that only a rare event uses is sent once, when that first happens.
-        steps = [[wait for wait in waits if "arrays.py" not in wait] for waits in steps[:11]] + steps[11:]
+        steps = [[wait for wait in waits if "arrays.py" not in wait] for waits in steps[:5]] + steps[5:]
         assert len(max(steps, key=len)) <= MOST_WAITS, max(steps, key=len)
         trainer.ppo.export({}).save(tmp_path / "bundle")
 

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from go2_policy.arrays import like
+from go2_policy.arrays import columns, indices_like, like
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
 from go2_policy.robot.description import GRAVITY_M_S2, MASS_KG
@@ -76,7 +76,8 @@ class TrackTask(WalkTask):
         force_n = load_n[..., None] * gravity_in_body(frame.quat_wxyz)[:, None]
         support_nm = (foot_kinematics(frame.q)[1] * force_n[..., None]).sum(2).flatten(1)
         target = frame.q + (support_nm + pipeline.kd * frame.dq) / pipeline.kp
-        offset = (target - pipeline.default_pose)[:, sdk_indices(spec.joint_names)]
+        order = indices_like(tuple(sdk_indices(spec.joint_names)), target)
+        offset = columns(target - pipeline.default_pose, order)
         return torch.clamp(offset / like(spec.action_scale, offset), *spec.action_clip)
 
     def parent(self, path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:

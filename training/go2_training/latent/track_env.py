@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
+from go2_policy.arrays import like
 from go2_policy.motion.clip import Clip, Frames
 from go2_policy.motion.files import load_clip, shipped_clips
 from go2_policy.pipeline.reference import reference_rows
@@ -79,7 +79,7 @@ class TrackEnv(Go2Env):
         frame = self.library.frames(self.clip[ids], self._first_frame[ids])
         quat = quat_multiply(quat_from_yaw(random.around_zero(episode.start_yaw_rad, count)), frame.quat_wxyz)
         q = frame.q * random.uniform(episode.pose_factor, count, 12)
-        q = q.clamp(*q.new_tensor(np.array([Q_MIN_RAD, Q_MAX_RAD])))
+        q = q.clamp(like(Q_MIN_RAD, q), like(Q_MAX_RAD, q))
         lin_vel, gyro = random.around_zero(episode.start_speed, 2, count, 3)
         lin_vel_world = body_to_world(quat, frame.lin_vel + lin_vel)
         return Robots(frame.position_m, quat, lin_vel_world, frame.ang_vel + gyro, q, frame.dq)
