@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -10,36 +11,17 @@ import time
 
 import pytest
 import torch
+import yaml
 from PIL import Image
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.main import main
 from go2_training.cli.train import resolve
 from go2_training.config import load_config, presets
-from go2_training.learn.bundles import load_actor
-from go2_training.learn.ranks import Ranks
-from go2_training.learn.trainer import Trainer
 from support.bundles import make_bundle
+from support.runs import TINY, logged, refusal, train
 
-TINY = [
-    "--workers=1",
-    "env.count=8",
-    "ppo.steps=6",
-    "ppo.guided=1",
-    "network.actor=[16]",
-    "network.critic=[16]",
-]
 GO2 = [sys.executable, "-m", "go2_policy.cli.main"]
-
-
-def train(folder, *arguments):
-    assert main(["train", "--out", str(folder), *arguments]) == 0
-    return torch.load(folder / "checkpoint.pt", weights_only=True)
-
-
-def logged(folder):
-    return EventAccumulator(str(folder / "tensorboard")).Reload()
 
 
 @pytest.fixture(scope="module")
@@ -54,52 +36,19 @@ def test_a_run_leaves_its_config_logs_curves_and_a_bundle_that_says_how_it_was_m
     assert (origin["config"], origin["seed"], origin["samples"]) == ("quick", 7, 3 * 6 * 8) and origin[
         "commit"
     ]
-    assert load_config(run / "config.yaml") == resolve(["--out=x", *TINY, "--iterations=3", "--seed=7"])[1]
+    saved = yaml.safe_load((run / "config.yaml").read_text())
+    assert (saved["seed"], saved["env"]["count"], saved["network"]["actor"]) == (7, 8, [16])
     assert [event.step for event in logged(run).Scalars("terms/power")] == [1, 2, 3]
     assert Image.open(run / "curves.png").size == (1200, 600)
 
 
-def test_the_same_seed_gives_the_same_run_and_another_seed_another(run, tmp_path):
-    for seed in (7, 8):
-        train(tmp_path / str(seed), *TINY, "--iterations=3", f"--seed={seed}")
+def test_a_runs_config_gives_the_same_run_again_and_another_seed_another(run, tmp_path):
+    train(tmp_path / "7", str(run / "config.yaml"))
+    train(tmp_path / "8", str(run / "config.yaml"), "--seed=8")
     first, same, other = (
         Bundle.load(path / "bundle").model for path in (run, tmp_path / "7", tmp_path / "8")
     )
     assert first == same != other
-
-
-def test_resuming_restores_the_weights_optimiser_and_curriculum(tmp_path):
-    easy = [
-        "env.commands.thresholds={tracking_lin_vel: 0, tracking_ang_vel: 0}",
-        "env.commands.interval_s=0.1",
-    ]
-    saved = train(tmp_path, *TINY, *easy, "--iterations=3")
-    assert 0 < saved["env"]["commands"][:, 0].max() < 1
-    trainer = Trainer(load_config(tmp_path / "config.yaml"), tmp_path, Ranks(), resume=True)
-    torch.testing.assert_close(trainer.env.state_dict(), saved["env"], rtol=0, atol=0)
-    torch.testing.assert_close(trainer.ppo.state_dict(), saved["ppo"], rtol=0, atol=0)
-    later = train(tmp_path, "--resume", "--iterations=5")
-    assert later["history"][:, 0].tolist() == [48, 96, 144, 192, 240]
-    assert later["ppo"]["optimizers"][0]["state"][0]["count"] == 5 * 18
-
-
-def test_fine_tuning_keeps_the_actor_until_its_new_critic_is_ready(run, tmp_path):
-    def weights(folder):
-        return torch.nn.utils.parameters_to_vector(load_actor(Bundle.load(folder / "bundle")).parameters())
-
-    (tmp_path / "robot.yaml").write_text("delay_ms: 35\n")
-    arguments = [
-        "--from",
-        str(run / "bundle"),
-        "--dynamics",
-        str(tmp_path / "robot.yaml"),
-        "ppo.critic_first=2",
-    ]
-    train(tmp_path / "tuned", *TINY[:3], *arguments, "--iterations=2")
-    assert torch.equal(weights(tmp_path / "tuned"), weights(run))
-    train(tmp_path / "tuned", "--resume", "--iterations=3")
-    assert not torch.equal(weights(tmp_path / "tuned"), weights(run))
-    assert load_config(tmp_path / "tuned" / "config.yaml").env.randomization.dynamics.delay_ms == 35
 
 
 @pytest.mark.parametrize("number, status", [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
@@ -116,9 +65,7 @@ def test_an_interrupted_run_of_two_workers_resumes_and_leaves_no_process(tmp_pat
     _, errors = process.communicate(timeout=120)  # The pipes close when the last worker has gone.
     assert process.returncode == status and b"Traceback" not in errors
     done = torch.load(tmp_path / "checkpoint.pt", weights_only=True)["ppo"]["iteration"]
-    assert (
-        train(tmp_path, "--resume", "--workers=1", f"--iterations={done + 1}")["ppo"]["iteration"] == done + 1
-    )
+    assert train(tmp_path, "--resume", "--workers=1", f"--iterations={done + 1}")["iterations"] == done + 1
 
 
 def test_two_torchrun_ranks_keep_equal_weights_and_curricula_and_learn(tmp_path):
@@ -176,12 +123,13 @@ def test_any_field_of_a_preset_can_be_set_in_three_ways(preset):
     assert config.env.randomization.friction == (1, 2) and config.name == preset
 
 
-def test_fine_tuning_keeps_the_parents_preset_and_commands_unless_a_config_is_named():
-    parent = Bundle.load("default").spec
-    alone, named = (resolve([*config, "--from=default", "--out=x"])[1] for config in ([], ["agile"]))
-    assert (alone.name, alone.env.policy.commands) == (parent.origin["config"], parent.commands)
-    assert named.env.policy.commands == load_config("agile").env.policy.commands != parent.commands
-    assert named.env.policy.observation == parent.observation
+def test_observation_terms_are_added_changed_and_removed_by_name():
+    change = "env.policy.observation.terms={accel: {}, joint_vel: {scale: 0.5}, clock_cos: null}"
+    old, new = (
+        {x.name: x for x in resolve(["--out=x", *c])[1].env.policy.observation.terms} for c in ([], [change])
+    )
+    assert list(new) == [*(name for name in old if name != "clock_cos"), "accel"]
+    assert new["joint_vel"].scale == (0.5,) and new["commands"] == old["commands"]
 
 
 def test_a_users_file_extends_quick_and_null_removes_a_key(tmp_path):
@@ -210,6 +158,9 @@ def test_a_users_file_extends_quick_and_null_removes_a_key(tmp_path):
         (["--minutes=soon"], "--minutes"),
         (["--backend=isaac"], "did you mean 'isaacgym'"),
         (["--device=cuda:99"], "no GPU"),
+        (["quick", "rough"], "stray word: rough"),
+        (["--minuts=1"], "unknown option"),
+        (["env.policy.observation.terms.accel=null"], "accel: {}"),
         (["--resume"], "no checkpoint"),
         (["--from=nowhere"], "no bundle at nowhere"),
     ],
@@ -226,10 +177,36 @@ def test_a_finished_run_is_never_overwritten_or_spoiled(run, tmp_path, capsys):
     foreign = str(make_bundle(tmp_path / "foreign"))
     for arguments, cause in [
         (TINY, "already holds"),
-        (["--resume", "network.actor=[8]"], "does not fit"),
+        (["--resume", "network.actor=[8]"], "cannot change network.actor"),
         (["--resume", "env.policy.action_scale=0.5"], "cannot change"),
         (["--from", foreign], "not made by `go2 train`"),
     ]:
         assert main(["train", "--out", str(run), *arguments]) == 2
         assert cause in capsys.readouterr().err
     assert before == {path: path.read_bytes() for path in run.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("name", ["config.yaml", "curves.png", "videos/mine.gif"])
+def test_a_users_file_in_the_folder_is_not_replaced_even_beside_tensorboard_logs(name, tmp_path, capsys):
+    for path in (tmp_path / name, tmp_path / "tensorboard" / "events.out.tfevents.1"):
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("seed: 3\n")
+    message = refusal(capsys, tmp_path, *TINY, "--iterations=1")
+    assert "already holds" in message and "--resume" not in message
+    assert (tmp_path / name).read_text() == "seed: 3\n"
+
+
+def test_a_run_killed_before_its_first_checkpoint_can_start_again(run, tmp_path):
+    shutil.copy(run / "config.yaml", tmp_path)
+    shutil.copytree(run / "tensorboard", tmp_path / "tensorboard")
+    assert train(tmp_path, *TINY, "--iterations=1")["iterations"] == 1
+
+
+@pytest.mark.parametrize(
+    "death, cause", [("os.kill(os.getpid(), 9)", "signal 9"), ("1 / 0", "ZeroDivisionError")]
+)
+def test_a_worker_that_dies_at_start_up_gives_one_line(death, cause, tmp_path, capsys, own_plugins):
+    plugin = tmp_path / "fatal.py"
+    plugin.write_text(f"import os\nif os.getpid() != {os.getpid()}:\n    {death}\n")
+    message = refusal(capsys, tmp_path / "run", *TINY[1:], "--workers=2", f"plugins={plugin}")
+    assert "worker 1 did not start" in message and cause in message

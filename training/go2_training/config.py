@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
+from functools import reduce
 from pathlib import Path
-from typing import Any, Dict, Literal, Optional
+from typing import Any, Dict, Literal, NamedTuple, Optional, Sequence, Tuple
 
 from pydantic import (
     Field,
@@ -19,9 +22,10 @@ from typing_extensions import Annotated
 from go2_policy.errors import Go2Error, known, suggest
 from go2_policy.files import read_yaml, write_yaml
 from go2_policy.plugins import load_part
+from go2_policy.registry import installed_plugins, load_plugin_file, load_plugins
 from go2_policy.resources import shipped
 from go2_policy.schema import Schema
-from go2_training.backends import BACKENDS
+from go2_training.backends import BACKENDS, load_backend
 from go2_training.env.config import EnvConfig
 from go2_training.learn.config import NetworkConfig, PpoConfig
 from go2_training.tasks import find_task
@@ -48,13 +52,15 @@ class TrainConfig(Schema):
 
     Attributes:
         name: The preset or file that it came from.
+        plugins: Python files to load as plugins, each relative to the config that names it.
         task: A registered task, whose entry gives the schema of `env`.
         device: "auto" is a GPU for the backends that can use one.
-        workers: Processes; 0 is one for each core with `mujoco`, and else one. torchrun overrides it.
+        workers: Processes; 0 is one for each core, or one on a GPU. torchrun overrides it.
     """
 
     format_version: Literal[1] = 1
     name: str = ""
+    plugins: Tuple[str, ...] = ()
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     backend: str = "mujoco"
     device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
@@ -67,6 +73,11 @@ class TrainConfig(Schema):
     network: NetworkConfig = NetworkConfig()
     ppo: PpoConfig = PpoConfig()
     evaluation: EvaluationConfig = EvaluationConfig()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_plugins(cls, data: Any) -> Any:
+        return {**data, "plugins": load_config_plugins(data)} if isinstance(data, dict) else data
 
     @field_validator("backend")
     @classmethod
@@ -100,6 +111,11 @@ class TrainConfig(Schema):
             )
         return self
 
+    @property
+    def uses_gpu(self) -> bool:
+        """Whether it asks for one."""
+        return self.device.startswith("cuda") or (self.device == "auto" and BACKENDS[self.backend].gpu)
+
     def evaluation_env(self) -> EnvConfig:
         if "policy" in self.evaluation.env:
             raise Go2Error("evaluation.env cannot change the policy that it evaluates")
@@ -110,18 +126,88 @@ class TrainConfig(Schema):
         write_yaml(path, {"extends": None, **self.model_dump(mode="json")})
 
 
+def _plugin_files(named: Any, folder: Path) -> list[str]:
+    names = [named] if isinstance(named, str) else named or []
+    if not isinstance(names, (list, tuple)) or not all(isinstance(name, str) for name in names):
+        raise Go2Error(f"plugins is a list of Python files, found {named!r:.60}")
+    return [os.path.abspath(folder / os.path.expanduser(name)) for name in names]
+
+
+def load_config_plugins(data: dict[str, Any]) -> list[str]:
+    """Load the installed plugins and the files that a config's data names. Returns their full paths."""
+    files = _plugin_files(data.get("plugins"), Path())
+    if data.get("backend") == "isaacgym" and (files or installed_plugins()):
+        with contextlib.suppress(Go2Error):  # It must come before a plugin imports torch. A run says why not.
+            load_backend("isaacgym")
+    load_plugins()
+    for file in files:
+        load_plugin_file(Path(file))
+    return files
+
+
+def _merge_by_name(entries: list[dict[str, Any]], changes: dict[str, Any]) -> list[dict[str, Any]]:
+    for name, change in changes.items():
+        listed = any(entry["name"] == name for entry in entries)
+        if not isinstance(change, dict) and not (change is None and listed):
+            raise Go2Error(f"write `{name}: {{}}` to add that term, or give it settings as in {{scale: 0.1}}")
+        if change is None:
+            entries = [entry for entry in entries if entry["name"] != name]
+        else:
+            entries = entries if listed else [*entries, {"name": name}]
+            entries = [merge(entry, change) if entry["name"] == name else entry for entry in entries]
+    return entries
+
+
+def _is_named_list(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(x, dict) and "name" in x for x in value)
+
+
 def merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """Mappings merge key by key. A null removes a key, so that it takes its default."""
-    merged = dict(base)
+    """Mappings merge key by key. A null removes a key, so that it takes its default.
+
+    A mapping also changes a list of named entries, such as the observation's terms, name by name.
+    """
+    result = dict(base)
     for key, value in changes.items():
         old = base.get(key)
         if value is None and key in base:
-            del merged[key]
+            del result[key]
+        elif isinstance(value, dict) and _is_named_list(old):
+            result[key] = _merge_by_name(base[key], value)
         elif isinstance(value, dict):
-            merged[key] = merge(old if isinstance(old, dict) else {}, value)
+            result[key] = merge(old if isinstance(old, dict) else {}, value)
         else:
-            merged[key] = value
-    return merged
+            result[key] = value
+    return result
+
+
+def merged(layers: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    return reduce(merge, layers, {})
+
+
+def nest(key: str, value: Any) -> dict[str, Any]:
+    """The change that sets a dotted key."""
+    for name in reversed(key.split(".")):
+        value = {name: value}
+    return value
+
+
+def flatten(data: Any, prefix: str = "") -> dict[str, Any]:
+    """Each value of nested mappings under its dotted key."""
+    if not isinstance(data, dict):
+        return {prefix[:-1]: data}
+    return {key: value for name in data for key, value in flatten(data[name], f"{prefix}{name}.").items()}
+
+
+def differences(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
+    """The dotted keys whose values differ."""
+    old, new = flatten(before), flatten(after)
+    return [key for key in {**old, **new} if old.get(key) != new.get(key)]
+
+
+def under(key: str, sections: Sequence[str]) -> bool:
+    """Whether a dotted key is one of these, or inside one."""
+    return any(f"{key}.".startswith(f"{section}.") for section in sections)
 
 
 def presets() -> list[str]:
@@ -137,9 +223,20 @@ def _without_blank_sections(data: dict[str, Any], base: dict[str, Any]) -> dict[
     return kept
 
 
-def _read(source: str, folder: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
-    path = shipped("config", "train", f"{source}.yaml") if source in presets() else folder / source
-    if not path.exists():
+class Layers(NamedTuple):
+    """A config before it is merged: the shipped presets that it extends, and the user's files on top."""
+
+    shipped: list[dict[str, Any]]
+    own: list[dict[str, Any]]
+
+
+def read_layers(source: str, folder: Path = Path(), seen: tuple[Path, ...] = ()) -> Layers:
+    path = (
+        shipped("config", "train", f"{source}.yaml")
+        if source in presets()
+        else folder / os.path.expanduser(source)
+    )
+    if not os.path.exists(path):
         raise Go2Error(f"{source!r} is neither a file nor a preset; {suggest(source, presets())}")
     if path.resolve() in seen or len(seen) > 16:
         raise Go2Error(f"{path} extends itself")
@@ -150,13 +247,17 @@ def _read(source: str, folder: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
         raise Go2Error(
             f"{path} extends nothing, so it needs env.policy: or write `extends: {DEFAULT_PRESET}`"
         )
-    base = {} if parent is None else _read(str(parent), path.parent, (*seen, path.resolve()))
-    return merge(base, _without_blank_sections(data, base))
+    if "plugins" in data:
+        data["plugins"] = _plugin_files(data["plugins"], path.parent)
+    layers = (
+        Layers([], []) if parent is None else read_layers(str(parent), path.parent, (*seen, path.resolve()))
+    )
+    data = _without_blank_sections(data, merged([*layers.shipped, *layers.own]))
+    (layers.shipped if source in presets() else layers.own).append(data)
+    return layers
 
 
 def load_config(source: str | Path = DEFAULT_PRESET, *changes: dict[str, Any]) -> TrainConfig:
     """A preset or a file, with nested `changes` on top. A file extends `quick` unless it says otherwise."""
-    data = _read(str(source), Path(), ())
-    for change in changes:
-        data = merge(data, change)
-    return TrainConfig.parse(data, str(source))
+    layers = read_layers(str(source))
+    return TrainConfig.parse(merged([*layers.shipped, *layers.own, *changes]), str(source))

@@ -201,7 +201,7 @@ class Go2Env:
         self.commands.score(terms)
         if self.ground.terrain:
             self._note_progress(state)
-        self.statistics.add(state, terms * self.rewards.weights, reward, fell, truncated, diverged)
+        self.statistics.add(state, terms, self.rewards.weights, reward, fell, truncated, diverged)
 
         ended, shift_m = fell | truncated, self.ground.teleport_m(robots.position_m)
         going = ~ended

@@ -15,12 +15,13 @@ from go2_training.env.state import State
 class Statistics:
     def __init__(self, terms: list[str], device: torch.device) -> None:
         self._terms = terms
-        self._totals = torch.zeros(8 + len(terms), dtype=torch.float64, device=device)
+        self._totals = torch.zeros(8 + 2 * len(terms), dtype=torch.float64, device=device)
 
     def add(
         self,
         state: State,
-        weighted: Tensor,
+        terms: Tensor,
+        weights: Tensor,
         reward: Tensor,
         fell: Tensor,
         truncated: Tensor,
@@ -29,7 +30,7 @@ class Statistics:
         matched = ((state.desired_contact > 0.5) == (state.foot_contact > 0)).float().mean(1)
         errors = linear_error(state), yaw_error(state)
         columns = [torch.full_like(reward, state.dt_s), reward, *errors, matched, fell, truncated, diverged]
-        self._totals += torch.cat([torch.stack(columns, 1), weighted], 1).sum(0)
+        self._totals += torch.cat([torch.stack(columns, 1), terms * weights, terms], 1).sum(0)
         self._dt_s = state.dt_s
 
     def take(self, total: Callable[[Tensor], Tensor] = lambda sums: sums) -> dict[str, float]:
@@ -50,4 +51,5 @@ class Statistics:
             "episodes": falls + truncated,
             "diverged": diverged,
             **{f"terms/{name}": value / seconds for name, value in zip(self._terms, terms)},
+            **{f"unweighted/{name}": x / steps for name, x in zip(self._terms, terms[len(self._terms) :])},
         }

@@ -10,6 +10,7 @@ from torch import Tensor
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
 from go2_policy.pipeline.pipeline import Pipeline
+from go2_policy.resources import without_paths
 from go2_training.env.env import Go2Env
 from go2_training.learn.bundles import stored_weights
 from go2_training.learn.inherit import network_of
@@ -26,7 +27,9 @@ class Teacher:
         theirs = bundle.spec.origin.get("transform", {})
         if theirs.get("mode") != "residual":
             raise Go2Error(f"teacher {path} did not learn in residual mode: train one that does")
-        for name in (name for name in _SHARED if theirs.get(name) != transform[name]):
+        for name in (
+            name for name in _SHARED if without_paths(theirs.get(name)) != without_paths(transform[name])
+        ):
             raise Go2Error(
                 f"teacher {path} has another {name}, {theirs.get(name)}: set env.transform to match"
             )

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import io
-import multiprocessing
-import os
-import signal
-import threading
-from concurrent.futures import Future, ProcessPoolExecutor
+import json
+import pickle
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from go2_policy.bundle.bundle import Bundle
+from go2_policy.errors import Go2Error
 from go2_policy.files import write_atomic
+from go2_policy.helper import start_helper
 from go2_policy.plugins import load_part
+from go2_policy.registry import describe
 from go2_training.backends import load_backend
 from go2_training.config import TrainConfig
 from go2_training.tasks import find_task
@@ -46,37 +47,36 @@ def evaluate(task: WalkTask, bundle: Bundle, seconds: float, video: Path | None 
     return task.figures(lambda sums: sums)
 
 
-def follow_parent() -> None:
-    """In a child process: leave Ctrl-C to the parent, and do not outlive it."""
+def _evaluate_in_helper(inbox: IO[bytes], outbox: IO[bytes]) -> None:
+    try:
+        data, device, parts, video = pickle.load(inbox)  # From the run that started this process.
+        config = TrainConfig.parse(data, "config")
+        load_backend(config.backend)
+        import torch
 
-    def wait() -> None:
-        parent = multiprocessing.parent_process()
-        if parent:
-            parent.join()
-            os._exit(1)
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    threading.Thread(target=wait, daemon=True).start()
-
-
-def _evaluate_in_child(
-    config: TrainConfig, device: str, parts: tuple, video: Path | None
-) -> dict[str, float]:
-    load_backend(config.backend)
-    import torch
-
-    torch.set_num_threads(1)
-    config = config.model_copy(update={"env": config.evaluation_env()})
-    task = load_part(find_task(config.task).task).create(config, config.seed, device, 1, video is not None)
-    return evaluate(task, Bundle(*parts), config.evaluation.seconds, video)
+        torch.set_num_threads(1)
+        config = config.model_copy(update={"env": config.evaluation_env()})
+        task = load_part(find_task(config.task).task).create(
+            config, config.seed, device, 1, video is not None
+        )
+        result: object = evaluate(task, Bundle(*parts), config.evaluation.seconds, video)
+    except Exception as error:
+        result = str(error) if isinstance(error, Go2Error) else describe(error)
+    outbox.write(json.dumps(result).encode())
 
 
 def start_evaluation(config: TrainConfig, device: str, bundle: Bundle, video: Path | None) -> Future:
     """Evaluate beside the training, from the same seed each time."""
-    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=follow_parent)
-    result = pool.submit(
-        _evaluate_in_child, config, device, (bundle.spec, bundle.model, bundle.vectors), video
-    )
-    threading.Thread(target=pool.shutdown).start()
-    return result
+    order = (config.model_dump(mode="json"), device, (bundle.spec, bundle.model, bundle.vectors), video)
+    helper = start_helper(f"{__name__}:_evaluate_in_helper")
+
+    def wait() -> dict[str, float]:
+        result = json.loads(helper.communicate(pickle.dumps(order))[0] or '"its process died"')
+        if isinstance(result, str):
+            raise Go2Error(result)
+        return result
+
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(wait)
+    pool.shutdown(wait=False)
+    return future

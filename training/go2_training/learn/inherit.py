@@ -7,7 +7,20 @@ from typing import Any
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
+from go2_policy.files import read_yaml
+from go2_policy.pipeline.commands import GAITS
 from go2_policy.pipeline.spec import PolicySpec
+from go2_policy.resources import without_paths
+from go2_training.config import (
+    DEFAULT_PRESET,
+    TrainConfig,
+    flatten,
+    merge,
+    merged,
+    nest,
+    presets,
+    read_layers,
+)
 from go2_training.learn.config import NetworkConfig
 
 
@@ -23,16 +36,56 @@ def require_task(bundle: Bundle, task: str) -> None:
         raise Go2Error(f"{bundle.path} learnt the task {made_for!r}, but one that learnt {task!r} is needed")
 
 
+def recorded_config(config: TrainConfig) -> dict[str, Any]:
+    """What a bundle keeps of the config that made it: nothing of the machine, and no second policy spec."""
+    data = config.model_dump(mode="json", exclude={"seed", "backend", "device", "workers", "evaluation"})
+    if "policy" in data["env"]:
+        data["env"]["policy"] = {"commands": data["env"]["policy"]["commands"]}
+    return without_paths(data)
+
+
+def parent_config(bundle: Bundle) -> dict[str, Any]:
+    """The data of the config that made a bundle, as far as it is known. Its `plugins` are only names."""
+    origin, claimed = bundle.spec.origin, bundle.spec.commands
+    data = origin.get("resolved_config") or _config_beside(bundle)
+    if not isinstance(data, dict):
+        name = origin.get("config")
+        data = merged(read_layers(name if name in presets() else DEFAULT_PRESET).shipped)
+        data["env"].get("policy", {})["commands"] = claimed.model_dump(mode="json")
+        unclaimed = {gait: 0 for gait in GAITS if claimed.gaits and gait not in claimed.gaits}
+        return merge(data, nest("env.commands.gait_shares", unclaimed))
+    # Go on from where the curriculum had come to.
+    axes = {key.split(".")[3] for key in flatten(data) if key.startswith("env.commands.curriculum.")}
+    reached = {name: list(span) for name, span in claimed.ranges.items() if name in axes}
+    return merge(data, nest("env.policy.commands.ranges", reached))
+
+
+def _config_beside(bundle: Bundle) -> dict[str, Any] | None:
+    """A released version's bundle holds no config, but its run's folder does."""
+    assert bundle.path is not None
+    path = bundle.path.parent / "config.yaml"
+    if bundle.path.name != "bundle" or not path.is_file():
+        return None
+    data = {key: value for key, value in read_yaml(path).items() if key not in ("extends", "plugins")}
+    if data.get("name") != bundle.spec.origin.get("config") or "format_version" not in data:
+        return None
+    return recorded_config(TrainConfig.parse(data, str(path)))
+
+
 def inherited(path: Path, task: str = "walk") -> list[dict[str, Any]]:
     """Changes that give a config the bundle's policy and actor, at a gentle pace."""
     bundle = Bundle.load(path)
-    actor = network_of(bundle).model_dump(
-        mode="json", include={"actor", "activation", "estimated", "estimator", "mirror"}
-    )
+    network = network_of(bundle)
     require_task(bundle, task)
-    policy = bundle.spec.model_dump(mode="json", include=set(PolicySpec.model_fields))
+    actor = network.model_dump(mode="json", include={"actor", "activation", "estimator", "mirror"})
+    env = {"policy": bundle.spec.model_dump(mode="json", include=set(PolicySpec.model_fields))}
+    if network.estimator:  # Its actor reads the estimates, so they must keep their order and their ranges.
+        actor["estimated"], env["privileged"] = (
+            list(network.estimated),
+            parent_config(bundle)["env"]["privileged"],
+        )
     return [
-        {"env": {"policy": None}},
-        {"env": {"policy": policy, "rewards": {"ramp_s": 0}}, "network": actor},
+        {"env": dict.fromkeys(env)},
+        {"env": {**env, "rewards": {"ramp_s": 0}}, "network": actor},
         {"ppo": {"target_kl": 0.01, "learning_rate": 5e-4, "min_critic_rate": 1.5e-3}},
     ]

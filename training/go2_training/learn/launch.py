@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
-import multiprocessing
 import os
 import signal
 import socket
-import sys
 import tempfile
 import threading
 import time
@@ -16,12 +14,21 @@ from pathlib import Path
 from typing import Any, Iterator
 
 from go2_policy.errors import Go2Error
+from go2_policy.files import read_yaml
 from go2_training.backends import load_backend
 from go2_training.config import TrainConfig
-from go2_training.learn.evaluation import follow_parent
+from go2_training.learn import workers
 
 _MAX_DEFAULT_WORKERS = 16  # Beyond this, more cores step each worker's robots instead.
-_RUN_FILES = ("checkpoint.pt", "bundle")
+_RUN_FILES = ("checkpoint.pt", "bundle", "config.yaml", "curves.png", "videos")
+
+
+def _is_a_runs_config(folder: Path) -> bool:
+    """A run that was killed before its first checkpoint leaves only this and its logs: nothing to lose."""
+    with contextlib.suppress(Go2Error):
+        resolved = {"format_version", "checkpoint_s", "evaluation"} <= set(read_yaml(folder / "config.yaml"))
+        return resolved and any((folder / "tensorboard").glob("events.out.tfevents.*"))
+    return False
 
 
 @contextlib.contextmanager
@@ -38,11 +45,10 @@ def _claim(folder: Path, resume: bool) -> Iterator[None]:
             raise Go2Error(
                 f"another run is writing to {folder}: wait for it, or choose another --out"
             ) from None
-        # A run that was killed before its first checkpoint holds nothing to lose.
-        names = _RUN_FILES if (folder / "tensorboard").is_dir() else (*_RUN_FILES, "config.yaml")
-        taken = [name for name in names if (folder / name).exists()]
-        if taken and not resume:
-            raise Go2Error(f"{folder} already holds {taken[0]}: go on with --resume, or choose another --out")
+        taken = [name for name in _RUN_FILES if (folder / name).exists()]
+        if taken and not resume and not (taken == ["config.yaml"] and _is_a_runs_config(folder)):
+            go_on = "go on with --resume, or " if taken[0] == "checkpoint.pt" else ""
+            raise Go2Error(f"{folder} already holds {taken[0]}: {go_on}choose another --out")
         yield
     finally:
         os.close(handle)
@@ -66,23 +72,20 @@ def _stop_request() -> Iterator[threading.Event]:
             signal.signal(number, handler)
 
 
-def _work(
-    config: TrainConfig, folder: Path, resume: bool, parent: Path | None, rank: int, place: str
-) -> None:
-    """A rank other than 0. It leaves ending the run, and saying why, to rank 0."""
-    follow_parent()
-    load_backend(config.backend)
-    from go2_training.learn.ranks import Ranks
-    from go2_training.learn.trainer import Trainer
+def keep_threads_from_spinning() -> None:
+    """Before torch is imported. Its threads would spin as they wait, ten times slower on a busy machine."""
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
-    ranks = Ranks(rank, config.workers, rank, config.workers)
-    try:
-        trainer = Trainer(config, folder, ranks, resume, parent)
-        ranks.connect(trainer.device, place)
-        trainer.run(time.monotonic(), lambda: False)
-        ranks.close()
-    except Go2Error:
-        sys.exit(2)
+
+def _worker_count(config: TrainConfig) -> int:
+    import torch
+
+    if not config.uses_gpu:
+        return config.workers or min(len(os.sched_getaffinity(0)), _MAX_DEFAULT_WORKERS)
+    gpus = 1 if ":" in config.device else torch.cuda.device_count()
+    if 0 < gpus < config.workers:
+        raise Go2Error(f"each worker needs a GPU of its own, and this run has {gpus}: use --workers {gpus}")
+    return config.workers or 1
 
 
 def train(
@@ -90,33 +93,26 @@ def train(
 ) -> dict[str, Any]:
     """Run `config` in `folder`, starting from the bundle `parent` if given. Only rank 0 returns a summary."""
     started_s = time.monotonic()
-    # torch's threads would spin while they wait, which on a busy machine is ten times slower.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    keep_threads_from_spinning()
     load_backend(config.backend)
     from go2_training.learn.ranks import Ranks
     from go2_training.learn.trainer import Trainer
 
-    ranks, own_workers = Ranks.from_torchrun(), 0
-    if ranks is None:
-        cores = min(len(os.sched_getaffinity(0)), _MAX_DEFAULT_WORKERS)
-        size = config.workers or (cores if config.backend == "mujoco" else 1)
-        ranks, own_workers = Ranks(0, size, 0, size), size - 1
-    config = config.model_copy(update={"workers": ranks.size})
+    by_torchrun = Ranks.from_torchrun()
+    size = by_torchrun.size if by_torchrun else _worker_count(config)
+    ranks = by_torchrun or Ranks(0, size, 0, size)
+    config = config.model_copy(update={"workers": size})
     with contextlib.ExitStack() as stack:
         if ranks.rank == 0:
             stack.enter_context(_claim(folder, resume))
-        place = "env://"
-        if own_workers:
+        place, others = "env://", []
+        if size > 1 and not by_torchrun:
             os.environ.setdefault("GLOO_SOCKET_IFNAME", socket.if_indextoname(1))  # Loopback.
             place = f"file://{stack.enter_context(tempfile.TemporaryDirectory())}/meeting"
-        for rank in range(1, 1 + own_workers):
-            arguments = (config, folder, resume, parent, rank, place)
-            worker = multiprocessing.get_context("spawn").Process(target=_work, args=arguments)
-            worker.start()
-            stack.callback(worker.join)
-            stack.callback(worker.kill)
+            others = stack.enter_context(workers.running(config, folder, resume, parent, place))
         trainer = Trainer(config, folder, ranks, resume, parent)
         stack.callback(trainer.env.close)
+        workers.wait_until_ready(others)
         ranks.connect(trainer.device, place)
         stack.callback(ranks.close)
         summary = trainer.run(started_s, stack.enter_context(_stop_request()).is_set)

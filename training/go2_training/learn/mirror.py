@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Callable, Hashable, NamedTuple, Sequence
+from typing import Any, Callable, Hashable, NamedTuple, Sequence
 
 import torch
 from torch import Tensor, nn
 
+from go2_policy.arrays import like
 from go2_policy.errors import Go2Error
+from go2_policy.pipeline.commands import COMMAND_NAMES, NEUTRAL, TIMING
+from go2_policy.pipeline.pipeline import Pipeline
 from go2_policy.pipeline.spec import PolicySpec
-from go2_policy.pipeline.symmetry import JOINTS, Images, grid_images, images
-from go2_policy.robot.joints import JOINT_NAMES
+from go2_policy.pipeline.symmetry import FEET, JOINTS, ROTATION, VECTOR, Images, grid_images, images
+from go2_policy.pipeline.terms import ESTIMATED, MEASURED, TERMS, XYZ, Sensors
+from go2_policy.robot.joints import JOINT_NAMES, LEGS, STAND_POSE_RAD
 from go2_training.env.env import Go2Env
 from go2_training.learn.networks import Actor, ActorCritic
 
@@ -68,6 +72,39 @@ def privileged_mirror(env: Go2Env) -> Mirror:
     return _mirror_of([(*slot, 0) for slot in env.privileged.slots], images_of)
 
 
+def wrongly_mirrored(spec: PolicySpec, action: Mirror) -> list[str]:
+    """The terms whose declared signs are not what they compute for a robot and its mirror image."""
+    generator = torch.Generator().manual_seed(0)
+
+    def pair(parts: Sequence[str], signs: Sequence[float], center: Any = 0.0) -> Tensor:
+        values = like(center, action.signs) + 0.2 * torch.randn(8, len(parts), generator=generator)
+        mirror = _mirror_of([("", part, 0) for part in parts], lambda _: images(parts, signs))
+        return torch.cat([values, mirror(values)])
+
+    quat = torch.nn.functional.normalize(pair("wxyz", (1, *ROTATION), (1.0, 0.0, 0.0, 0.0)))
+    sensors = Sensors(
+        quat, pair(XYZ, ROTATION), pair(JOINT_NAMES, JOINTS, STAND_POSE_RAD), pair(JOINT_NAMES, JOINTS)
+    )
+    sensors.lin_vel, sensors.accel = pair(XYZ, VECTOR), pair(XYZ, VECTOR, (0.0, 0.0, 9.81))
+    sensors.tau_est, sensors.foot_force = 20 * pair(JOINT_NAMES, JOINTS), 100 * pair(LEGS, FEET).abs()
+    sensors.foot_contact = (sensors.foot_force > 15).float()
+    # How a further sensor's reading mirrors is known only to its own terms.
+    terms = tuple(x for x in spec.observation.terms if set(TERMS[x.name].needs) <= {*ESTIMATED, *MEASURED})
+    if not terms:
+        return []
+    observation = spec.observation.model_copy(update={"terms": terms})
+    spec = spec.model_copy(update={"observation": observation, "sources": {}})
+    commands = pair(COMMAND_NAMES, [TERMS["commands"].images[name][1] for name in COMMAND_NAMES])
+    commands = commands / 4 + like(tuple(NEUTRAL.values()), commands)
+    commands[:, TIMING] = 0.0  # A pronk is its own image.
+    pipeline, last = Pipeline(spec, commands), torch.randn(8, 12, generator=generator)
+    for size in (1, -0.5):
+        pipeline.act(size * torch.cat([last, action(last)]), sensors, commands)
+    seen, reflected = pipeline.observe(sensors, commands).chunk(2)
+    wrong = ~torch.isclose(observation_mirror(spec)(seen), reflected, rtol=1e-3, atol=1e-4).all(0)
+    return list(dict.fromkeys(slot.term for slot, bad in zip(spec.slots(), wrong.tolist()) if bad))
+
+
 def _check_symmetric(env: Go2Env, action: Mirror) -> None:
     spec = env.config.policy
     unsigned = Mirror(action.order, action.signs.abs())
@@ -86,6 +123,8 @@ def _check_symmetric(env: Go2Env, action: Mirror) -> None:
     for name, (mirror, values) in checks.items():
         if not torch.allclose(mirror(torch.tensor(values)), torch.tensor(values)):
             raise Go2Error(f"{name} is not left-right symmetric: set network.mirror to false")
+    for name in filter(TERMS.plugin, wrongly_mirrored(spec, action) if spec.needed_plugins() else ()):
+        raise Go2Error(f"the mirror signs of observation term {name} do not fit its values: correct them")
     timed = any(slot.part in ("phase", "offset", "bound") for slot in spec.slots())
     if timed and not env.config.commands.binary_phases:
         raise Go2Error("gaits between the named ones have no mirror image: set network.mirror to false")

@@ -10,7 +10,6 @@ import torch
 
 from go2_policy.errors import Go2Error
 from go2_policy.files import write_atomic
-from go2_training.learn.task import Exported
 
 CHECKPOINT_VERSION = 1
 
@@ -35,10 +34,6 @@ def load_checkpoint(folder: Path, device: torch.device) -> dict[str, Any]:
     if version > CHECKPOINT_VERSION:
         raise Go2Error(f"{path} has format version {version}, newer than this go2-stack reads: upgrade it")
     return contents
-
-
-def replace_bundle(folder: Path, bundle: Exported) -> None:
-    bundle.save(folder / "bundle")
 
 
 def plot_curves(folder: Path, names: tuple[str, ...], history: Any) -> None:

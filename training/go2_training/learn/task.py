@@ -1,4 +1,4 @@
-"""What the learner asks of a task. `go2_training.tasks` lists them."""
+"""What the learner asks of a task. `go2_policy.plugins.add_task` registers one."""
 
 from __future__ import annotations
 
@@ -89,6 +89,16 @@ class Task(ABC):
     def parent(self, path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
         """The actor's weights in what `export` made, and its origin."""
         raise Go2Error("this task cannot start from a trained policy: leave out --from")
+
+    def after_learning(self) -> None:  # noqa: B027
+        """Called after each iteration in which PPO changed the actor."""
+
+    def state_dict(self) -> dict[str, Any]:
+        """What a checkpoint keeps of the task itself: tensors and plain values."""
+        return {}
+
+    def load_state_dict(self, saved: dict[str, Any]) -> None:  # noqa: B027
+        """`saved` is empty for a checkpoint that kept nothing of the task."""
 
     def progress(self, figures: dict[str, float]) -> str:
         return ", ".join(f"{name} {figures[name]:.3g}" for name in self.curves)

@@ -14,14 +14,16 @@ import torch
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
 from go2_policy.plugins import load_part
-from go2_training.config import TrainConfig
+from go2_training.config import TrainConfig, load_config
 from go2_training.env.config import EnvConfig
 from go2_training.learn import run_folder
 from go2_training.learn.bundles import source_commit
 from go2_training.learn.evaluation import start_evaluation
+from go2_training.learn.inherit import recorded_config
 from go2_training.learn.monitor import Monitor
 from go2_training.learn.ppo import Ppo
 from go2_training.learn.ranks import Ranks
+from go2_training.learn.resume import check_changes
 from go2_training.learn.task import Task
 from go2_training.tasks import find_task
 
@@ -29,11 +31,18 @@ from go2_training.tasks import find_task
 def _device(config: TrainConfig, ranks: Ranks) -> torch.device:
     name = config.device
     if name == "auto":
-        name = "cuda" if config.backend != "mujoco" and torch.cuda.is_available() else "cpu"
+        name = "cuda" if config.uses_gpu and torch.cuda.is_available() else "cpu"
     device = torch.device("cuda", ranks.local_rank) if name == "cuda" else torch.device(name)
     if device.type == "cuda" and device.index >= torch.cuda.device_count():
         raise Go2Error(f"torch finds no GPU {device}: use --device cpu, or install torch with CUDA")
     return device
+
+
+def _saved_config(saved: dict[str, Any], folder: Path) -> TrainConfig:
+    """The one that the checkpoint was trained under: config.yaml may have been edited since."""
+    if "config" not in saved:
+        return load_config(folder / "config.yaml")
+    return TrainConfig.parse({**saved["config"], "plugins": []}, str(folder / "checkpoint.pt"))
 
 
 class Trainer:
@@ -51,6 +60,8 @@ class Trainer:
         threads = max(1, len(os.sched_getaffinity(0)) // ranks.local_size)
         torch.set_num_threads(min(threads, torch.get_num_threads()))
         saved = run_folder.load_checkpoint(folder, self.device) if resume else None
+        before = _saved_config(saved, folder) if saved else config
+        check_changes(before, config)
         kind = load_part(find_task(config.task).task)
         self.task: Task = kind.create(config, self._seed(0), str(self.device), threads)
         self.env, self._curves = self.task.env, (*self.task.curves, "std")
@@ -62,8 +73,11 @@ class Trainer:
         self._evaluated: dict[str, Any] = {}
         if saved:
             self._restore(saved)
+            if config.ppo.learning_rate != before.ppo.learning_rate:
+                self.ppo.rate = config.ppo.learning_rate
         elif parent:
-            self._totals["fine_tuned_from"] = self.ppo.start_from(parent)
+            origin = self.ppo.start_from(parent)
+            self._totals["fine_tuned_from"] = {key: origin[key] for key in origin if key != "resolved_config"}
         self.env.reset(self._seed(1 + self.ppo.iteration), stagger=True)
 
     def _seed(self, stage: int) -> int:
@@ -73,6 +87,7 @@ class Trainer:
         try:
             self.ppo.load_state_dict(saved["ppo"])
             self.env.load_state_dict(saved["env"])
+            self.task.load_state_dict(saved.get("task", {}))
             self._history, self._totals = saved["history"].tolist(), saved["totals"]
         except (RuntimeError, KeyError, ValueError) as error:
             reason = " ".join(str(error).split())[:200]
@@ -121,6 +136,8 @@ class Trainer:
         began_s, began_cpu_s = time.monotonic(), time.process_time()
         batch = self.ppo.collect()
         figures = {**self.ppo.learn(batch), **self.task.figures(self.ranks.total)}
+        if self.ppo.iteration > self.ppo.actor_starts_at:
+            self.task.after_learning()
         samples, seconds = len(batch.value) * self.ranks.size, time.monotonic() - began_s
         figures["samples_per_s"] = samples / seconds
         self._totals["samples"] += samples
@@ -147,7 +164,8 @@ class Trainer:
         }
 
     def _bundle(self) -> Any:
-        made = self.ppo.export({**self._origin(), "network": self.config.network.model_dump(mode="json")})
+        recipe = recorded_config(self.config)
+        made = self.ppo.export({**self._origin(), "network": recipe["network"], "resolved_config": recipe})
         env = self.config.env
         return (
             made.trained_for(env.hardware)
@@ -158,8 +176,11 @@ class Trainer:
     def _save(self, monitor: Monitor) -> None:
         history = torch.tensor(self._history, dtype=torch.float64).view(-1, 1 + len(self._curves))
         state = {"ppo": self.ppo.state_dict(), "env": self.env.state_dict(), "totals": self._totals}
+        state.update(
+            task=self.task.state_dict(), config=self.config.model_dump(mode="json", exclude={"plugins"})
+        )
         run_folder.save_checkpoint(self.folder, {**state, "history": history, "commit": source_commit()})
-        run_folder.replace_bundle(self.folder, self._bundle())
+        self._bundle().save(self.folder / "bundle")
         run_folder.plot_curves(self.folder, self._curves, history.numpy())
         monitor.flush()
 

@@ -5,11 +5,14 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from torch import Tensor
 
 from go2_policy.bundle.bundle import Bundle
+from go2_policy.bundle.vectors import record_vectors
 from go2_training.env.env import Go2Env
 from go2_training.learn.bundles import load_actor, make_bundle
+from go2_training.learn.claims import Claims
 from go2_training.learn.config import NetworkConfig
 from go2_training.learn.mirror import Mirror, WeightMirror, action_mirror
 from go2_training.learn.net2net import grow
@@ -34,9 +37,13 @@ class WalkTask(Task):
 
     def __init__(self, env: Go2Env, network: NetworkConfig) -> None:
         super().__init__(env, network)
-        slots, secrets = env.config.policy.slots(), env.privileged.slots
+        spec = env.config.policy
+        if spec.needed_plugins():  # Training gives their terms torch tensors, but the robot numpy arrays.
+            record_vectors(spec, lambda seen: np.zeros((1, 12), np.float32))
+        self.claims = Claims(env.config.terrain, env.device)
+        slots, privileged = spec.slots(), env.privileged.slots
         self.critic_columns = [i for i, slot in enumerate(slots) if network.critic_history or slot.age == 0]
-        self.estimated_columns = [i for i, (term, _) in enumerate(secrets) if term in network.estimated]
+        self.estimated_columns = [i for i, (term, _) in enumerate(privileged) if term in network.estimated]
 
     @classmethod
     def create(cls, config: TrainConfig, seed: int, device: str, threads: int, camera: bool = False) -> Task:
@@ -50,7 +57,21 @@ class WalkTask(Task):
         return {**figures, **self.env.commands.metrics()}
 
     def export(self, actor: Any, origin: dict[str, Any]) -> Bundle:
-        return make_bundle(self.env.trained_spec(), actor, origin)
+        spec = self.env.trained_spec()
+        spec = spec.model_copy(update={"commands": self.claims.of(spec.commands)})
+        return make_bundle(spec, actor, {**origin, "postures_followed": self.claims.followed()})
+
+    def after_learning(self) -> None:
+        self.claims.observe(self.env.state)
+
+    def state_dict(self) -> dict[str, Any]:
+        return self.claims.state_dict()
+
+    def load_state_dict(self, saved: dict[str, Any]) -> None:
+        if saved:
+            self.claims.load_state_dict(saved)
+        else:  # A released version's run: what it claimed stands until it is measured.
+            self.claims.parent = self.env.trained_spec().commands
 
     def mirror(self, model: ActorCritic) -> Mirror:
         action = action_mirror(self.env)
@@ -67,6 +88,7 @@ class WalkTask(Task):
 
     def parent(self, path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
         bundle = Bundle.load(path)
+        self.claims.parent = bundle.spec.commands
         slots, fresh = self.env.config.policy.slots(), self.actor().state_dict()
         return grow(load_actor(bundle).state_dict(), bundle.spec.slots(), fresh, slots), bundle.spec.origin
 

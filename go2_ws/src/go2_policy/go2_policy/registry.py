@@ -179,25 +179,36 @@ def load_plugin_file(path: Path) -> None:
     _load(plugin, str(path.resolve()), run)
 
 
-def checked(function: Callable, label: str, expected: Callable[..., tuple[Any, tuple | None]]) -> Callable:
+def checked(
+    function: Callable, label: str, expected: Callable[..., tuple[Any, tuple | None]], if_none: str = ""
+) -> Callable:
     """A plugin's `function`, whose mistakes become one line.
 
     `expected` maps its arguments to an array with a row for each robot, and the shape of a row if known.
+    `if_none` is the advice for a function that met a None.
     """
+
+    def advice(cause: object) -> str:
+        return f"; {if_none}" if if_none and "NoneType" in str(cause) else ""
 
     @wraps(function)
     def run(*arguments: Any) -> Any:
         batch, row = expected(*arguments)
-        kind = "numpy array" if type(batch).__module__ == "numpy" else "torch tensor"
+        library = type(batch).__module__
+        kind = "numpy array" if library == "numpy" else "torch tensor"
         try:
             values = function(*arguments)
         except Exception as error:
-            raise PluginError(f"{label} fails on {kind}s: {describe(error)}") from None
+            raise PluginError(f"{label} fails on {kind}s: {describe(error)}{advice(error)}") from None
         if not isinstance(values, type(batch)):
-            raise PluginError(f"{label} must return a {kind}, as it is given, found {type(values).__name__}")
+            found_type = type(values).__name__
+            raise PluginError(f"{label} must return a {kind}, found {found_type}{advice(found_type)}")
         if row is not None and tuple(values.shape) != (len(batch), *row):
             wanted, found = (len(batch), *row), tuple(values.shape)
             raise PluginError(f"{label} must return shape {wanted} for {len(batch)} robots, found {found}")
+        # On a GPU this would wait for the device in every step.
+        if not getattr(values, "is_cuda", False) and not sys.modules[library].isfinite(values).all():
+            raise PluginError(f"{label} returned NaN or infinity: look for a division by zero")
         return values
 
     return run

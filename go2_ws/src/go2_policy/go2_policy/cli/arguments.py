@@ -44,13 +44,23 @@ def _usable(value: Any) -> Any:
     return path
 
 
-def parse_arguments(kind: type[T], command: str, argv: list[str]) -> T:
-    """Fill the dataclass `kind` from `argv`. A mistake becomes one line, in place of tyro's panel."""
-
+def _parse(kind: type[T], command: str, argv: list[str], leftovers: bool) -> tuple[T, list[str]]:
     def refuse(event: events.ParseErrorEvent) -> None:
         raise Go2Error(f"{_mistake(event)} (see `go2 {command} --help`)")
 
+    options: Any = {"config": (tyro.conf.FlagCreatePairsOff,), "return_unknown_args": leftovers}
     with events.on_parse_error(refuse):
-        args = tyro.cli(kind, prog=f"go2 {command}", args=argv, config=(tyro.conf.FlagCreatePairsOff,))
+        parsed: Any = tyro.cli(kind, prog=f"go2 {command}", args=argv, **options)
+    args, words = parsed if leftovers else (parsed, [])
     vars(args).update({name: _usable(value) for name, value in vars(args).items()})
-    return args
+    return args, words
+
+
+def parse_arguments(kind: type[T], command: str, argv: list[str]) -> T:
+    """Fill the dataclass `kind` from `argv`. A mistake becomes one line, in place of tyro's panel."""
+    return _parse(kind, command, argv, False)[0]
+
+
+def parse_with_leftovers(kind: type[T], command: str, argv: list[str]) -> tuple[T, list[str]]:
+    """The same, with the words that are no option of `kind`, in order."""
+    return _parse(kind, command, argv, True)

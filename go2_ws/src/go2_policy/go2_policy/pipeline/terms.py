@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from functools import wraps
 from typing import Any, Callable, Sequence
 
-from go2_policy.arrays import Array, namespace
+from go2_policy.arrays import Array, like, namespace
 from go2_policy.pipeline import reference
 from go2_policy.pipeline.commands import COMMAND_NAMES
 from go2_policy.pipeline.gait import GaitState
@@ -104,6 +105,15 @@ OPTIONAL = (*ESTIMATED, *MEASURED, "reference", "prop", "depth")
 _UNSAID: Any = object()
 
 
+def _of_a_plugin(compute: Compute, row: tuple[int] | None) -> Compute:
+    label, advice = (
+        f"observation term {compute.__name__}",
+        "list each optional sensor that it reads in `needs`",
+    )
+    run = checked(compute, label, lambda frame: (frame.dq, row), advice)
+    return wraps(compute)(lambda frame: like(run(frame), frame.dq))
+
+
 def observation_term(
     parts: Sequence[str] | str = _UNSAID,
     *,
@@ -132,8 +142,7 @@ def observation_term(
             raise PluginError(f"observation term {name}: {error}") from None
         needed = (needs,) if isinstance(needs, str) else tuple(needs)
         row = None if ahead or not names else (len(names),)
-        guarded = checked(compute, f"observation term {name}", lambda frame: (frame.dq, row))
-        run = compute if compute.__module__ == __name__ else guarded
+        run = compute if compute.__module__ == __name__ else _of_a_plugin(compute, row)
         term = Term(run, parts if isinstance(parts, str) else names, mirrored, needed, ahead)
         TERMS.add(name, term, compute.__module__)
         return compute

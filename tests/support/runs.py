@@ -1,0 +1,41 @@
+"""`go2 train`, on runs small enough to take a second."""
+
+import contextlib
+import io
+import json
+
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from go2_policy.cli.main import main
+
+TINY = [
+    "--workers=1",
+    "env.count=8",
+    "ppo.steps=6",
+    "ppo.guided=1",
+    "network.actor=[16]",
+    "network.critic=[16]",
+]
+
+
+def train(folder, *arguments):
+    """What `--json` prints."""
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        assert main(["train", "--out", str(folder), "--json", *map(str, arguments)]) == 0
+    return json.loads(printed.getvalue())
+
+
+def refusal(capsys, folder, *arguments):
+    """The one line with which a run is refused."""
+    capsys.readouterr()
+    assert main(["train", "--out", str(folder), *map(str, arguments)]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    return line
+
+
+def logged(folder):
+    return EventAccumulator(str(folder / "tensorboard")).Reload()
+
+
+def curve(folder, name):
+    return [event.value for event in logged(folder).Scalars(name)]

@@ -1,0 +1,109 @@
+"""Training runs side by side: their curves against samples, and where their configs differ."""
+
+from __future__ import annotations
+
+import io
+import math
+from pathlib import Path
+from typing import Any, NamedTuple, Sequence
+
+import numpy as np
+import torch
+from matplotlib.figure import Figure
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from go2_policy.errors import Go2Error
+from go2_policy.files import read_yaml
+from go2_training.config import flatten
+from go2_training.learn.run_folder import load_checkpoint
+
+_TERM = "unweighted/"
+_LEARNERS_OWN = ("kl", "rate", "value_loss", "estimator_loss", "samples_per_s", "episodes", "judged_episodes")
+_COLUMNS = 5
+
+
+class Run(NamedTuple):
+    """Each curve is (2, iterations): the samples so far, and the value."""
+
+    name: str
+    config: dict[str, Any]
+    curves: dict[str, np.ndarray]
+
+    def final(self) -> dict[str, float]:
+        """Each curve's mean over the run's last tenth."""
+        return {name: float(y[x >= 0.9 * x[-1]].mean()) for name, (x, y) in self.curves.items()}
+
+
+def _weights(config: dict[str, Any], term: str, iterations: np.ndarray) -> np.ndarray:
+    """A term's weight in the middle of each iteration."""
+    weight, ramp_s = config[f"env.rewards.weights.{term}"], config["env.rewards.ramp_s"]
+    time_s = (iterations - 0.5) * config["ppo.steps"] * config["env.policy.dt"]
+    ramped = ramp_s and term in config["env.rewards.ramped"]
+    return weight * (np.minimum(0.1 + 0.9 * time_s / ramp_s, 1.0) if ramped else np.ones_like(time_s))
+
+
+def read_run(folder: Path, name: str) -> Run:
+    """As far as its last checkpoint. Nothing that its config names is loaded."""
+    for part in ("checkpoint.pt", "config.yaml", "tensorboard"):
+        if not (folder / part).exists():
+            raise Go2Error(
+                f"{folder} holds no {part}: name a folder that `go2 train --out` has saved a run in"
+            )
+    config = flatten(read_yaml(folder / "config.yaml"))
+    samples = load_checkpoint(folder, torch.device("cpu"))["history"][:, 0].numpy()
+    events = EventAccumulator(str(folder / "tensorboard"), size_guidance={"scalars": 0}).Reload()
+    logged: dict[str, dict[int, float]] = {
+        tag: {x.step: x.value for x in events.Scalars(tag) if 1 <= x.step <= len(samples)}
+        for tag in events.Tags()["scalars"]
+    }
+    for tag in [tag for tag in logged if tag.startswith("terms/")]:  # Released versions logged only these.
+        term, steps = tag[len("terms/") :], np.array(list(logged[tag]))
+        if config.get(f"env.rewards.weights.{term}"):
+            values = np.array(list(logged[tag].values())) / _weights(config, term, steps)
+            logged[_TERM + term] = {**dict(zip(steps.tolist(), values)), **logged.get(_TERM + term, {})}
+    curves = {
+        tag: np.array([(samples[step - 1], value) for step, value in sorted(points.items())]).T
+        for tag, points in logged.items()
+        if points and tag not in _LEARNERS_OWN and not tag.startswith("terms/")
+    }
+    if not curves:
+        raise Go2Error(f"{folder} has logged no iteration yet: train it for longer")
+    return Run(name, config, curves)
+
+
+def config_differences(runs: Sequence[Run]) -> dict[str, list[Any]]:
+    keys = {key: None for run in runs for key in run.config}
+    values = {key: [run.config.get(key) for run in runs] for key in keys}
+    return {key: row for key, row in values.items() if any(value != row[0] for value in row)}
+
+
+def curve_names(runs: Sequence[Run]) -> list[str]:
+    """The task's metrics, then the reward terms."""
+    return sorted(
+        {name: None for run in runs for name in run.curves}, key=lambda name: name.startswith(_TERM)
+    )
+
+
+def plot(runs: Sequence[Run]) -> bytes:
+    """A PNG with a panel for each curve."""
+    names = curve_names(runs)
+    rows = math.ceil(len(names) / _COLUMNS)
+    figure = Figure(figsize=(3.4 * _COLUMNS, 2.3 * rows + 1))
+    height = figure.get_figheight()
+    figure.subplots_adjust(0.04, 0.6 / height, 0.99, 1 - 0.8 / height, wspace=0.3, hspace=0.45)
+    lines = {}
+    for place, name in enumerate(names, 1):
+        axes = figure.add_subplot(rows, _COLUMNS, place)
+        for index, run in enumerate(runs):
+            if name in run.curves:
+                x, y = run.curves[name]
+                style = {"linestyle": ("-", "--", ":")[index // 10 % 3], "marker": "." if len(x) < 10 else ""}
+                (lines[index],) = axes.plot(x / 1e6, y, color=f"C{index}", linewidth=1, **style)
+        axes.set_title(name.replace("$", r"\$"), fontsize=10)
+        axes.grid(alpha=0.3)
+    labels = [" " + runs[index].name.replace("$", r"\$") for index in sorted(lines)]
+    figure.legend([lines[index] for index in sorted(lines)], labels, loc="upper center", ncol=_COLUMNS)
+    figure.supxlabel("million samples", y=0.1 / height)
+    file = io.BytesIO()
+    figure.savefig(file, format="png", dpi=80)
+    return file.getvalue()

@@ -1,0 +1,62 @@
+"""The config of a run that starts `--from` a trained policy. Imports no torch."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Sequence
+
+from go2_policy.bundle.bundle import Bundle
+from go2_policy.errors import Go2Error
+from go2_policy.plugins import load_part
+from go2_training.config import Layers, TrainConfig, flatten, load_config_plugins, merged, read_layers, under
+from go2_training.learn.inherit import parent_config
+from go2_training.tasks import find_task
+
+MEANING = ("task", "env.tokens", "env.policy", "network.activation")
+"""Saved weights would still load under other values of these keys, and mean something else."""
+FREE = tuple(f"env.policy.{key}" for key in ("commands", "kp", "kd", "tilt_limit_rad"))
+"""But for these."""
+_TERMS, _HISTORY = "env.policy.observation.terms", "env.policy.observation.history"
+
+
+def fine_tuning_config(parent: Path, source: str | None, changes: Sequence[dict[str, Any]]) -> TrainConfig:
+    """From the bottom: presets or the parent's config, the parent's policy, the user's files, `changes`."""
+    layers = read_layers(source) if source else Layers([], [])
+    own = [*layers.own, *changes]
+    # Before the parent is opened, which may need them.
+    given = merged([{key: layer[key] for key in ("plugins", "backend") if key in layer} for layer in own])
+    load_config_plugins(given)
+    base = merged(layers.shipped) if source else parent_config(Bundle.load(parent))
+    files = base.pop("plugins", None)
+    if files and "plugins" not in given:
+        raise Go2Error(
+            f"{parent} was trained with the plugin file {', '.join(map(str, files))}: "
+            f"say where it is, as in plugins={files[0]}"
+        )
+    task = str(merged([base, *layers.own]).get("task", "walk"))
+    entry = find_task(task)
+    if entry.inherited is None:
+        raise Go2Error(f"task {task} cannot start from a trained policy: leave out --from")
+    inherited = load_part(entry.inherited)(parent)
+    data = merged([base, *inherited])
+    if "policy" in data.get("env", {}):
+        data["env"]["policy"]["commands"] = base.get("env", {}).get("policy", {}).get("commands", {})
+    config = TrainConfig.parse(merged([data, *own]), source or str(parent))
+    _check_meaning(merged([{"task": task}, *inherited]), config, entry.grows_history)
+    return config
+
+
+def _check_meaning(parents: dict[str, Any], config: TrainConfig, grows: bool) -> None:
+    kept, wanted = flatten(parents), flatten(config.model_dump(mode="json"))
+    changed = [
+        key for key in kept if under(key, MEANING) and not under(key, FREE) and kept[key] != wanted.get(key)
+    ]
+    if grows and _TERMS in changed:
+        new = [{**term, "history": None} for term in wanted[_TERMS]]
+        changed += [f"{_TERMS}.{x['name']}" for x in kept[_TERMS] if {**x, "history": None} not in new]
+    if config.network.mirror and kept.get("network.mirror") is False:
+        changed.append("network.mirror")
+    for key in (key for key in changed if not (grows and key in (_TERMS, _HISTORY))):
+        raise Go2Error(
+            f"a run that starts from saved weights cannot change {key}: keep it, or leave out --from"
+        )

@@ -1,0 +1,56 @@
+"""What may change when a run goes on from its checkpoint. Imports no torch."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Sequence
+
+from go2_policy.errors import Go2Error
+from go2_training.config import TrainConfig, differences, flatten, load_config, merged, under
+from go2_training.learn.fine_tune import FREE, MEANING
+
+# The checkpoint holds what these began, or was laid out by them.
+_SETTLED = (
+    "network",
+    "env.privileged",
+    "env.policy.commands.ranges",
+    "env.commands.gait_mode",
+    "env.terrain.start_levels",
+    "ppo.optimizer",
+    "ppo.estimator_rate",
+    "ppo.cloning",
+    "ppo.guided",
+    "ppo.critic_first",
+)
+
+
+def resumed_config(folder: Path, changes: Sequence[dict[str, Any]]) -> TrainConfig:
+    if not (folder / "checkpoint.pt").is_file():
+        raise Go2Error(f"{folder} holds no checkpoint.pt to resume from: leave out --resume")
+    config = load_config(folder / "config.yaml", *changes)
+    asked = flatten(merged(changes))
+    if "workers" not in asked and (config.uses_gpu or "backend" in asked or "device" in asked):
+        return config.model_copy(update={"workers": 0})  # The saved number was for other hardware.
+    return config
+
+
+def _layout(config: TrainConfig) -> dict[str, Any]:
+    """The config, with what gives a meaning to the checkpoint's columns and rows in its order."""
+    data = config.model_dump(mode="json")
+    env = data["env"]
+    env["privileged"] = list(env.get("privileged", {}).items())
+    if "commands" in env:
+        commands = env["commands"]
+        data["the set of gaits"] = [gait for gait, share in commands["gait_shares"].items() if share]
+        grid = [(name, axis["limit"], axis["bins"]) for name, axis in commands["curriculum"].items()]
+        data["the limits or bins of the command curriculum"] = grid
+    return data
+
+
+def check_changes(before: TrainConfig, after: TrainConfig) -> None:
+    """Refuse any change that would not take effect, or that the checkpoint would be misread under."""
+    for key in differences(_layout(before), _layout(after)):
+        if under(key, MEANING) and not under(key, FREE):
+            raise Go2Error(f"--resume cannot change {key}: start a new run")
+        if under(key, _SETTLED) or " " in key:
+            raise Go2Error(f"--resume cannot change {key}: start a new run, --from this one's bundle")
