@@ -77,3 +77,18 @@ def test_a_bad_scene_file_is_refused_in_one_line(tmp_path, text, words):
 def test_an_unknown_scene_is_refused(scene, words):
     with pytest.raises(Go2Error, match=words):
         make(scene=scene)
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        '<asset><hfield name="h" nrow="30000" ncol="30000" size="5 5 1 1"/></asset>',
+        '<size memory="100G"/>',
+    ],
+)
+def test_a_small_file_that_asks_for_gigabytes_is_refused(tmp_path, monkeypatch, capfd, part):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "big.xml").write_text(f"<mujoco>{part}</mujoco>")
+    with pytest.raises(Go2Error, match="limit of 512 MiB"):
+        make(scene="big.xml")
+    assert capfd.readouterr() == ("", "") and len(list(tmp_path.iterdir())) == 1

@@ -264,3 +264,22 @@ def test_convert_cuts_mirrors_and_resamples_and_overwrites_nothing(tmp_path, cap
 def test_an_unknown_name_is_one_line_with_a_suggestion(capsys):
     assert main(["motion", "convert", "dnace"]) == 2
     assert capsys.readouterr().err.endswith("did you mean 'dance'?\n")
+
+
+def test_a_clip_that_is_too_long_can_be_cut_as_its_refusal_says(tmp_path, capsys):
+    path = tmp_path / "long.json"
+    path.write_text(json.dumps({"dt": 1, "frames": [[0, 0, HEIGHT_M, 1, 0, 0, 0, *STAND]] * 602}))
+    assert main(["motion", "convert", str(path)]) == 2
+    assert "601 s" in (refusal := capsys.readouterr().err) and "--end" in refusal
+    assert main(["motion", "convert", str(path), "--end", "600", "--out", str(tmp_path / "part.json")]) == 0
+    assert load_clip(tmp_path / "part.json").duration_s == 600
+    path.write_text(json.dumps({"dt": 1, "loop": True, "frames": [[0, 0, HEIGHT_M, 1, 0, 0, 0, *STAND]] * 2}))
+    with pytest.raises(Go2Error, match="as far as 600 s"):
+        load_clip(path, end_s=700)
+
+
+def test_a_clip_from_part_of_a_log_is_saved_with_exit_status_1(tmp_path, capsys):
+    log = tmp_path / "cut.mcap"
+    log.write_bytes((STORED / "log.mcap").read_bytes()[:-20])
+    assert main(["motion", "convert", str(log), "--out", str(tmp_path / "part.json")]) == 1
+    assert "cut off" in capsys.readouterr().err and len(load_clip(tmp_path / "part.json")) > 1

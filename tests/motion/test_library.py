@@ -1,5 +1,6 @@
 import io
 import math
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -118,3 +119,18 @@ def test_evaluation_deals_every_clip_from_its_start_and_teaches_nothing(library)
     sampler.record(first, frames, torch.ones(3, dtype=torch.bool))
     assert [*first.tolist(), *sampler.sample(2)[0].tolist()] == [0, 1, 2, 3, 0] and sampler.visited_all
     assert not sampler.state_dict()["counts"].any()
+
+
+def test_a_library_past_its_limit_is_refused_before_it_is_built():
+    slow = replace(load_clip("bow"), dt=3.0)  # 600 s.
+    with pytest.raises(Go2Error, match="limit of 5,000,000 frames"):
+        MotionLibrary([slow] * 84, 0.02)
+
+
+def test_building_a_library_takes_under_twice_its_tables():
+    clips = [replace(load_clip("bow"), dt=0.1)] * 20
+    tracemalloc.start()
+    library = MotionLibrary(clips, 0.02)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * int(library.lengths.sum()) * (41 + 21) * 4

@@ -18,7 +18,10 @@ from go2_training.latent.following import Followed, follow
 
 @dataclass
 class Arguments:
-    """Let a tracker follow clips in physics, and say how closely it did."""
+    """Let a tracker follow clips in physics, and say how closely it did.
+
+    The exit status is 1 if the robot fell, or a clip comes from a log that is not whole.
+    """
 
     clips: tyro.conf.Positional[Tuple[str, ...]] = ()
     """Files, or names of shipped clips. The default is every shipped clip."""
@@ -54,4 +57,4 @@ def main(argv: list[str]) -> int:
     worst = max(results, key=lambda result: (result.fell, result.joint_rmse_rad))
     report = {**worst._asdict(), "clips": [result._asdict() for result in results]}
     print(json.dumps(report) if args.json else _table(results))
-    return 0
+    return int(worst.fell or any(clip.losses for clip in clips))

@@ -2,20 +2,34 @@
 
 from __future__ import annotations
 
+import os
+import time
 from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
-from torch.utils.tensorboard import SummaryWriter
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.record_writer import RecordWriter
+
+from go2_policy.errors import Go2Error
 
 _LINE_EVERY = 25
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        self.quiet = True  # A run is worth more than its progress lines.
+
+
 class Monitor:
     def __init__(self, folder: Path, first_iteration: int) -> None:
+        self._events = folder / "tensorboard" / f"events.out.tfevents.{time.time():.6f}.{os.getpid()}"
+        self._record(file_version="brain.Event:2")
         # A resumed run replaces whatever was logged after its checkpoint.
-        self._board = SummaryWriter(str(folder / "tensorboard"), purge_step=first_iteration + 1)
-        self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+        self._record(step=first_iteration + 1, session_log=SessionLog(status=SessionLog.START))
+        self._console = _Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
         columns = BarColumn(12), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
         self._bar = Progress(*columns, console=self._console, auto_refresh=False)
         self._task = self._bar.add_task("starting", total=1.0)
@@ -23,8 +37,17 @@ class Monitor:
             self._bar.start()
 
     def log(self, iteration: int, figures: dict[str, float], prefix: str = "") -> None:
-        for name, value in figures.items():
-            self._board.add_scalar(prefix + name, value, iteration)
+        values = [Summary.Value(tag=prefix + name, simple_value=value) for name, value in figures.items()]
+        self._record(step=iteration, summary=Summary(value=values))
+
+    def _record(self, **fields: Any) -> None:
+        """On this thread: TensorBoard's own writer meets a full disk on another, with tracebacks."""
+        try:
+            self._events.parent.mkdir(parents=True, exist_ok=True)
+            with open(self._events, "ab") as file:
+                RecordWriter(file).write(Event(wall_time=time.time(), **fields).SerializeToString())
+        except OSError as error:
+            raise Go2Error(f"cannot write to {self._events.parent}: {error.strerror}") from None
 
     def show(self, iteration: int, done: float, line: str) -> None:
         if self._console.is_terminal:
@@ -35,10 +58,6 @@ class Monitor:
     def say(self, text: str) -> None:
         self._console.print(text)
 
-    def flush(self) -> None:
-        self._board.flush()
-
     def close(self) -> None:
         if self._console.is_terminal:
             self._bar.stop()
-        self._board.close()

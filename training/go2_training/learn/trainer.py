@@ -182,7 +182,6 @@ class Trainer:
         run_folder.save_checkpoint(self.folder, {**state, "history": history, "commit": source_commit()})
         self._bundle().save(self.folder / "bundle")
         run_folder.plot_curves(self.folder, self._curves, history.numpy())
-        monitor.flush()
 
     def _evaluate(self, monitor: Monitor) -> None:
         settings, iteration = self.config.evaluation, self.ppo.iteration

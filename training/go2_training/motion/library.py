@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, Sequence
+from typing import Callable, NamedTuple, Sequence
 
 import numpy as np
 import torch
@@ -13,6 +15,9 @@ from go2_policy.errors import Go2Error
 from go2_policy.motion.clip import LOOP_S, Clip, Frames
 from go2_policy.motion.files import load_clip
 from go2_policy.robot.rotations import body_to_world, quat_from_yaw, quat_multiply
+
+MAX_LIBRARY_FRAMES = 5_000_000
+"""Mirror images included: 28 hours at 50 Hz, in 1.2 GB of tables."""
 
 
 class Placement(NamedTuple):
@@ -73,15 +78,26 @@ class MotionLibrary:
     ) -> None:
         if not clips:
             raise Go2Error("the motion library is empty: name at least one clip")
-        loaded = [clip if isinstance(clip, Clip) else load_clip(clip) for clip in clips]
+        loaded, frames = [], 0.0
+        for clip in (clip if isinstance(clip, Clip) else load_clip(clip) for clip in clips):
+            if clip.losses:
+                raise Go2Error(f"{clip.losses[0]}: save what is left with `go2 motion convert`")
+            cycles = math.ceil(LOOP_S / clip.duration_s) if clip.loop else 1
+            frames += (1 + mirror) * (cycles * clip.duration_s / dt + 1)
+            if frames > MAX_LIBRARY_FRAMES:
+                raise Go2Error(
+                    f"the motion library passes its limit of {MAX_LIBRARY_FRAMES:,} frames at {clip.name}: "
+                    "give fewer clips or speeds, or no mirror images"
+                )
+            loaded.append(clip)
         self.clips = [clip.repeated(LOOP_S).resampled(dt).placed() for clip in loaded]
         self.clips += [clip.mirrored() for clip in self.clips if mirror]
         self.names = [clip.name for clip in self.clips]
         self.dt, self.device = dt, torch.device(device)
         self.lengths = torch.tensor([len(clip) for clip in self.clips], device=device)
         self._first = self.lengths.cumsum(0) - self.lengths
-        self._table = self._stacked([clip.table for clip in self.clips])
-        self._props = self._stacked([_prop_rows(clip) for clip in self.clips])
+        self._table = self._stacked(lambda clip: replace(clip).table)  # A copy, as a clip keeps its table.
+        self._props = self._stacked(_prop_rows)
 
     def __len__(self) -> int:
         return len(self.clips)
@@ -105,8 +121,12 @@ class MotionLibrary:
             box, support = placement(*box), placement(*support)
         return Props(mass[..., 0] > 0, size, mass[..., 0], *box, support_size, *support)
 
-    def _stacked(self, tables: list[np.ndarray]) -> Tensor:
-        return torch.tensor(np.concatenate(tables), dtype=torch.float32, device=self.device)
+    def _stacked(self, rows_of: Callable[[Clip], np.ndarray]) -> Tensor:
+        """Filled a clip at a time, so that there is never a second copy of the whole."""
+        table = np.empty((int(self.lengths.sum()), rows_of(self.clips[0]).shape[1]), np.float32)
+        for first, clip in zip(self._first.tolist(), self.clips):
+            table[first : first + len(clip)] = rows_of(clip)
+        return torch.from_numpy(table).to(self.device)
 
     def _look_up(self, table: Tensor, clip: Tensor, frame: Tensor) -> Tensor:
         rows = self._first[clip] + torch.minimum(frame.clamp(min=0), self.lengths[clip] - 1)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Optional
@@ -19,7 +20,10 @@ from go2_policy.motion.files import load_clip, save_clip
 
 @dataclass
 class Arguments:
-    """Check a clip and describe it. With --out, save it for the Go2 in go2-stack's own layout."""
+    """Check a clip and describe it. With --out, save it for the Go2 in go2-stack's own layout.
+
+    The exit status is 1 if it comes from a log that is not whole.
+    """
 
     clip: tyro.conf.Positional[str]
     """Keyframes, a clip in any layout, a log, or a shipped clip's name."""
@@ -41,7 +45,7 @@ class Arguments:
 
 def main(argv: list[str]) -> int:
     args = parse_arguments(Arguments, "motion convert", argv)
-    if args.out and (args.out.suffix != ".json" or args.out.exists()):
+    if args.out and (args.out.suffix != ".json" or os.path.lexists(args.out)):
         raise Go2Error(f"--out is {args.out}: name a .json file that does not exist yet")
     clip = load_clip(args.clip, args.robot, args.start, args.end)
     if args.fps is not None:
@@ -60,4 +64,4 @@ def main(argv: list[str]) -> int:
     text = f"{len(clip)} frames, {clip.duration_s:.2f} s, ending {distance_m:.2f} m from where it starts"
     text += ", a loop" * clip.loop + ", with a prop" * (clip.prop is not None)
     print(json.dumps(report) if args.json else text + f"; saved in {args.out}" * bool(args.out))
-    return 0
+    return int(bool(clip.losses))

@@ -93,8 +93,6 @@ def check_clip(clip: Clip) -> Clip:
     check_finite(
         np.hstack([clip.position_m, clip.quat_wxyz, clip.q]), [*"xyz", *["the quaternion"] * 4, *JOINT_NAMES]
     )
-    if clip.duration_s > MAX_DURATION_S:
-        raise Go2Error(f"it lasts {clip.duration_s:.0f} s, and the limit is {MAX_DURATION_S:g}: cut it")
     check_quaternions(clip.quat_wxyz)
     check_joints(clip.q)
     height_m = clip.position_m[:, 2]

@@ -103,6 +103,7 @@ class Clip:
         q: Joint angles in the SDK's order, (T, 12).
         loop: Whether the last frame is the first of another cycle, which starts where this one ends.
         weight: How often training draws it, relative to other clips.
+        losses: What is missing from the log that it was cut from.
     """
 
     name: str
@@ -113,6 +114,7 @@ class Clip:
     loop: bool = False
     weight: float = 1.0
     prop: Prop | None = None
+    losses: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.q)

@@ -13,7 +13,7 @@ import numpy as np
 
 from go2_policy.errors import Go2Error, known, suggest
 from go2_policy.files import read_bytes, read_yaml, write_atomic
-from go2_policy.motion.checks import MAX_DURATION_S, check_clip
+from go2_policy.motion.checks import MAX_DURATION_S, MAX_FRAMES, check_clip
 from go2_policy.motion.clip import Clip
 from go2_policy.motion.keyframes import Keyframes
 from go2_policy.motion.layouts import ImitationLayout, OwnLayout, own_text
@@ -53,8 +53,15 @@ def load_clip(
             if path.is_dir() or path.suffix.lower() in _LOGS:
                 from go2_policy.motion.logs import clip_from_log
 
-                return check_clip(clip_from_log(path, path.name.split(".")[0], start_s, end_s))
-            return _part(check_clip(_clip_of(_read(path), path.stem, robot)), start_s, end_s)
+                clip = check_clip(clip_from_log(path, path.name.split(".")[0], start_s, end_s))
+            else:
+                clip = _part(check_clip(_clip_of(_read(path), path.stem, robot)), start_s, end_s)
+        if clip.duration_s > MAX_DURATION_S + 1e-6:
+            raise Go2Error(
+                f"it lasts {clip.duration_s:.0f} s, and the limit is {MAX_DURATION_S:g}: "
+                "cut a part out with `go2 motion convert --start S --end S --out FILE`"
+            )
+        return replace(clip)  # Without the tables that the checks worked out.
     except Go2Error as error:
         raise error if str(path) in str(error) else Go2Error(f"{path}: {error}") from None
 
@@ -109,7 +116,10 @@ def _clip_of(data: Any, name: str, robot: str | None) -> Clip:
 def _part(clip: Clip, start_s: float, end_s: float) -> Clip:
     if start_s == 0 and end_s == math.inf:
         return clip
-    clip = clip.repeated(min(end_s, MAX_DURATION_S)) if end_s < math.inf else clip
+    if clip.loop and clip.duration_s < end_s < math.inf:
+        if end_s > (most_s := min(MAX_DURATION_S, (MAX_FRAMES - 1) * clip.dt)):
+            raise Go2Error(f"a loop can be repeated as far as {most_s:g} s: give an earlier end")
+        clip = clip.repeated(end_s)
     frames = np.arange(len(clip))
     frames = frames[(frames * clip.dt >= start_s - 1e-6) & (frames * clip.dt <= end_s + 1e-6)]
     if len(frames) < 2:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from go2_policy.errors import Go2Error
+from go2_policy.errors import Go2Error, say
 from go2_policy.motion.checks import first
 from go2_policy.motion.clip import Clip, continuous
 from go2_policy.recording.overview import PERIOD_S, Overview
@@ -33,9 +33,12 @@ def clip_from_log(path: Path, name: str, start_s: float, end_s: float) -> Clip:
             f"frame {frame}: the states from {time_s[at]:.2f} to {time_s[at[0] + 1]:.2f} s are missing "
             "or NaN: cut a part out with `go2 motion convert --start S --end S`"
         )
+    losses = tuple(run.notes)
+    for loss in losses:
+        say(f"warning: {loss}")
     inside = q.clip(Q_MIN_RAD, Q_MAX_RAD)
     q = np.where(np.abs(q - inside) < _OVERTRAVEL_RAD, inside, q)
-    clip = Clip(name, PERIOD_S, run.position_m[kept], continuous(run.quat_wxyz[kept]), q)
+    clip = Clip(name, PERIOD_S, run.position_m[kept], continuous(run.quat_wxyz[kept]), q, losses=losses)
     # Odometry's height drifts, but a foot that bears weight is on the floor.
     grounded = run.foot_contact[kept].max(1) > 0
     grounded[0] |= not grounded.any()

@@ -13,6 +13,7 @@ import numpy as np
 from go2_policy.errors import Go2Error, suggest
 from go2_policy.files import read_bytes
 from go2_sim_bridge.physics.model import add_robot, new_world
+from go2_sim_bridge.physics.scene_size import check_size
 
 MAX_SCENE_BYTES = 16 << 20
 _START_M, _HALF_WIDTH_M = 1.5, 2.0
@@ -64,11 +65,12 @@ SCENES: dict[str, Callable[[mujoco.MjSpec], None]] = {
 
 
 def _attach(spec: mujoco.MjSpec, path: Path) -> None:
-    if not path.suffix and not path.exists():
+    if not path.suffix and not os.path.exists(path):
         raise Go2Error(f"unknown scene {str(path)!r}; {suggest(str(path), SCENES)} (or name an MJCF file)")
     read_bytes(path, MAX_SCENE_BYTES)
     if path.suffix != ".xml":
         raise Go2Error(f"{path}: a scene is an MJCF file whose name ends in .xml")
+    check_size(path)
     scene = mujoco.MjSpec.from_file(str(path))
     if scene.actuators:
         raise Go2Error(f"{path} has actuators: give the surroundings alone, and the Go2 is added to them")
