@@ -44,3 +44,12 @@ def make_bundle(folder, gain=0.0, bias=0.0, **changes):
     vectors = record_vectors(spec, lambda observation: observation @ weight + bias)
     Bundle.create(spec, linear_model(weight, bias), vectors, {"made_by": "a test"}).save(folder)
     return folder
+
+
+def misdescribed(bundle, observation=(), terms=(), **changes):
+    """The bundle's network as an import with these wrong values would leave it. `terms` are by name."""
+    data = bundle.spec.model_dump(mode="json")
+    edited = [{**term, **dict(terms).get(term["name"], {})} for term in data["observation"]["terms"]]
+    data["observation"].update(observation, terms=edited)
+    spec = type(bundle.spec).parse({**data, **changes}, "test")
+    return Bundle.create(spec, bundle.model, record_vectors(spec, bundle.network()), {"made_by": "a test"})

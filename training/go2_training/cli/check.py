@@ -43,6 +43,8 @@ class Arguments:
     """An actuator net to simulate the motors with, or `none`. The default is the bundle's own."""
     limits: Optional[Path] = None
     """The safety limits that the robot will run under, if not the shipped ones."""
+    diagnose: bool = True
+    """After a failure, try the usual mistakes of an import, and report one that makes the policy walk."""
     json: bool = False
     """Print one JSON object."""
 
@@ -77,6 +79,7 @@ def main(argv: list[str]) -> int:
     # Late, so that --help needs no extra.
     from go2_training.evaluate import plots, report, summary
     from go2_training.evaluate.check import check
+    from go2_training.evaluate.diagnosis import diagnose
 
     if not 1 <= len(args.bundles) <= len(plots.COLOURS):
         raise Go2Error(f"name from 1 to {len(plots.COLOURS)} bundles, as in `go2 check models/default`")
@@ -91,8 +94,13 @@ def main(argv: list[str]) -> int:
     for (bundle, own_limits, hardware), name in zip(jobs, names):
         if sys.stderr.isatty():
             print(f"checking {name}...", file=sys.stderr)
-        results.append(check(bundle, own_limits, hardware))
-        _store(results[-1], own_limits)
+        result = check(bundle, own_limits, hardware)
+        _store(result, own_limits)
+        if result.verdict == "fail" and args.diagnose:
+            if sys.stderr.isatty():
+                print("it failed; trying the usual mistakes...", file=sys.stderr)
+            result.diagnosis = diagnose(bundle, own_limits, hardware, result.runs)
+        results.append(result)
     report_path = args.report or _free_report_path()
     write_atomic(report_path, report.render(results, names).encode())
     verdict = min((result.verdict for result in results), key=_WORST_FIRST.index)

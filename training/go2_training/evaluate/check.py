@@ -12,6 +12,7 @@ from go2_policy.bundle.verdict import Outcome, bundle_sha256
 from go2_policy.control.limits import Limits
 from go2_policy.motion.files import load_clip, shipped_clips
 from go2_training.evaluate import criteria
+from go2_training.evaluate.diagnosis import Diagnosis
 from go2_training.evaluate.metrics import Measures, measure
 from go2_training.evaluate.rollout import Run, simulate
 from go2_training.evaluate.trials import plan
@@ -28,6 +29,7 @@ class Check:
     reasons: list[str]
     measures: Measures
     runs: list[Run]
+    diagnosis: Diagnosis | None = None
 
     def as_json(self) -> dict[str, Any]:
         stops = [
@@ -44,6 +46,7 @@ class Check:
             "reasons": self.reasons,
             **asdict(self.measures),
             "stops": stops,
+            "diagnosis": self.diagnosis and asdict(self.diagnosis),
         }
 
 
@@ -56,10 +59,14 @@ def _lost_clips(bundle: Bundle, hardware: Hardware) -> Iterator[str]:
                 yield f"fell {result.seconds:.1f} s into the clip {result.clip}"
 
 
-def check(bundle: Bundle, limits: Limits, hardware: Hardware) -> Check:
-    runs = simulate(bundle, plan(bundle.spec.commands, hardware.dynamics), limits, hardware)
+def check(bundle: Bundle, limits: Limits, hardware: Hardware, only_judged: bool = False) -> Check:
+    """`only_judged` leaves out the trials that only find the policy's limits."""
+    trials = [
+        x for x in plan(bundle.spec.commands, hardware.dynamics) if not only_judged or criteria.is_judged(x)
+    ]
+    runs = simulate(bundle, trials, limits, hardware)
     measures = measure(runs, bundle.spec)
     if reasons := [*criteria.failures(runs, measures), *_lost_clips(bundle, hardware)]:
         return Check(bundle, hardware, "fail", [*reasons, *criteria.strains(measures)], measures, runs)
-    reasons = list(criteria.cautions(bundle, measures))
+    reasons = list(criteria.cautions(bundle, runs, measures))
     return Check(bundle, hardware, "warn" if reasons else "pass", reasons, measures, runs)

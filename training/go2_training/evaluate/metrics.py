@@ -7,10 +7,11 @@ from typing import Callable, Sequence
 
 import numpy as np
 
-from go2_policy.pipeline.commands import COLUMN
+from go2_policy.pipeline.commands import COLUMN, COMMAND_NAMES, TIMING
 from go2_policy.pipeline.gait import gait_state
 from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.robot.joints import JOINT_NAMES, TORQUE_LIMIT_NM
+from go2_training.evaluate.responses import directions_followed, ranges_followed
 from go2_training.evaluate.rollout import SAMPLE_S, Run
 from go2_training.evaluate.trials import DELAYS_MS
 from go2_training.evaluate.world import STAIR_STEPS
@@ -63,7 +64,14 @@ class Joint:
 
 @dataclass
 class Measures:
-    """`limits` holds each ladder's last rung before its first failure, and `ladder_tops` its hardest rung."""
+    """All that a check measures.
+
+    Attributes:
+        limits: Each ladder's last level before its first failure.
+        ladder_tops: Each ladder's hardest level.
+        directions: The best share of a velocity command achieved, for each claimed direction.
+        commands: The share of its range that each other claimed command moves the robot through.
+    """
 
     tracking: Tracking
     standing_drift_m: float | None
@@ -72,6 +80,8 @@ class Measures:
     delay_ms: dict[int, Effort]
     motors: dict[str, Effort]
     gait_match: dict[str, float | None]
+    directions: dict[str, float]
+    commands: dict[str, float | None]
     joints: dict[str, Joint]
     odometry_rmse_m_s: float | None
     odometry_drift: float | None
@@ -107,7 +117,7 @@ def _followed(runs: Sequence[Run], axes: slice) -> float | None:
     return float(sum(got @ wish for got, wish in pairs) / asked) if asked else None
 
 
-def _tracking(runs: Sequence[Run]) -> Tracking:
+def tracking_of(runs: Sequence[Run]) -> Tracking:
     def rmse(axes: slice) -> float | None:
         return _over(
             runs, lambda run: _rms(np.linalg.norm((run.twist - run.trial.twist)[:, axes], axis=1)), _rms
@@ -177,18 +187,25 @@ def _odometry_drift(run: Run) -> float:
 def measure(runs: Sequence[Run], spec: PolicySpec) -> Measures:
     track, delayed = suite(runs, "track"), suite(runs, "delay")
     return Measures(
-        tracking=_tracking(track),
+        tracking=tracking_of(track),
         standing_drift_m=_over(
             suite(runs, "stand"), lambda x: float(np.linalg.norm(_travel_m(x.position_m)))
         ),
         limits={key: _limit(suite(runs, name)) for name, key in LADDERS.items()},
-        ladder_tops={key: suite(runs, name)[-1].trial.level for name, key in LADDERS.items()},
+        ladder_tops={
+            key: suite(runs, name)[-1].trial.level for name, key in LADDERS.items() if suite(runs, name)
+        },
         delay_ms={ms: _effort([run for run in delayed if run.trial.level == ms]) for ms in DELAYS_MS},
         motors={kind: _effort(suite(runs, kind)) for kind in ("ideal", "real")},
         gait_match={
-            str(run.trial.command.gait): _over([run], lambda x: gait_match(x, spec))
-            for run in suite(runs, "gait")
+            run.trial.command.gait or f"{run.trial.varied} {run.trial.level:g}": _over(
+                [run], lambda x: gait_match(x, spec)
+            )
+            for run in runs
+            if run.trial.suite == "gait" or run.trial.varied in COMMAND_NAMES[TIMING]
         },
+        directions=directions_followed(suite(runs, "track", "command")),
+        commands=ranges_followed(suite(runs, "command")),
         joints=_joints(suite(runs, "track", "stand")),
         odometry_rmse_m_s=_over(
             track, lambda x: _rms(np.linalg.norm(x.estimated_velocity - x.velocity, axis=1)), _rms

@@ -26,6 +26,7 @@ p { color: #57606a; margin: .2rem 0 .6rem } img { width: 100% } ul { padding-lef
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
 th, td { text-align: right; padding: .2rem .6rem; border-bottom: 1px solid #e6e9ed }
 td, tbody th { white-space: nowrap } th:first-child { text-align: left } tbody th { font-weight: normal }
+pre { white-space: pre-wrap; font-size: .85rem; margin: 0 0 .5rem }
 summary { cursor: pointer; margin: .5rem 0 }
 """
 _PLOTS = (
@@ -63,9 +64,11 @@ def _conditions(check: Check) -> str:
 
 def _card(check: Check, title_html: str) -> str:
     reasons = "".join(f"<li>{escape(reason)}</li>" for reason in check.reasons or ["Nothing found."])
+    advice = "\n".join(check.diagnosis.lines()) if check.diagnosis else ""
     return (
         f'<div><h3><span class="{check.verdict}">{check.verdict}</span>{title_html}</h3><ul>{reasons}</ul>'
-        f"<p>{escape(_conditions(check))}</p><p>sha256 {bundle_sha256(check.bundle)[:12]}</p></div>"
+        f"<pre>{escape(advice)}</pre><p>{escape(_conditions(check))}</p>"
+        f"<p>sha256 {bundle_sha256(check.bundle)[:12]}</p></div>"
     )
 
 

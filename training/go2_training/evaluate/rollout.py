@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from typing import Sequence
+from typing import Sequence, Tuple
 
 import numpy as np
 
@@ -12,19 +12,24 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.controller import BatchController
 from go2_policy.bundle.hardware import Hardware
 from go2_policy.control.limits import Limits
+from go2_policy.pipeline.commands import COMMAND_NAMES
+from go2_policy.pipeline.sources import SOURCES, Scene
 from go2_policy.pipeline.terms import Sensors
 from go2_policy.robot import falls
 from go2_policy.robot.estimator import Estimator
 from go2_policy.robot.joints import JOINT_NAMES, TORQUE_LIMIT_NM
 from go2_policy.robot.rotations import world_to_body
+from go2_policy.robot.state import FOOT_COUNTS_PER_N
 from go2_policy.safety import checks
 from go2_sim_bridge.physics.drives import Drives
 from go2_training.evaluate.trials import SECONDS, SETTLE_S, Trial, column
 from go2_training.evaluate.world import STEP_S, World
 
 SAMPLE_S = 0.01
-_NOISE = {"gyro": 0.02, "q": 0.001, "dq": 0.05, "accel": 0.1, "tau": 0.2}  # Standard deviations, SI.
+_NOISE = {"gyro": 0.02, "q": 0.001, "dq": 0.05, "accel": 0.1, "tau_est": 0.2}  # Standard deviations, SI.
 _ACCEL_SCALE = 0.975  # A real robot's accelerometer read 9.56 m/s² at rest.
+
+Job = Tuple[Bundle, Sequence[Trial]]
 
 
 @dataclass
@@ -47,6 +52,8 @@ class Run:
     velocity: np.ndarray
     yaw_rate: np.ndarray
     position_m: np.ndarray
+    quat_wxyz: np.ndarray
+    q: np.ndarray
     dq: np.ndarray
     foot_contact: np.ndarray
     estimated_velocity: np.ndarray
@@ -62,58 +69,95 @@ class Run:
         return np.column_stack([self.velocity[:, :2], self.yaw_rate])
 
 
-class _Deployment:
-    """The controller's side: noisy readings in, targets and stops out."""
+class _Policy:
+    """One bundle, which drives the robots in `rows`."""
 
-    def __init__(self, bundle: Bundle, trials: Sequence[Trial], limits: Limits) -> None:
-        count = len(trials)
-        self._spec, self._trials, self._limits = bundle.spec, trials, limits
-        self.controller, self._estimator = BatchController(bundle, count), Estimator(count)
-        self._rng = np.random.default_rng(0)
-        self._saturation, self._commands = np.zeros((count, 12)), np.zeros((count, 15), np.float32)
-        twists = np.array([trial.twist for trial in trials])
+    def __init__(self, bundle: Bundle, trials: Sequence[Trial], rows: slice, limits: Limits) -> None:
+        self.spec, self.rows, self._trials = bundle.spec, rows, trials
+        self.controller = BatchController(bundle, len(trials))
+        self._commands = np.zeros((len(trials), len(COMMAND_NAMES)), np.float32)
+        twists = column(trials, "twist")
         to_speed_s = np.hypot(twists[:, 0], twists[:, 1]) / limits.acceleration_m_s2
         self._ramp_s = np.maximum(to_speed_s, abs(twists[:, 2]) / limits.yaw_acceleration_rad_s2) + STEP_S
-        self._due_s = 0.0
-        self.running, self.stop, self.stop_s = np.ones(count, bool), [""] * count, np.zeros(count)
+        self.due_s = 0.0
 
-    def halt(self, now_s: float, faults: np.ndarray, reason: str, joints: Sequence[str] = ()) -> None:
-        """Stop the robots with a fault, which is one flag each or one for each of `joints`."""
-        for row in np.flatnonzero(self.running & (faults.any(-1) if joints else faults)):
-            self.stop[row] = reason.format(joints[faults[row].argmax()]) if joints else reason
-            self.running[row], self.stop_s[row] = False, now_s
-
-    def sense(self, world: World, reported_nm: np.ndarray) -> None:
-        true = (world.gyro, world.q, world.dq, world.accel * _ACCEL_SCALE, reported_nm)
-        readings = [x + self._rng.normal(0, sigma, x.shape) for x, sigma in zip(true, _NOISE.values())]
-        self.estimate = self._estimator.update(SAMPLE_S, world.quat_wxyz, *readings)
-
-    def _run_policy(self, now_s: float, world: World) -> None:
-        for row in np.flatnonzero(now_s < self._ramp_s + 2 * self._spec.dt).tolist():
+    def step(self, now_s: float, readings: dict[str, np.ndarray]) -> np.ndarray:
+        self.due_s += self.spec.dt
+        for row in np.flatnonzero(now_s < self._ramp_s + 2 * self.spec.dt).tolist():
             trial = self._trials[row]
             vx, vy, yaw_rate = trial.twist * min(1.0, now_s / self._ramp_s[row])
-            self._commands[row] = self._spec.commands.vector(
+            self._commands[row] = self.spec.commands.vector(
                 replace(trial.command, vx=vx, vy=vy, yaw_rate=yaw_rate)
             )
-        noisy = [
-            getattr(world, name) + self._rng.normal(0, _NOISE[name], getattr(world, name).shape)
-            for name in ("gyro", "q", "dq")
-        ]
-        readings = (world.quat_wxyz, *noisy, self.estimate.lin_vel, self.estimate.foot_contact)
-        self._target = self.controller.step(
-            Sensors(*(x.astype(np.float32) for x in readings)), self._commands
-        )
-        absurd = checks.runaway(self.controller.action, self._spec, self._limits)
-        self.halt(now_s, absurd, "runaway action for {}", self._spec.joint_names)
-        self._target[~self.running] = self.controller.pipeline.default_pose
-        self.controller.reset(~self.running)
+        own = {name: values[self.rows].astype(np.float32) for name, values in readings.items()}
+        sensors = Sensors(own.pop("quat_wxyz"), own.pop("gyro"), own.pop("q"), own.pop("dq"))
+        for name, values in own.items():
+            sensors.supply(name, values)
+        return self.controller.step(sensors, self._commands)
 
-    def command(self, now_s: float, world: World) -> tuple[np.ndarray, np.ndarray]:
-        """The targets and kp in force."""
-        if now_s >= self._due_s - STEP_S / 2:
-            self._due_s += self._spec.dt
-            self._run_policy(now_s, world)
-        return self._target.astype(float), self.controller.kp
+
+class _Deployment:
+    """The controller's side: noisy readings in, targets and stops out. Arrays have a row for each trial."""
+
+    def __init__(self, jobs: Sequence[Job], limits: Limits) -> None:
+        ends = np.cumsum([len(trials) for _, trials in jobs]).tolist()
+        self._policies = [
+            _Policy(bundle, trials, slice(end - len(trials), end), limits)
+            for (bundle, trials), end in zip(jobs, ends)
+        ]
+        count, self._limits, self._rng = ends[-1], limits, np.random.default_rng(0)
+        self._sources = {name: source for x in self._policies for name, source in x.spec.sources.items()}
+        self._estimator = Estimator(count)
+        self._saturation, self.target, self.kp, self.kd = np.zeros((4, count, 12))
+        for policy in self._policies:
+            pipeline, rows = policy.controller.pipeline, policy.rows
+            self.target[rows], self.kp[rows], self.kd[rows] = pipeline.default_pose, pipeline.kp, pipeline.kd
+        self.running, self.stop, self.stop_s = np.ones(count, bool), [""] * count, np.zeros(count)
+
+    def halt(
+        self, now_s: float, faults: np.ndarray, reason: str, joints: Sequence[str] = (), first_row: int = 0
+    ) -> None:
+        """Stop the robots with a fault, which is one flag each or one for each of `joints`."""
+        if not faults.any():
+            return
+        for row, fault in enumerate(faults, first_row):
+            if self.running[row] and fault.any():
+                self.stop[row] = reason.format(joints[fault.argmax()]) if joints else reason
+                self.running[row], self.stop_s[row] = False, now_s
+
+    def _measured(self, world: World, reported_nm: np.ndarray) -> dict[str, np.ndarray]:
+        true = (world.gyro, world.q, world.dq, world.accel * _ACCEL_SCALE, reported_nm)
+        return {
+            name: x + self._rng.normal(0, sigma, x.shape) for x, (name, sigma) in zip(true, _NOISE.items())
+        }
+
+    def sense(self, world: World, reported_nm: np.ndarray) -> None:
+        self.estimate = self._estimator.update(
+            SAMPLE_S, world.quat_wxyz, *self._measured(world, reported_nm).values()
+        )
+
+    def act(self, now_s: float, world: World, reported_nm: np.ndarray) -> None:
+        """Run each policy that is due, which sets `target` and `kp`."""
+        due = [x for x in self._policies if now_s >= x.due_s - STEP_S / 2 and self.running[x.rows].any()]
+        if not due:
+            return
+        scene = Scene(world.position_m, world.quat_wxyz, world.ground_height_m)
+        readings = {
+            **self._measured(world, reported_nm),
+            **{name: SOURCES[name].simulate(scene, source) for name, source in self._sources.items()},
+            "quat_wxyz": world.quat_wxyz,
+            "foot_force": FOOT_COUNTS_PER_N * world.foot_force_n,
+            "lin_vel": self.estimate.lin_vel,
+            "foot_contact": self.estimate.foot_contact,
+        }
+        for policy in due:
+            controller, rows, target = policy.controller, policy.rows, policy.step(now_s, readings)
+            absurd = checks.runaway(controller.action, policy.spec, self._limits)
+            self.halt(now_s, absurd, "runaway action for {}", policy.spec.joint_names, rows.start)
+            running = self.running[rows]
+            np.copyto(self.target[rows], target, where=running[:, None])
+            np.copyto(self.kp[rows], controller.kp, where=running[:, None])
+            controller.reset(~running)
 
     def watch(self, now_s: float, world: World, gated_nm: np.ndarray) -> None:
         """Apply the stops that the controller applies to every state."""
@@ -130,12 +174,18 @@ def simulate(
     bundle: Bundle, trials: Sequence[Trial], limits: Limits, hardware: Hardware, seconds: float = SECONDS
 ) -> list[Run]:
     """Seeded: the same arguments give the same runs. `hardware` supplies what a `Trial` does not."""
-    robot = _Deployment(bundle, trials, limits)
-    pipeline = robot.controller.pipeline
-    world = World(trials, hardware.dynamics, pipeline.default_pose.astype(float))
+    return simulate_together([(bundle, trials)], limits, hardware, seconds)[0]
+
+
+def simulate_together(
+    jobs: Sequence[Job], limits: Limits, hardware: Hardware, seconds: float = SECONDS
+) -> list[list[Run]]:
+    """Several bundles, each with its own trials, in one batch. They must agree on their sensor sources."""
+    trials, robot = [trial for _, own in jobs for trial in own], _Deployment(jobs, limits)
+    world = World(trials, hardware.dynamics, robot.target)
     delay_ms, strength, ideal = (column(trials, name) for name in ("delay_ms", "strength", "ideal_motors"))
     drives = Drives(
-        STEP_S, world.q, pipeline.kp, pipeline.kd, delay_ms, strength, hardware.actuator_net, ideal[:, None]
+        STEP_S, world.q, robot.kp, robot.kd, delay_ms, strength, hardware.actuator_net, ideal[:, None]
     )
     motors, (peak, square, power, cut) = drives.motors, np.zeros((4, len(trials), 12))
     meant_m = falls.STANDING_M + np.array([trial.command.body_height or 0.0 for trial in trials])
@@ -148,9 +198,13 @@ def simulate(
             robot.halt(now_s, falls.fallen(world.quat_wxyz, world.q, math.pi, meant_m=meant_m), "collapse")
             if step >= first:
                 velocity, estimate = world_to_body(world.quat_wxyz, world.world_vel), robot.estimate
-                truth = (velocity, world.gyro[:, 2], world.position_m, world.dq, world.foot_contact)
+                pose = (world.position_m, world.quat_wxyz, world.q)
+                truth = (velocity, world.gyro[:, 2], *pose, world.dq, world.foot_contact)
                 samples.append([x.copy() for x in (*truth, estimate.lin_vel, estimate.position)])
-        torque = drives.torque(*robot.command(now_s, world), world.q, world.dq)
+                if not robot.running.any():
+                    break
+        robot.act(now_s, world, motors.reported_nm)
+        torque = drives.torque(robot.target, robot.kp, world.q, world.dq)
         robot.watch(now_s, world, drives.gated_nm)
         if step >= first:
             np.maximum(peak, abs(motors.reported_nm), out=peak)
@@ -161,4 +215,5 @@ def simulate(
 
     series, count = [np.stack(values, 1) for values in zip(*samples)], steps - first
     totals = (world.soles_m().min(-1), peak, np.sqrt(square / count), power / count, cut / count)
-    return [Run(*fields) for fields in zip(trials, robot.stop, robot.stop_s, *series, *totals)]
+    runs = (Run(*fields) for fields in zip(trials, robot.stop, robot.stop_s, *series, *totals))
+    return [[next(runs) for _ in own] for _, own in jobs]

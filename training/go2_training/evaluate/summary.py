@@ -40,12 +40,14 @@ def summary(measures: Measures) -> dict[str, str]:
         rows[f"Time saturated, {kind} motors"] = figure(effort.saturated, ".1%")
     rows["Odometry error, RMS"] = figure(measures.odometry_rmse_m_s, ".3f", "m/s")
     rows["Odometry drift"] = figure(measures.odometry_drift, ".1%")
+    rows.update({f"Follows the range of {name}": figure(x, ".0%") for name, x in measures.commands.items()})
     rows.update({f"Contacts matching {gait}": figure(x, ".0%") for gait, x in measures.gait_match.items()})
     return rows
 
 
 def text(result: Check, name: str) -> str:
     lines = [f"{name}, simulated with {result.hardware.describe()}"]
-    lines += [f"  {label:32}{value}" for label, value in summary(result.measures).items()]
+    lines += [f"  {label:36}{value}" for label, value in summary(result.measures).items()]
     lines += [f"{result.verdict}: {name}", *(f"  - {reason}" for reason in result.reasons)]
+    lines += result.diagnosis.lines() if result.diagnosis else []
     return "\n".join([*lines, ""])

@@ -7,7 +7,7 @@ from typing import Iterator, Sequence
 
 import numpy as np
 
-from go2_policy.pipeline.commands import Command, CommandSpec
+from go2_policy.pipeline.commands import COMMAND_NAMES, TIMING, TWIST, Command, CommandSpec
 from go2_policy.robot.dynamics import Dynamics
 from go2_sim_bridge.physics.model import FLOOR_FRICTION
 
@@ -28,7 +28,8 @@ class Trial:
 
     Attributes:
         suite: The group that it is judged in.
-        level: Its rung on the suite's ladder, in that suite's unit.
+        level: Its step on the suite's ladder, in that suite's unit.
+        varied: In the suite `command`, the command that `level` is the value of.
         push_m_s: A shove that would change the robot's velocity by this much, in world x and y.
         slope_deg: Positive is uphill.
         stair_m: The rise of each step of a flight ahead.
@@ -37,6 +38,7 @@ class Trial:
 
     suite: str = ""
     level: float = 0.0
+    varied: str = ""
     command: Command = Command()  # noqa: RUF009
     delay_ms: float = NOMINAL_DELAY_MS
     friction: float = FLOOR_FRICTION
@@ -68,8 +70,8 @@ def nominal(dynamics: Dynamics) -> Trial:
     )
 
 
-def _hardships(walk: Trial) -> Iterator[Trial]:
-    """Each ladder from its easiest rung up."""
+def _disturbances(walk: Trial) -> Iterator[Trial]:
+    """Each ladder from its easiest level up."""
     for push in (0.5, 1.0, 1.5, 2.0, 2.5, 3.0):
         for i, (x, y) in enumerate([(1, 0), (0, 1), (-1, 0), (0, -1)]):
             at_s = 3.0 + 0.09 * i  # In different parts of a stride.
@@ -84,6 +86,19 @@ def _hardships(walk: Trial) -> Iterator[Trial]:
         yield from (replace(walk, suite="slope", level=degrees, slope_deg=way * degrees) for way in (1, -1))
     for rise in (0.02, 0.05, 0.08, 0.12, 0.16, 0.2):
         yield replace(walk, suite="stairs", level=rise, stair_m=rise)
+
+
+def _range_ends(commands: CommandSpec, walk: Trial) -> Iterator[Trial]:
+    """Each claimed command at both ends of its range: a velocity alone, and any other while walking."""
+    for name, (low, high) in commands.ranges.items():
+        if name in COMMAND_NAMES[TIMING]:
+            high = min(high, low + 0.5)  # A whole cycle later is the same gait.
+        if name == "duty":
+            low, high = np.clip((low, high), 0.01, 0.99).tolist()
+        base = Command(0.0, 0.0, 0.0) if name in COMMAND_NAMES[TWIST] else walk.command
+        for value in dict.fromkeys((low, high)):
+            values: dict = {name: value}
+            yield replace(walk, suite="command", level=value, varied=name, command=replace(base, **values))
 
 
 def plan(commands: CommandSpec, dynamics: Dynamics) -> list[Trial]:
@@ -101,4 +116,5 @@ def plan(commands: CommandSpec, dynamics: Dynamics) -> list[Trial]:
         trials += [replace(moving("delay", vx, 0, 0), level=ms, delay_ms=ms) for vx in (0, 0.5, 1.0)]
     speeds = sorted({min(vx, float(high[0])) for vx in (0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0)})
     trials += [replace(moving("speed", vx, 0, 0), level=vx) for vx in speeds]
-    return trials + list(_hardships(moving("", 0.5, 0, 0)))
+    walk = moving("", 0.5, 0, 0)
+    return [*trials, *_range_ends(commands, walk), *_disturbances(walk)]

@@ -51,7 +51,7 @@ class World:
         qpos, qvel, sensors = batch.bind("qpos"), batch.bind("qvel"), batch.bind("sensordata")
         self.position_m, self.quat_wxyz, self.q = qpos[:, :3], qpos[:, 3:7], qpos[:, 7:]
         self.world_vel, self.gyro, self.dq = qvel[:, :3], qvel[:, 3:6], qvel[:, 6:]
-        self.accel, self._foot_force_n = sensors[:, :3], sensors[:, 3:]
+        self.accel, self.foot_force_n = sensors[:, :3], sensors[:, 3:]
         self._torque_nm, self._shove_n = batch.bind("ctrl"), batch.bind("qfrc_applied")[:, :2]
         mass_kg = model.body(description.BASE_LINK).subtreemass + column(trials, "payload_kg")
         self._push_n = column(trials, "push_m_s") * mass_kg[:, None] / _PUSH_S
@@ -59,17 +59,24 @@ class World:
 
         ground = quat_from_rpy(np.outer(np.radians(column(trials, "slope_deg")), [0, -1, 0]))
         batch.bind("mocap_quat")[:, 0] = self.quat_wxyz[:] = ground
-        height_m = description.FOOT_RADIUS_M - foot_kinematics(pose_rad)[0][:, 2].min()
-        self.position_m[:], self.q[:] = body_to_world(ground, np.array([0, 0, height_m])), pose_rad
+        height_m = description.FOOT_RADIUS_M - foot_kinematics(pose_rad)[0][..., 2].min(-1)
+        self.position_m[:], self.q[:] = body_to_world(ground, np.outer(height_m, [0, 0, 1])), pose_rad
         blocks, rise_m = batch.bind("mocap_pos")[:, 1:], column(trials, "stair_m")[:, None]
         blocks[..., 0] = _FIRST_STEP_M + _TREAD_M * np.arange(STAIR_STEPS) + _BLOCK_HALF_M[0]
         blocks[..., 2] = np.where(rise_m > 0, rise_m * np.arange(1, STAIR_STEPS + 1) - _BLOCK_HALF_M[2], -100)
         batch.forward()
+        self._gradient, self._rise_m = np.tan(np.radians(column(trials, "slope_deg"))), rise_m[:, 0]
         self._steps = 0
 
     @property
     def foot_contact(self) -> np.ndarray:
-        return self._foot_force_n > _CONTACT_N
+        return self.foot_force_n > _CONTACT_N
+
+    def ground_height_m(self, points_m: np.ndarray) -> np.ndarray:
+        """Under world points (N, ..., 2), each on its own trial's ground."""
+        x_m = np.moveaxis(points_m[..., 0], 0, -1)
+        steps = np.clip(np.floor((x_m - _FIRST_STEP_M) / _TREAD_M) + 1, 0, STAIR_STEPS)
+        return np.moveaxis(x_m * self._gradient + steps * self._rise_m, -1, 0)
 
     def soles_m(self) -> np.ndarray:
         """The height of each foot's sole in the world."""
