@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from go2_policy.robot.description import MASS_KG
-from go2_policy.robot.estimator import Estimator
-from go2_policy.robot.kinematics import foot_kinematics
+from go2_policy.robot.description import IMU_POSITION_M, MASS_KG
+from go2_policy.robot.estimator import Estimator, _foot
+from go2_policy.robot.kinematics import foot_kinematics, foot_motion
+from go2_policy.robot.rotations import quat_from_rpy, rotation_matrix
 
 LEVEL, STILL, AT_REST = np.array([1.0, 0, 0, 0]), np.zeros(3), np.array([0, 0, 9.81])
 POSE = np.array([0.0, 0.75, -1.5] * 4)  # Each foot straight under its hip.
@@ -80,3 +81,34 @@ def test_a_batch_is_its_robots_one_by_one_and_a_reset_row_starts_afresh():
 def test_straight_legs_give_finite_figures():
     estimate = settle(5, LEVEL, STILL, np.zeros(12), np.ones(12), AT_REST, np.ones(12))
     assert np.isfinite([estimate.lin_vel, estimate.position]).all()
+
+
+@pytest.mark.parametrize(
+    "quat, height_m", [((0, 1, 0, 0), 0.057), (LEVEL, 0.334)], ids=["upturned", "hanging"]
+)
+def test_a_robot_whose_feet_bear_nothing_stays_put_with_a_biased_accelerometer(quat, height_m):
+    accel = np.array([-0.18, -0.37, 9.55 if quat[0] else -9.55])
+    estimator, flailing = Estimator(), np.array([0.0, 3.0, 0.0] * 4)
+    path = [
+        estimator.update(0.01, np.array(quat), STILL, POSE, flailing, accel, np.zeros(12))
+        for _ in range(1500)
+    ]
+    assert np.linalg.norm(path[-1].lin_vel) < 0.002
+    np.testing.assert_allclose(path[-1].position, path[-500].position, atol=0.005)
+    assert path[-1].position[2] == pytest.approx(height_m, abs=0.15 if quat[0] else 0.005)
+
+
+def test_the_legs_move_and_push_as_the_shared_kinematics_say():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        q, dq, gyro, force = POSE + rng.uniform(-0.5, 0.5, 12), *(rng.normal(size=n) for n in (12, 3, (4, 3)))
+        rotation = rotation_matrix(quat_from_rpy(rng.uniform(-3, 3, 3)))
+        force[:, 2], (position, jacobian) = abs(force[:, 2]), foot_kinematics(q)
+        tau = -MASS_KG * 9.81 * np.einsum("lij,li->lj", jacobian, force @ rotation).ravel()
+        centre = foot_motion(q, dq, gyro)[1] - np.cross(gyro, IMU_POSITION_M)
+        for leg in range(4):
+            foot = _foot(leg, rotation.ravel(), gyro, q, dq, tau)
+            assert foot.height_m == pytest.approx(rotation[2] @ position[leg] - 0.022)
+            assert foot.velocity[2] == pytest.approx(-rotation[2] @ centre[leg])
+            expected = force[leg, 2], force[leg, :2] @ force[leg, :2]
+            assert (foot.load, foot.shear_squared) == pytest.approx(expected, abs=0.03)

@@ -9,6 +9,7 @@ from go2_training.env.env import Go2Env
 from go2_training.env.privileged import PRIVILEGED_TERMS
 from go2_training.env.tiles import TILES
 from go2_training.learn.warm_start import guide_action
+from support.payload import ARM, assert_carries_the_arm
 from support.training import PLAIN, commanded, idle, make_env, place
 
 # Torque is 30 (target - q), as the PD law's is at rest.
@@ -197,6 +198,14 @@ def test_staggered_robots_have_their_events_on_a_common_beat_even_after_a_fall()
         env.step(idle(env))
         changed += [step] * (not torch.equal(env.commands.values, before))
     assert changed == [5, 10, 15, 20]
+
+
+def test_the_trained_robot_carries_the_payloads_and_has_the_rotors_of_its_dynamics():
+    dynamics = {**ARM.model_dump(), "rotor_inertia_kg_m2": [0.01, 0.02, 0.03] * 4}
+    backend = make_env(PLAIN, {"randomization": {"dynamics": dynamics}}, count=1).backend
+    assert_carries_the_arm(backend.model)
+    assert backend.batch.expand("body_mass")[0] == pytest.approx(backend.model.body_mass)
+    assert backend.model.joint("RL_calf_joint").armature == 0.03
 
 
 def test_no_history_survives_a_reset():
