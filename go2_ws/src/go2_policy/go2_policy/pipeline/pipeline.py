@@ -59,16 +59,29 @@ class Pipeline:
         self.cycle = like(np.zeros((count, 1)), template)
         self.last_action = like(np.zeros((count, 12)), template)
         self.second_last_action = like(np.zeros((count, 12)), template)
+        self._target_clip = spec.target_clip and like(np.transpose(spec.target_clip), template)
+        # The smoothed actions on their way to the motors, newest first.
+        waiting = (
+            1 + (spec.action_delay_steps or 0) if spec.action_delay_steps or spec.action_smoothing else 0
+        )
+        self._queue = [like(np.zeros((count, 12)), template) for _ in range(waiting)]
 
     def reset(self, rows: Array = slice(None)) -> None:
         """Forget these robots' past."""
-        for memory in (self.history, self.cycle, self.last_action, self.second_last_action):
+        for memory in (self.history, self.cycle, self.last_action, self.second_last_action, *self._queue):
             fill_rows(memory, rows, 0.0)
         fill_rows(self._fresh, rows, True)
 
     def memory(self) -> list[Array]:
         """The very arrays that carry anything from one step to the next."""
-        return [self.history, self._fresh, self.cycle, self.last_action, self.second_last_action]
+        return [
+            self.history,
+            self._fresh,
+            self.cycle,
+            self.last_action,
+            self.second_last_action,
+            *self._queue,
+        ]
 
     def gait(self, commands: Array) -> GaitState:
         return gait_state(self.cycle, commands, self.spec.gait)
@@ -115,9 +128,16 @@ class Pipeline:
     def act(self, action: Array, sensors: Sensors, commands: Array) -> Array:
         """Joint targets for the network's output, clipped as the safety gate clips. Advances the clock."""
         self.second_last_action, self.last_action = self.last_action, action.clip(*self.spec.action_clip)
+        if self._queue:
+            kept = self.spec.action_smoothing or 0.0
+            self._queue = [kept * self._queue[0] + (1 - kept) * self.last_action, *self._queue[:-1]]
         self.cycle = advance_cycle(self.cycle, commands, self.spec.dt)
         return limit_target(self.unclipped_target(), sensors.q, sensors.dq, self.kp, self.kd)
 
     def unclipped_target(self) -> Array:
-        """The joint targets that the last action asked for, before the gate's clipping."""
-        return columns(self._default_pose + self._action_scale * self.last_action, self._to_sdk)
+        """The joint targets that the policy asks for, before the gate's clipping."""
+        action = self._queue[-1] if self._queue else self.last_action
+        target = self._default_pose + self._action_scale * action
+        if self._target_clip is not None:
+            target = clip(target, *self._target_clip)
+        return columns(target, self._to_sdk)

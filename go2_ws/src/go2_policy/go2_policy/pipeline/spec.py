@@ -94,6 +94,9 @@ class PolicySpec(Schema):
         default_pose: The target for a zero action, rad.
         action_scale: Radians of target for a unit of action.
         action_clip: Bounds on the network's output. The clipped action is the one observed.
+        action_smoothing: A low-pass filter on what the motors get: the share of its last value that stays.
+        action_delay_steps: The motors get the action of this many steps ago; zero at first.
+        target_clip: Bounds on each joint's target, rad.
         sources: The sensors beyond `rt/lowstate` that the terms read, by name.
         tilt_limit_rad: Asks for a looser tilt stop than the safety file's, which has a ceiling for it.
     """
@@ -105,6 +108,9 @@ class PolicySpec(Schema):
     kd: PerJoint
     action_scale: PerJoint
     action_clip: Range = (-100.0, 100.0)
+    action_smoothing: Optional[Annotated[float, Field(ge=0, lt=1)]] = None
+    action_delay_steps: Optional[Annotated[int, Field(ge=0, le=10)]] = None
+    target_clip: Optional[Annotated[Tuple[Range, ...], Field(min_length=12, max_length=12)]] = None
     observation: ObservationSpec
     gait: GaitSpec = GaitSpec()
     commands: CommandSpec = CommandSpec()
