@@ -48,7 +48,7 @@ def hold_clips(monkeypatch):
     return loaded
 
 
-class _Simulated:
+class Simulated:
     def __init__(self, bundle, scene="flat", **options):
         self.robot = SimulatedRobot(Scenario(released=True, scene=scene))
         self.session = Session(self.robot, bundle, HASTY, Options(on_robot=False, autostart=True, **options))
@@ -63,7 +63,7 @@ class _Simulated:
         return command.vx, command.vy, command.yaw_rate
 
 
-class Desk(_Simulated):
+class Desk(Simulated):
     """A session and one tab's dashboard in lockstep, with no process, socket or scene."""
 
     def __init__(self, bundle, **options):
@@ -112,7 +112,7 @@ class Desk(_Simulated):
         return "\n".join([banner.title, *banner.lines])
 
 
-class Watched(_Simulated):
+class Watched(Simulated):
     """The loop of `go2 sim` in a thread, with the truth kept for the test to judge by."""
 
     def __init__(self, bundle, **options):

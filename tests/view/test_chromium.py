@@ -9,8 +9,10 @@ import pytest
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.robot.joints import LEGS
 from support.browser import address_in, banner, chromium, click, dark_share, is_old, open_page, unfold
+from support.bundles import make_bundle
+from support.dds import private_domain
 from support.rig import is_damping
-from support.ros import Running
+from support.ros import GO2, Probe, Running, launch, need_ros, new_domain
 from support.view import NO_BROWSER, Tab, Watched, hold_clips, until
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -100,7 +102,55 @@ def changes(page):
     return page.evaluate("changes.splice(0)")
 
 
-# First, so that the session is not yet running beside it.
+# The tests that start programs of their own come first, so that the shared session does not run beside them.
+
+
+def test_under_go2_launch_sim_it_steers_lists_a_fault_cancels_a_clip_and_stops(
+    browser, tmp_path, monkeypatch
+):
+    need_ros()
+    monkeypatch.setenv("BROWSER", NO_BROWSER["BROWSER"])
+    arguments = {"policy": make_bundle(tmp_path), "lockstep": True, "headless": False, "view_port": 0}
+    with private_domain() as domain, launch("sim", new_domain(), dds_domain=domain, **arguments) as stack:
+        with open_page(browser, address_in(lambda: stack.output)) as page:
+            until(lambda: banner(page).startswith("walking"))
+            page.keyboard.down("s")
+            until(lambda: "vx -0.50" in banner(page))
+            page.keyboard.up("s")
+            click(page, "Inject")
+            until(lambda: "faults in force: delay" in banner(page))
+            click(page, "Clear")
+            until(lambda: "faults" not in banner(page))
+            until(lambda: "bow: Halt cancels" in banner(page), lambda: click(page, "Perform"))
+            click(page, "Halt")
+            until(lambda: "not played: cancelled" in banner(page))
+            page.keyboard.press("x")
+            until(lambda: "emergency stop" in banner(page))
+        stack.ctrl_c()
+        assert stack.wait() == 0 and "Traceback" not in stack.output
+
+
+def test_a_real_robots_page_shows_it_and_obeys_nothing(browser, monkeypatch):
+    need_ros()
+    monkeypatch.setenv("BROWSER", NO_BROWSER["BROWSER"])
+    ros_domain, arguments = new_domain(), {"interface": "lo", "headless": False, "view_port": 0}
+    with private_domain() as domain, Running([*GO2, "bridge", f"--domain={domain}", "--headless"]) as robot:
+        robot.expect("Ctrl-C")
+        with launch("robot", ros_domain, dds_domain=domain, allow_unchecked=True, **arguments) as stack:
+            address = address_in(lambda: stack.output)
+            with open_page(browser, address) as page, Tab(address) as tab, Probe(
+                ros_domain, "", stack
+            ) as probe:
+                until(lambda: "REAL ROBOT · default · read-only" in banner(page) and not is_old(page))
+                assert page.locator("#go2-header button:visible, #go2-panel button").count() == 0
+                page.keyboard.press("2")
+                tab.send(
+                    pressed=["Digit2", "KeyX"], changed=[["Lie down Stand Walk", "Stand"], ["Leg", "RR"]]
+                )
+                page.locator("[aria-pressed=true]", has_text="RR").wait_for(state="attached")
+                assert probe.collect("status", type(probe.status))[-1].state == "waiting"
+
+
 def test_the_player_shows_names_as_text_steps_by_key_and_saves_each_video_in_the_tab_that_asked(
     browser, tmp_path
 ):

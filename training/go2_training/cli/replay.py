@@ -94,7 +94,7 @@ def _show(run: Overview, args: Arguments) -> None:
     from go2_sim_bridge.view.recording import Recording
 
     poses = run.time_s, run.position_m, run.quat_wxyz, run.q, run.foot_contact > 0
-    recordings = [Recording(args.log.name, *poses)]
+    recordings = [Recording(args.log.name, *poses).on_the_floor()]
     if args.video:
         from go2_sim_bridge.view.video import write_video
 

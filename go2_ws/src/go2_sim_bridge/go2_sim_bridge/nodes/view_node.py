@@ -30,6 +30,7 @@ from go2_policy.robot.joints import JOINT_NAMES
 from go2_sim_bridge.nodes.sim_bridge_node import read_scenario
 from go2_sim_bridge.nodes.team_mates import TeamMates
 from go2_sim_bridge.view import step_aside
+from go2_sim_bridge.view.floor import Floor
 from go2_sim_bridge.view.source import CLIP_UNDER_WAY, Report, Sample
 
 _SPINS = 8  # A frame brings about this many messages.
@@ -51,6 +52,7 @@ class RosSource(RosDriver):
         super().__init__(node)
         self._drives, self._ended = drives, False
         self._estimator, self._time_s = Estimator(), -math.inf
+        self._floor = None if simulated else Floor()
         self._trunk: Odometry | None = None
         self._samples: list[Sample] = []
         self._faults = node.create_client(InjectFault, "inject_fault")
@@ -127,15 +129,18 @@ class RosSource(RosDriver):
         before_s, self._time_s = self._time_s, _seconds(message)
         dt_s = min(max(self._time_s - before_s, 0.001), _LONGEST_STEP_S)
         step = self._step if self._time_s - _seconds(self._step) < _LONGEST_STEP_S else PolicyStep()
+        qpos = np.concatenate([_parts(pose.position), quat, q])
+        contact = self._estimator.update(dt_s, quat, gyro, q, dq, tau=torque_nm).foot_contact > 0.5
+        if self._floor:
+            qpos[2] = self._floor.trunk_height_m(self._time_s, qpos, contact)
         self._samples.append(
             Sample(
                 time_s=self._time_s,
-                qpos=np.concatenate([_parts(pose.position), quat, q]),
+                qpos=qpos,
                 velocity=(twist.linear.x, twist.linear.y, twist.angular.z),
                 commanded=(command.linear.x, command.linear.y, command.angular.z),
                 torque_nm=torque_nm,
-                foot_contact=self._estimator.update(dt_s, quat, gyro, q, dq, tau=torque_nm).foot_contact
-                > 0.5,
+                foot_contact=contact,
                 action=np.array(step.action),
                 latent=np.array(step.latent),
             )

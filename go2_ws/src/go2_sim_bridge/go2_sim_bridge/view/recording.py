@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Sequence
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from go2_policy.errors import Go2Error
 from go2_policy.motion.clip import Clip, Prop
 from go2_policy.robot.rotations import quat_from_yaw
+from go2_sim_bridge.view.floor import Floor
 
 MAX_RECORDINGS = 64
 _CELL_M, _CELL_WITH_PROP_M = (1.2, 0.8), (1.5, 0.9)
@@ -66,6 +67,13 @@ class Recording:
     @property
     def duration_s(self) -> float:
         return float(self.times_s[-1] - self.times_s[0])
+
+    def on_the_floor(self) -> Recording:
+        """For a path from odometry, which drifts, and climbs stairs that are not drawn."""
+        floor, poses = Floor(), np.hstack([self.position_m, self.quat_wxyz, self.q])
+        contacts = np.ones((len(poses), 4)) if self.foot_contact is None else self.foot_contact
+        heights_m = list(map(floor.trunk_height_m, self.times_s, poses, contacts > 0.5))
+        return replace(self, position_m=np.column_stack([self.position_m[:, :2], heights_m]))
 
     def at(self, time_s: float) -> tuple[np.ndarray, np.ndarray]:
         """Position, quaternion and joints as one vector, and the contacts, this long after the start."""
