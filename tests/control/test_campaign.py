@@ -6,6 +6,11 @@ from go2_policy.behaviours.motion_player import MotionPlayer
 from go2_policy.behaviours.passive import Stopped
 from go2_policy.control.status import Mode
 from go2_policy.safety import gate
+from go2_policy.safety.health import Health
+from go2_policy.safety.writers import OtherWriters
+from go2_policy.supervision.requests import Requests
+from go2_sim_bridge.robot import SimulatedRobot
+from go2_sim_bridge.scenario import Scenario
 from support.campaign import STARTS, Sequence, prepare
 from support.mannequin import Mannequin
 from support.rig import HASTY, Rig, bundle_with
@@ -13,8 +18,33 @@ from support.rig import HASTY, Rig, bundle_with
 
 @pytest.mark.parametrize("seed", range(len(STARTS)))
 def test_random_faults_and_requests_break_no_promise(seed):
-    tally = Sequence(prepare(STARTS[seed]), seed).play()
-    assert tally["sequences"] == 1
+    sequence = Sequence(prepare(STARTS[seed]), seed)
+    tally = sequence.play()
+    assert sequence.rig.mode is Mode.WALKING and tally["drive_commands"] > 0
+
+
+def test_the_campaign_notices_a_controller_that_fights_a_second_writer(monkeypatch):
+    sequence = Sequence(prepare((Mode.PASSIVE, "default", "motor_pd")), 0)
+    monkeypatch.setattr(OtherWriters, "must_give_way", False)
+    sequence.inject({"kind": "second_writer"})
+    with pytest.raises(AssertionError, match="two writers"):
+        sequence.run(0.2)
+
+
+def test_the_campaign_notices_the_release_of_a_standing_robot(monkeypatch):
+    sequence = Sequence(Rig(SimulatedRobot(Scenario(start="standing"))), 0)
+    monkeypatch.setattr(Health, "lies_still", lambda *_: True)
+    sequence.take()
+    with pytest.raises(AssertionError, match="does not lie still"):
+        sequence.run(0.2)
+
+
+def test_the_campaign_notices_a_dead_end(monkeypatch):
+    sequence = Sequence(prepare((Mode.PASSIVE, "default", "motor_pd"), period_ms=16), 0)
+    monkeypatch.setattr(Requests, "reset_estop", lambda _: "never")
+    sequence.request("estop")
+    with pytest.raises(AssertionError, match="a dead end"):
+        sequence.find_the_way_back()
 
 
 def test_the_campaign_notices_a_clip_that_outlives_a_stop(monkeypatch):
@@ -27,7 +57,8 @@ def test_the_campaign_notices_a_clip_that_outlives_a_stop(monkeypatch):
 
 def test_the_auditor_notices_a_gate_that_does_not_clip(monkeypatch):
     rig = Rig(Mannequin(), bundle_with(bias=10), HASTY).stand()
-    monkeypatch.setattr(gate, "limit_target", lambda q_target, *_: q_target + 5)
+    rig.core._gate.widen_to(rig.now.state.q)
+    monkeypatch.setattr(gate, "gate_command", lambda q_target, *_: (q_target + 5, 1.0, 0 * q_target))
     with pytest.raises(AssertionError, match="out of range"):
         rig.step()
 

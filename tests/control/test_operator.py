@@ -73,7 +73,7 @@ def test_nothing_that_was_asked_outlives_a_stop(on_robot):
 
 
 def test_a_hot_motor_must_cool_before_the_robot_stands_again():
-    rig = new_rig().stand()
+    rig = new_rig()
 
     def at(heat_c):
         rig.robot.changes = {"motor_temperature_c": np.full(12, heat_c)}

@@ -93,7 +93,7 @@ def test_a_robot_is_handed_back_only_once_it_has_landed():
 def test_a_hand_back_that_failed_can_be_asked_for_again():
     rig = rig_in(released=True).ask("take_over").until(Mode.PASSIVE)
     rig.robot.inject({"kind": "no_reply"})
-    rig.ask("hand_back").until(Mode.PASSIVE)
+    rig.ask("hand_back").until(Mode.PASSIVE).step()
     assert "hand-back failed" in rig.now.reason and "has yet to say" in rig.refusal("stand")
     rig.robot.inject({"kind": "clear"})
     rig.ask("hand_back")

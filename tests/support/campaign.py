@@ -1,6 +1,8 @@
 """Seeded sequences of random faults and operator actions, against the simulator in lockstep.
 
-The tests run a few. For many, from `tests`: `python -m support.campaign 1000 [PROCESSES]`.
+The tests run a few. For many, from `tests`:
+`python -m support.campaign COUNT [PROCESSES [PERIOD_MS [SEED]]]`.
+With states 10 ms apart in place of 2 it runs three times as fast; the physics keeps its own step.
 """
 
 import collections
@@ -21,9 +23,11 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.options import Options
 from go2_policy.control.status import REQUESTS, Mode
 from go2_policy.link.remote import Key, Remote
+from go2_policy.link.services import MOTION_SWITCHER
 from go2_policy.robot.joints import JOINT_NAMES
+from go2_policy.safety import lying
 from go2_sim_bridge.faults.kinds import FAULTS, LastingFault
-from go2_sim_bridge.robot import SimulatedRobot
+from go2_sim_bridge.robot import STEP_S, SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
 from support.rig import LIMITS, Rig, bundle_with, standing_bundle
 
@@ -49,10 +53,27 @@ def _clip(name):
     return rehearse(name, 0.02, LIMITS, Options(on_robot=False))
 
 
-def prepare(start):
+class SlowTalker(SimulatedRobot):
+    """It hears and speaks only once in `every` steps of its physics."""
+
+    def __init__(self, scenario, every):
+        super().__init__(scenario)
+        self._unheard = every - 1
+        self.firmware.step = functools.partial(self.firmware.step, dt_s=every * STEP_S)
+
+    def _after_physics(self, written):
+        for _ in range(self._unheard):
+            self._drive(self.motor_command, self.schedule.conditions)
+            self.body.world.step()
+        self.steps, self.tick_ms = self.steps + self._unheard, self.tick_ms + 2 * self._unheard
+        return super()._after_physics(written)
+
+
+def prepare(start, period_ms=2):
     mode, policy, torque_mode = start
+    torque_mode = torque_mode if period_ms == 2 else "motor_pd"  # The host's loop needs every state.
     bundle = bundle_with(gain=0.3) if policy == "flailing" else Bundle.load(policy)
-    robot = SimulatedRobot(Scenario(released=mode is not Mode.WAITING))
+    robot = SlowTalker(Scenario(released=mode is not Mode.WAITING), period_ms // 2)
     rig = Rig(robot, bundle, torque_mode=torque_mode, allow_host_torque=True, allow_unchecked=True)
     if mode is Mode.PASSIVE:
         rig.ask("take_over").until(mode)
@@ -66,8 +87,8 @@ def prepare(start):
     return rig
 
 
-def _fault(rng):
-    kind, joint = rng.choice([kind for kind in FAULTS if kind != "upright"]), rng.choice(JOINT_NAMES)
+def _fault(rng, kind):
+    joint = rng.choice(JOINT_NAMES)
     direction = rng.choice(["state", "command", "both"])
     fields = {
         "delay": {"ms": rng.uniform(0, 120), "direction": direction},
@@ -85,6 +106,8 @@ def _fault(rng):
         "remote": {"keys": rng.choice(_CHORDS), "ly": rng.uniform(-1, 1), "rx": rng.uniform(-1, 1)},
         "push": {"velocity_m_s": rng.normal(0, 1, 3).tolist()},
         "flip": {"roll_rad": rng.uniform(-2, 2)},
+        "reboot": {"off_s": rng.uniform(0.5, 1), "late_s": rng.choice([0, 0.05, 0.7])},
+        "busy": {"calls": int(rng.integers(1, 4))},
     }.get(kind, {})
     if issubclass(FAULTS[kind], LastingFault):
         fields["for_s"] = rng.choice([0.01, 0.05, 0.2, 0.8])
@@ -95,11 +118,13 @@ class Sequence:
     """The rig's auditor checks each command. This adds what needs to know what the operator did."""
 
     def __init__(self, rig, seed):
-        self.rig, self.rng = rig, np.random.default_rng(seed)
+        self.rig, self.rng, self.tally = rig, np.random.default_rng(seed), collections.Counter()
+        self.alone_s, self.handled_s, self.longest_fight_s = rig.robot.time_s, -math.inf, 0.0
+        self.call, rig.robot.call = rig.robot.call, self.judge_call
         silence = str(self.rng.choice(["hold", "damp", "limp"]))
         rig.robot.scenario = rig.robot.scenario.model_copy(update={"silence": silence})
         self.changes = rig.core.events.tap(kinds=["transition"])
-        self.velocity = (0.0, 0.0, 0.0)
+        self.velocity, self.policy = (0.0, 0.0, 0.0), rig.core.policies.selected
         self.performances = list(filter(None, [rig.core.player.current]))
 
     def play(self):
@@ -108,16 +133,17 @@ class Sequence:
         actions = {
             self.fault: 6, self.request: 4, self.press: 2, self.steer: 2, self.recover: 2,
             self.freeze_controller: 1, self.freeze_guard: 0.5, self.pull_cable: 0.5, self.swap: 0.5,
-            self.perform: 1.5, self.cancel: 1,
+            self.perform: 1.5, self.cancel: 1, self.reboot: 0.7, self.give_back: 0.7, self.take: 1,
         }  # fmt: skip
         weights = np.array(list(actions.values()))
         for action in rng.choice(list(actions), rng.integers(4, 10), p=weights / weights.sum()):
+            self.tally[f"action: {action.__name__}"] += 1
             action()
             self.run(rng.choice([0.002, 0.03, 0.15, 0.6]))
-        self.recover()
-        tally = collections.Counter(
-            sequences=1, drive_commands=auditor.drives - drives, resumptions=auditor.resumptions - resumptions
-        )
+        self.find_the_way_back()
+        tally = self.tally
+        tally.update(drive_commands=auditor.drives - drives, resumptions=auditor.resumptions - resumptions)
+        tally[f"two writers for up to {20 * math.ceil(self.longest_fight_s / 0.02 - 1e-6):3} ms"] += 1
         for _, _, change in self.changes.drain():
             tally[f"entered {change.after.value}"] += 1
             if change.after is Mode.STOPPED:
@@ -125,19 +151,57 @@ class Sequence:
         return tally
 
     def run(self, seconds):
-        rig = self.rig
-        for _ in range(round(seconds / 0.002)):
+        rig, end_s = self.rig, self.rig.robot.time_s + seconds - 0.001
+        while rig.robot.time_s < end_s:
             latched, written = rig.mode is Mode.STOPPED, len(rig.wire)
             rig.runner.set_velocity(*self.velocity)
             rig.step()
             if latched and rig.mode is not Mode.STOPPED:
                 remote = Remote.decode(rig.now.state.remote)
                 assert remote and remote.keys == Key.L2 | Key.Y, "a latch came undone by itself"
-            assert not rig.robot.firmware.mode or len(rig.wire) == written, (
-                "we fought the built-in controller"
-            )
+            self.check_writers(len(rig.wire) > written)
             assert math.hypot(rig.now.command.vx, rig.now.command.vy) <= LIMITS.robot_speed_m_s + 1e-9
             self.check_performances()
+
+    def check_writers(self, we_wrote):
+        robot = self.rig.robot
+        if not (we_wrote and (robot.firmware.mode or robot.schedule.conditions.second_writer)):
+            self.alone_s = robot.time_s
+        self.longest_fight_s = max(self.longest_fight_s, robot.time_s - self.alone_s)
+        assert self.longest_fight_s <= 0.1, "two writers for over 100 ms"
+
+    def judge_call(self, service, api_id, parameter="{}"):
+        """By the physics, not by the sensors."""
+        robot, before = self.rig.robot, self.rig.robot.firmware.mode
+        reply = self.call(service, api_id, parameter)
+        if service == MOTION_SWITCHER and robot.firmware.mode != before:
+            event, truth = "release" if before else "hand-back", robot.truth()
+            still = truth.position_m[2] < 0.16 and abs(truth.dq).max() < 1 and abs(truth.lin_vel).max() < 0.2
+            unforeseeable = robot.time_s - self.handled_s <= LIMITS.stale_state_s
+            assert still or unforeseeable, f"a {event} of a robot that does not lie still"
+            self.tally[event if still else f"{event} in the instant of a blow"] += 1
+        return reply
+
+    def find_the_way_back(self):
+        """With the faults gone, an operator who does as the status says gets the robot walking."""
+        rig, self.velocity = self.rig, (0.0, 0.0, 0.0)
+        rig.robot.inject({"kind": "clear"})
+        rig.guard_runs, start_s = True, rig.robot.time_s
+        self.cancel()
+        rig.core.select(self.policy)
+        self.run(0.15)
+        while rig.mode is not Mode.WALKING:
+            now = rig.now
+            assert rig.robot.time_s < start_s + 40, (
+                f"a dead end: {now.mode.value}: {now.reason}: {now.advice}"
+            )
+            if lying.CURE in now.advice + now.reason and self.handled_s < rig.robot.time_s - 3:
+                self.inject({"kind": "upright"})
+            elif now.next_request:
+                rig.ask(now.next_request)
+                rig.auditor.latched = False
+            self.run(0.05)
+        self.tally["walked again"] += 1
 
     def check_performances(self):
         mode, under_way = self.rig.mode, [each for each in self.performances if each.result is None]
@@ -156,12 +220,37 @@ class Sequence:
         if self.performances:
             self.performances[-1].cancel()
 
-    def fault(self):
-        self.rig.robot.inject(_fault(self.rng))
+    def inject(self, fault):
+        self.tally[f"fault: {fault['kind']}"] += 1
+        if fault["kind"] in ("push", "flip", "upright"):
+            self.handled_s = self.rig.robot.time_s
+        self.rig.robot.inject(fault)
 
-    def request(self):
-        name = str(self.rng.choice(REQUESTS))
-        self.rig.core.request(name)
+    def fault(self):
+        self.inject(_fault(self.rng, self.rng.choice([kind for kind in FAULTS if kind != "upright"])))
+
+    def reboot(self):
+        self.inject(_fault(self.rng, "reboot"))
+        self.run(self.rng.choice([0.1, 1.0]))
+
+    def give_back(self):
+        """As soon as it is accepted, which is the worst moment."""
+        self.rig.robot.firmware.released_for_s = math.inf
+        self.request(str(self.rng.choice(["lie_down", "estop"])))
+        self.request("reset_estop")
+        for _ in range(self.rng.choice([3, 60])):
+            if self.rig.core.request("hand_back").accepted or self.rig.mode is Mode.WAITING:
+                break
+            self.run(0.05)
+
+    def take(self):
+        self.request("reset_estop")
+        self.request("take_over")
+
+    def request(self, name=None):
+        name = name or str(self.rng.choice(REQUESTS))
+        accepted = self.rig.core.request(name).accepted
+        self.tally[f"request: {name}, {'accepted' if accepted else 'refused'}"] += 1
         assert name != "estop" or self.rig.mode is Mode.STOPPED
         self.rig.auditor.latched = self.rig.mode is Mode.STOPPED
 
@@ -179,7 +268,7 @@ class Sequence:
         self.run(0.45)
 
     def freeze_controller(self):
-        rig, duration_s = self.rig, self.rng.choice([0.02, 0.05, 0.07, 0.2])
+        rig, duration_s = self.rig, self.rng.choice([0.02, 0.05, 0.09, 0.2])
         fatal = duration_s > LIMITS.overrun_s and rig.core.ownership.ours
         rig.controller_runs = False
         self.run(duration_s)
@@ -194,7 +283,7 @@ class Sequence:
 
     def pull_cable(self):
         self.rig.link.cut = True
-        self.run(self.rng.choice([0.02, 0.2]))
+        self.run(self.rng.choice([0.02, 0.2, 0.7]))
         self.rig.link.cut = False
 
     def swap(self):
@@ -213,14 +302,15 @@ def _play_in_fork(seed):
         return collections.Counter({f"FAILED seed {seed}: {error!r}": 1, "failures": 1})
 
 
-def main(count, processes=1):
-    _prepared.update({start: prepare(start) for start in set(STARTS)})
+def main(count, processes=1, period_ms=2, first_seed=0):
+    _prepared.update({start: prepare(start, period_ms) for start in set(STARTS)})
     gc.freeze()  # A collection in each fork would copy all of this process's memory.
     total = collections.Counter(failures=0)
     with multiprocessing.get_context("fork").Pool(processes, maxtasksperchild=1) as pool:
-        for done, tally in enumerate(pool.imap_unordered(_play_in_fork, range(count)), 1):
+        seeds = range(first_seed, first_seed + count)
+        for done, tally in enumerate(pool.imap_unordered(_play_in_fork, seeds), 1):
             total.update(tally)
-            if done % 50 == 0 or tally["failures"]:
+            if done % 100 == 0:
                 print(f"{done} played, {total['failures']} failed", file=sys.stderr)
     print(json.dumps(total, indent=1, sort_keys=True))
     return bool(total["failures"])

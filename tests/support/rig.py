@@ -128,7 +128,8 @@ class Rig:
             self.guard.tick()
 
     def run(self, seconds, each=None):
-        for _ in range(round(seconds / STEP_S)):
+        end_s = self.robot.time_s + seconds - STEP_S / 2
+        while self.robot.time_s < end_s:
             if each:
                 each()
             self.step()

@@ -212,7 +212,8 @@ class Go2Env:
         if len(ids):
             final = self._observe(state, remember=False)[1]
             # A diverged simulation says nothing about the robot: it counts as one that was asked nothing.
-            self.ground.grade(ids, *(self._progress_m * ~diverged[:, None])[ids].T, fell[ids])
+            walked_m, asked_m = (self._progress_m * ~diverged[:, None])[ids].T
+            self.ground.grade(ids, walked_m, asked_m, fell[ids])
             self._restart(ids)
         if len(commanded):
             self.commands.redraw(commanded)

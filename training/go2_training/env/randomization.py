@@ -107,7 +107,8 @@ class Randomization:
             elif getattr(self._config, name) is None:  # The ground is as the robot, so their mean is too.
                 drawn = self.values["friction"][ids]
             elif name in self._joint_ranges:
-                drawn = self._random.uniform(self._joint_ranges[name], len(ids), size)
+                low, high = self._joint_ranges[name]
+                drawn = self._random.uniform((low, high), len(ids), size)
             else:
                 drawn = self._random.uniform(getattr(self._config, name), len(ids), draws)
             self.values[name].index_copy_(0, ids, drawn.expand(-1, size))

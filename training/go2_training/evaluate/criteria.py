@@ -80,10 +80,10 @@ def failures(runs: Sequence[Run], measures: Measures) -> Iterator[str]:
         yield f"does not walk as told: it reaches {share} % of the commanded speed"
     elif (tracking.linear_rmse_m_s or 0) > FAIL_LINEAR_RMSE_M_S:
         yield f"speed is off by {tracking.linear_rmse_m_s:.2f} m/s RMS"
-    for direction, share in measures.directions.items():
-        if share < IGNORED:
+    for direction, reached in measures.directions.items():
+        if reached < IGNORED:
             yield (
-                f"ignores the command to {direction}: it reaches {round(100 * share)} % of it. "
+                f"ignores the command to {direction}: it reaches {round(100 * reached)} % of it. "
                 "If it was not trained to, narrow commands.ranges"
             )
     if (tracking.yaw_rmse_rad_s or 0) > FAIL_YAW_RMSE_RAD_S:

@@ -47,7 +47,7 @@ def _joint_orders(spec: BundleSpec) -> Iterator[Fix]:
     old = sdk_indices(spec.joint_names)
     varying = {key: np.array(getattr(spec, key)) for key in _PER_JOINT if len(set(getattr(spec, key))) > 1}
     for legs in itertools.permutations(np.arange(12).reshape(4, 3)):
-        for slots in (np.ravel(legs), np.ravel(legs, "F")):  # Leg by leg, or all hips first.
+        for slots in (np.ravel(legs, order).tolist() for order in ("C", "F")):  # By leg, or all hips first.
             names = {"joint_names": [JOINT_NAMES[slot] for slot in slots]}
             # Each pose and gain was written down for the right joint, or else in the right place.
             for order in ([old.index(slot) for slot in slots], slice(None)):

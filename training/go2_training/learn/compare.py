@@ -97,8 +97,8 @@ def plot(runs: Sequence[Run]) -> bytes:
         for index, run in enumerate(runs):
             if name in run.curves:
                 x, y = run.curves[name]
-                style = {"linestyle": ("-", "--", ":")[index // 10 % 3], "marker": "." if len(x) < 10 else ""}
-                (lines[index],) = axes.plot(x / 1e6, y, color=f"C{index}", linewidth=1, **style)
+                style = "o" * (len(x) < 10) + ("-", "--", ":")[index // 10 % 3]
+                (lines[index],) = axes.plot(x / 1e6, y, style, color=f"C{index}", linewidth=1)
         axes.set_title(name.replace("$", r"\$"), fontsize=10)
         axes.grid(alpha=0.3)
     labels = [" " + runs[index].name.replace("$", r"\$") for index in sorted(lines)]

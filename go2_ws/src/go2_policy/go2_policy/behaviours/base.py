@@ -9,7 +9,6 @@ import numpy as np
 
 from go2_policy.behaviours.motion_player import MotionPlayer
 from go2_policy.behaviours.policies import Policies
-from go2_policy.behaviours.policy_runner import Odometry
 from go2_policy.behaviours.torque_modes import TorqueLaw
 from go2_policy.control.events import Events
 from go2_policy.control.limits import Limits
@@ -19,6 +18,7 @@ from go2_policy.control.timing import Timing
 from go2_policy.link.base import LowState
 from go2_policy.operator.command_mux import CommandMux
 from go2_policy.robot.joints import TORQUE_LIMIT_NM
+from go2_policy.robot.odometry import Odometry
 from go2_policy.robot.state import MotorCommand
 from go2_policy.safety.monitor import Need, Stop
 

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from go2_policy.behaviours.policy_runner import Odometry, PolicyRunner
+from go2_policy.behaviours.policy_runner import PolicyRunner
 from go2_policy.control.limits import Limits
 from go2_policy.control.machine import Machine
 from go2_policy.control.options import Options
@@ -17,6 +17,7 @@ from go2_policy.motion.blend import to_standing
 from go2_policy.motion.clip import Clip
 from go2_policy.pipeline.commands import Command
 from go2_policy.pipeline.reference import YAW, reference_of
+from go2_policy.robot.odometry import Odometry
 from go2_policy.robot.rotations import gravity_in_body, rpy_from_quat
 
 _NO_TWIST = Command(0.0, 0.0, 0.0)

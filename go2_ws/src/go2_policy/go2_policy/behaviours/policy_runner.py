@@ -14,32 +14,14 @@ from go2_policy.control.status import Fault, PolicyStep, StepInputs
 from go2_policy.link.base import LowState
 from go2_policy.pipeline.commands import Command
 from go2_policy.pipeline.terms import ESTIMATED, MEASURED
-from go2_policy.robot.estimator import Estimate, Estimator
 from go2_policy.robot.joints import sdk_indices
+from go2_policy.robot.odometry import Odometry
 from go2_policy.robot.state import RobotState
 from go2_policy.safety import checks
 
 _EARLY_S = 0.001  # Half a state period: a step takes the state nearest its time.
-_LONGEST_GAP_S = 0.1
 _RATE_WINDOW_S = 0.5
 _MEMORY_EVERY = 25
-
-
-class Odometry:
-    """The estimator, fed no more often than is asked for."""
-
-    def __init__(self) -> None:
-        self._estimator = Estimator()
-        self._updated_s = -math.inf
-        self.estimate: Estimate | None = None
-
-    def update(self, now_s: float, state: LowState, period_s: float = 0.01) -> None:
-        dt_s = min(now_s - self._updated_s, _LONGEST_GAP_S)
-        if dt_s > max(period_s - _EARLY_S, 0.0):
-            self._updated_s = now_s
-            self.estimate = self._estimator.update(
-                dt_s, state.quat_wxyz, state.gyro, state.q, state.dq, state.accel, state.tau_est
-            )
 
 
 class PolicyRunner:

@@ -33,6 +33,7 @@ def _blend(old: MotorCommand, new: MotorCommand, share: float) -> MotorCommand:
 
 class Walk(Behaviour):
     mode, needs = Mode.WALKING, frozenset({Need.GUARD, Need.ONBOARD_GUARD, Need.REMOTE})
+    _target: MotorCommand
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)

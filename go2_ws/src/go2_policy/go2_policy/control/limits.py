@@ -15,7 +15,7 @@ from go2_policy.resources import shipped
 from go2_policy.schema import Schema
 
 if TYPE_CHECKING:
-    from go2_policy.pipeline.spec import PolicySpec
+    from go2_policy.bundle.bundle import BundleSpec
 
 # The bounds catch a value in the wrong unit, which would otherwise switch a check off.
 Share = Annotated[float, Field(gt=0, lt=1)]
@@ -89,7 +89,7 @@ class Limits(Schema):
             raise ValueError("battery_warn_percent must not be below battery_lie_down_percent")
         return self
 
-    def for_bundle(self, spec: PolicySpec) -> Limits:
+    def for_bundle(self, spec: BundleSpec) -> Limits:
         """With the bundle's own tilt limit. Raises BundleError if it asks for more than these allow."""
         for name, asked, most in (
             ("max_kp", max(spec.kp) * spec.kp_boost, self.max_kp),

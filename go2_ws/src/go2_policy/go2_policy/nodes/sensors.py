@@ -15,13 +15,13 @@ from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
 from go2_policy.control import status
-from go2_policy.supervision.runner import Runner
 from go2_policy.link.base import LowState
 from go2_policy.nodes import messages
 from go2_policy.nodes.frames import Frames
 from go2_policy.nodes.markers import markers
 from go2_policy.robot.description import BASE_LINK
 from go2_policy.robot.urdf import urdf
+from go2_policy.supervision.runner import Runner
 
 # Nominal, as a filter takes zero for perfect. The pose drifts without bound: fuse the twist.
 _POSE_COVARIANCE = np.diag([0.05, 0.05, 0.05, 0.02, 0.02, 0.05]).ravel() ** 2

@@ -38,6 +38,9 @@ class CommandMux:
         command: What the policy gets, which moves towards what was asked at a limited rate.
     """
 
+    gait: Command
+    _posture: dict[str, float] | None  # Values still on their way; None before a first step.
+
     def __init__(self, spec: CommandSpec, limits: Limits, options: Options) -> None:
         self._limits = limits
         self._top_speed, self._top_yaw_rate = options.top_speeds(limits)
@@ -71,7 +74,7 @@ class CommandMux:
     def reset(self) -> None:
         """The policy has been switched off."""
         self._twist, self.source = np.zeros(3), "none"
-        self._posture: dict[str, float] | None = None  # Values still on their way; None before a first step.
+        self._posture = None
         self._compose()
 
     def forget(self) -> None:

@@ -147,7 +147,7 @@ def observation_term(
         TERMS.add(name, term, compute.__module__)
         return compute
 
-    return register(parts) if callable(parts) else register  # type: ignore[return-value]
+    return register(parts) if callable(parts) else register
 
 
 @observation_term(XYZ, mirror=ROTATION)

@@ -49,7 +49,7 @@ class Monitor:
         self.health, self.guard, self.writers = Health(limits), GuardContact(link, limits), OtherWriters(link)
         self._now_s = self._before_s = link.now()
         self._tripped = ""
-        self.rest()
+        self._saturation, self._unjudged_s = np.zeros(12), 0.0
 
     def listen(self, now_s: float) -> None:
         self._before_s, self._now_s = self._now_s, now_s

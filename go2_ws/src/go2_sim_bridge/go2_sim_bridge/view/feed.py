@@ -120,6 +120,9 @@ class PipeSource:
     def set_gait(self, command: Command) -> Answer:
         return self._call("set_gait", command)
 
+    def select_policy(self, policy: str) -> Answer:
+        return self._call("select_policy", policy)
+
     def inject(self, fault: dict[str, Any]) -> Answer:
         return self._call("inject", fault)
 

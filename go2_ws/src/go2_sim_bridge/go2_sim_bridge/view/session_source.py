@@ -38,7 +38,7 @@ class SessionSource:
             self._performance = None
         clip = self._performance.source if self._performance else ""
         faults = self._robot.schedule.in_force
-        return Report(line, now.policy, command_ranges(self._runner.snapshot), [sample], clip, performed, faults)
+        return Report(line, now.policy, command_ranges(now), [sample], clip, performed, faults)
 
     def request(self, name: str) -> Answer:
         self.steered = True
@@ -50,6 +50,9 @@ class SessionSource:
 
     def set_gait(self, command: Command) -> Answer:
         return self._runner.set_gait(command)
+
+    def select_policy(self, policy: str) -> Answer:
+        return self._runner.select_policy(policy)
 
     def inject(self, fault: dict[str, Any]) -> Answer:
         try:
