@@ -214,7 +214,7 @@ def test_host_pd_sends_the_same_torque_for_each_state_and_leaves_damping_in_the_
 def test_an_actuator_net_gives_the_torque_from_inputs_at_its_own_step(tmp_path):
     layer = {"weight": [[-20, -5, 0, 0, 0, 0]], "bias": [0]}
     ActuatorNetSpec(dt=0.01, kp=25, kd=0.5, layers=[layer]).write(tmp_path / "net.yaml")
-    rig = new_rig(torque_mode="actuator_net", actuator_net=tmp_path / "net.yaml", on_robot=False).walk()
+    rig = new_rig(torque_mode="actuator_net", torque_net=tmp_path / "net.yaml", on_robot=False).walk()
     rig.robot.changes, torques = {"q": np.array([0, 0.8, -1.5] * 4) + 0.1}, []
     for _ in range(7):
         rig.step()

@@ -81,7 +81,7 @@ def test_the_robot_stands_and_walks_in_actuator_net_mode_over_dds(net_file):
     from go2_sim_bridge.dds.bridge import Bridge
     from support.dds import eventually, private_domain, running
 
-    options = Options(on_robot=False, autostart=True, torque_mode="actuator_net", actuator_net=net_file)
+    options = Options(on_robot=False, autostart=True, torque_mode="actuator_net", torque_net=net_file)
     with contextlib.ExitStack() as stack:
         domain = stack.enter_context(private_domain())
         bridge = stack.enter_context(running(Bridge(SimulatedRobot(), domain=domain, lockstep=True)))
@@ -144,5 +144,8 @@ def test_a_walk_these_ways_net_imports_and_gives_the_same_torques(tmp_path):
 
 def test_a_net_of_another_shape_is_refused(tmp_path, capsys):
     save_script(tmp_path / "other.pt", torch.nn.ReLU)
-    assert main(["import", str(tmp_path / "other.pt"), "--out", str(tmp_path)]) == 2
+    command = ["import", str(tmp_path / "other.pt"), "--out", str(tmp_path)]
+    assert main(command) == 2 and "which dt, kp, kd" in capsys.readouterr().err
+    (tmp_path / "said.yaml").write_text("{dt: 0.02, kp: 20, kd: 0.5}")
+    assert main([*command, "--description", str(tmp_path / "said.yaml")]) == 2
     assert "softsign" in capsys.readouterr().err

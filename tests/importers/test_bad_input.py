@@ -3,6 +3,7 @@ import json
 import os
 import pickle
 
+import onnx
 import pytest
 import torch
 from hypothesis import given
@@ -12,6 +13,7 @@ from go2_policy import Go2Error
 from go2_policy.bundle.verdict import bundle_sha256
 from go2_policy.cli.main import main
 from go2_training.importers.inert_pickle import read_first_record
+from go2_training.importers.script_audit import beyond_tensors
 from support import foreign
 
 LAB = ("--preset", "isaac_lab")
@@ -37,11 +39,34 @@ def without(source, name):
     return source
 
 
+def edited(_, root, old, new):
+    config = root / "deploy/deploy_mujoco/configs/go2.yaml"
+    config.write_text(config.read_text().replace(old, new))
+    return config
+
+
+def with_huge_weights(root):
+    model = onnx.load(foreign.save_onnx(root / "net.onnx", 48, external=True), load_external_data=False)
+    (length,) = (entry for entry in model.graph.initializer[0].external_data if entry.key == "length")
+    length.value = str(271 << 20)
+    os.truncate(root / "net.onnx.data", 271 << 20)
+    return write(root / "net.onnx", model.SerializeToString())
+
+
 REFUSALS = {
     "the robot 'a1'": lambda r: [foreign.rl_sar(r, robot="a1")],
     "the robot 'b2'": lambda r: [foreign.ros2_control(r, robot="b2")],
     "the robot 'go1'": lambda r: [foreign.walk_these_ways(r, "go1")],
-    "the robot 'a2'": lambda r: [foreign.unitree(r / "deploy/robots/a2/config/policy")],
+    "the robot 'a2'": lambda r: [foreign.unitree(r / "deploy/robots/a2/config/policy", robot="dog")],
+    "the robot 'b2w'": lambda r: [foreign.unitree(r, robot="b2w")],
+    "do not give robot:": lambda r: [foreign.unitree(r / "go2-stack", robot="dog")],
+    "do not give robot, dt, observation.terms": lambda r: [foreign.mjlab(r / "runs" / "mine")],
+    "(rl_sar) do not give dt": lambda r: [without(foreign.rl_sar(r).parent, "base.yaml") / "mine"],
+    "do not give joint_names, default_pose, dt": lambda r: [foreign.ros2_control(r).rename(r / "renamed")],
+    "(description) do not give dt": lambda r: [described(r, preset=None, joint_names=foreign.GYM_NAMES)],
+    "'a1': only": lambda r: [edited(foreign.go2_rl_gym(r), r, "pre_train/go2", "pre_train/a1")],
+    "describes policy.onnx, not stray.onnx": lambda r: [foreign.save_onnx(foreign.rl_sar(r) / "stray.onnx", 45)],
+    "limit of 256 MiB": lambda r: [with_huge_weights(r), *LAB],
     "has 29 joints": lambda r: [foreign.unitree(r, joint_ids_map=list(range(29)))],
     "gives 16 actions": lambda r: [foreign.save_onnx(r / "net.onnx", 48, 16), *LAB],
     "term 'phase'": lambda r: [foreign.rl_sar(r, observations=["phase"])],
@@ -109,14 +134,45 @@ def test_a_policy_is_replaced_only_when_asked_and_never_the_source(tmp_path, cap
     assert "would overwrite" in capsys.readouterr().err
 
 
-def test_import_says_what_it_understood_and_that_torchscript_runs(tmp_path, capsys):
+def test_import_says_what_it_understood(tmp_path, capsys):
     command = ["import", str(foreign.go2_rl_gym(tmp_path)), "--out", str(tmp_path / "out"), "--force"]
     main(command)
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
     assert {"FL_calf_joint 5 -1.5 20 0.5 0.25", "commands 3 1 2 2 0.25"} <= set(lines)
-    assert any("TorchScript runs the code" in line for line in lines)
     main([*command, "--json"])
     assert json.loads(capsys.readouterr().out)["joint_names"] == foreign.GYM_NAMES
+
+
+def test_the_example_in_a_refusal_is_a_description_that_works(tmp_path, imported, refusal):
+    network = foreign.mjlab(tmp_path / "runs" / "mine")
+    said = write(tmp_path / "said.yaml", refusal(network).partition("For example: ")[2].encode())
+    assert imported(network, "--description", said).dt == 0.02
+
+
+class Rewrites(torch.nn.Module):
+    def __init__(self, path):
+        super().__init__()
+        self.actor, self.path = foreign.mlp(48), str(path)
+
+    def forward(self, x):
+        return self.actor(x) + torch.from_file(self.path, True, 4, dtype=torch.uint8).fill_(33).sum()
+
+
+def test_torchscript_that_reaches_for_a_file_runs_only_when_trusted(tmp_path, refusal):
+    mine = write(tmp_path / "mine.txt", b"mine")
+    network = foreign.save_script(tmp_path / "net.pt", Rewrites(mine))
+    assert "(from_file)" in refusal(network, *LAB) and mine.read_bytes() == b"mine"
+    main(["import", str(network), *LAB, "--trust", "--out", str(tmp_path / "out")])
+    assert mine.read_bytes() == b"!!!!"
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["x.save(name)", "getattr(torch, '\\x73ave')(x, name)", "ops.debugprims.load_tensor(name)", "x = ops", "x y"],
+)
+def test_no_spelling_gets_such_code_past_the_audit(line):
+    assert beyond_tensors({"code/__torch__.py": line.encode()})
+    assert not beyond_tensors({"code/__torch__.py": b"ops.prim.RaiseException(torch.format('{}', x.pad(1)))"})
 
 
 def test_nothing_in_a_runs_pickle_is_executed(tmp_path, imported):

@@ -127,8 +127,8 @@ def test_walk_these_ways_runs_both_nets_on_thirty_frames_with_its_clock(tmp_path
         same(s.moved, action * ([0.125, 0.25, 0.25] * 4))
 
 
-def test_mjlab_metadata_is_enough(tmp_path, imported):
-    controller = imported(foreign.mjlab(tmp_path))
+def test_mjlab_metadata_gives_the_terms_and_the_gains(tmp_path, imported):
+    controller = imported(*foreign.described_mjlab(tmp_path))
     for s in drive(controller, GYM_TO_SDK, GYM_POSE):
         same(controller.observation, s.lin_vel, s.gyro, s.gravity, s.q, s.dq, s.action, TWIST)
         same(s.moved, controller.action / 2)
@@ -138,7 +138,7 @@ def test_mjlab_metadata_is_enough(tmp_path, imported):
 def test_later_mjlab_metadata_adds_scales_clips_and_history(tmp_path, imported):
     later = {"observation_names": "base_ang_vel,command", "observation_terms_scale": "0.250,2;2;1"}
     later.update(observation_terms_clip="-0.1;0.1,-inf;inf", observation_terms_history_length="2.000,0.000")
-    controller = imported(foreign.mjlab(tmp_path, 9, **later))
+    controller = imported(*foreign.described_mjlab(tmp_path, 9, **later))
     steps = list(drive(controller, GYM_TO_SDK, GYM_POSE))
     same(controller.observation, *(s.gyro.clip(-0.1, 0.1) / 4 for s in steps[-2:]), TWIST * [2, 2, 1])
 

@@ -120,7 +120,7 @@ def ros2_control(root, inputs=45, robot="go2", **changes):
     return save_onnx(root / "mine" / "policy.onnx", inputs).parent
 
 
-def unitree(root, inputs=45, terms=(), action=(), frames=1, **changes):
+def unitree(root, inputs=45, terms=(), action=(), frames=1, robot="Go2/go2", **changes):
     def term(scale, size):
         return {"params": {}, "clip": [-100, 100], "scale": [scale] * size, "history_length": frames}
 
@@ -145,6 +145,7 @@ def unitree(root, inputs=45, terms=(), action=(), frames=1, **changes):
         },
     }
     file = save_yaml(root / "params" / "deploy.yaml", {**config, **changes})
+    save_yaml(root / "params" / "env.yaml", {"scene": {"robot": {"spawn": {"usd_path": f"/Robots/{robot}.usd"}}}})
     every_joint = "joint_ids: !!python/object/apply:builtins.slice [null, null, null]"
     file.write_text(file.read_text().replace("joint_ids: null", every_joint))
     save_onnx(root / "exported" / "policy.onnx", inputs, opset=18, external=True)
@@ -174,6 +175,15 @@ def mjlab(root, inputs=48, **changes):
         "action_scale": "0.5",
     }
     return save_onnx(root / "run.onnx", inputs, metadata={**metadata, **changes})
+
+
+def described_mjlab(root, inputs=48, **changes):
+    """The arguments that import it."""
+    keys = {"robot": "go2", "dt": 0.02}
+    if "observation_terms_scale" not in changes:
+        names = "lin_vel", "ang_vel", "gravity", "joint_pos", "joint_vel", "last_action", "commands"
+        keys["observation"] = {"terms": [{"name": name} for name in names]}
+    return mjlab(root, inputs, **changes), "--description", save_yaml(root / "said.yaml", keys)
 
 
 def walk_these_ways(root, robot="go2", extra=None):

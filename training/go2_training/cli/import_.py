@@ -25,7 +25,7 @@ class Arguments:
     """Turn another project's Go2 policy into a bundle.
 
     Reads rl_sar, quadruped_ros2_control, unitree_rl_lab, unitree_rl_mjlab, go2_rl_gym, Walk-These-Ways,
-    Go2Py and mjlab, and bare TorchScript or ONNX files. Importing TorchScript runs the code in the file.
+    Go2Py and mjlab, and bare TorchScript or ONNX files.
     A Walk-These-Ways actuator net, such as unitree_go1.pt, becomes OUT/actuator_net.yaml.
     """
 
@@ -39,6 +39,8 @@ class Arguments:
     """For a bare network from a stock task: legged_gym or isaac_lab."""
     description: Optional[Path] = None
     """A YAML file with keys of policy.yaml, which describe a bare network or override what was read."""
+    trust: bool = False
+    """Run a TorchScript file's code even if it may touch more than tensors."""
     force: bool = False
     """Replace a policy that is already in the bundle's folder."""
     json: bool = False
@@ -80,13 +82,13 @@ def _save_actuator_net(net: ActuatorNetSpec, args: Arguments) -> None:
         raise Go2Error(f"{path} exists: choose another --out, or add --force")
     net.write(path)
     assumed = net.model_dump(include={"dt", "kp", "kd"})
-    text = f"wrote {path}: an actuator net, taken to be fitted with dt {net.dt}, kp {net.kp} and kd {net.kd}"
+    text = f"wrote {path}: an actuator net, fitted with dt {net.dt}, kp {net.kp} and kd {net.kd}"
     print(json.dumps({"actuator_net": str(path), **assumed}) if args.json else text)
 
 
 def main(argv: list[str]) -> int:
     args = parse_arguments(Arguments, "import", argv)
-    if net := read_actuator_net(args.source):
+    if net := read_actuator_net(args.source, args.description, args.trust):
         _save_actuator_net(net, args)
         return 0
     source = recognise(args.source, args.network, args.preset, args.description)
@@ -94,7 +96,7 @@ def main(argv: list[str]) -> int:
         raise Go2Error(f"the bundle would overwrite {source.network}: choose another --out")
     if not args.force and any((args.out / name).exists() for name in FILES):
         raise Go2Error(f"{args.out} already holds a policy: choose another --out, or add --force")
-    bundle = convert.make_bundle(source)
+    bundle = convert.make_bundle(source, args.trust)
     bundle.save(args.out)
     if args.json:
         print(json.dumps({"bundle": str(args.out), **bundle.spec.model_dump(mode="json", exclude_none=True)}))

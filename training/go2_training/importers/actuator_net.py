@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from go2_policy.errors import Go2Error
+from go2_policy.files import read_yaml
 from go2_policy.pipeline.actuator_net import ActuatorNet, ActuatorNetSpec
 
-# The file says none of these. They are those of the logs that its project fitted it to.
-_FITTED_WITH = {"dt": 0.02, "kp": 20.0, "kd": 0.5}
+# No file says what it was fitted with. For the project's own, the logs beside it do.
+_FITTED_WITH = {"unitree_go1.pt": {"dt": 0.02, "kp": 20.0, "kd": 0.5}}
 
 
-def read_actuator_net(path: Path) -> ActuatorNetSpec | None:
+def read_actuator_net(path: Path, description: Path | None = None, trust: bool = False) -> ActuatorNetSpec | None:
     """None unless the file is TorchScript from six inputs to one output."""
     if path.suffix != ".pt" or not path.is_file():
         return None
@@ -25,7 +26,7 @@ def read_actuator_net(path: Path) -> ActuatorNetSpec | None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            original = open_script(path)
+            original = open_script(path, trust)
         except Go2Error:
             return None
     tensors = [x.detach() for x in original.parameters()]
@@ -33,7 +34,10 @@ def read_actuator_net(path: Path) -> ActuatorNetSpec | None:
         return None
     layers = [{"weight": w.tolist(), "bias": b.tolist()} for w, b in zip(tensors[::2], tensors[1::2])]
     origin = f"imported from Walk-These-Ways' {path.name}"
-    spec = ActuatorNetSpec.parse({**_FITTED_WITH, "origin": origin, "layers": layers}, str(path))
+    fitted = {**_FITTED_WITH.get(path.name, {}), **(read_yaml(description) if description else {})}
+    if missing := [key for key in ("dt", "kp", "kd") if key not in fitted]:
+        raise Go2Error(f"{path} does not say which {', '.join(missing)} it was fitted with: add --description FILE")
+    spec = ActuatorNetSpec.parse({**fitted, "origin": origin, "layers": layers}, str(path))
 
     errors, speeds = np.random.default_rng(0).normal(size=(2, 3, 50, 12)) * np.reshape([0.3, 5], (2, 1, 1, 1))
     net = ActuatorNet(spec, errors[0])

@@ -14,7 +14,7 @@ from go2_policy.bundle.vectors import record_vectors
 from go2_policy.errors import Go2Error
 from go2_policy.files import read_bytes
 from go2_policy.pipeline.spec import PolicySpec
-from go2_policy.pipeline.terms import ESTIMATED
+from go2_policy.pipeline.terms import ESTIMATED, MEASURED
 from go2_training.importers import onnx_file
 from go2_training.importers.source import Source
 
@@ -39,7 +39,7 @@ def _validate(source: Source) -> BundleSpec:
     """All that can be refused without opening the network."""
     spec = BundleSpec.parse({"kp_boost": KP_BOOST, **source.spec}, source.format)
     for sensor, term in spec.needs().items():
-        if sensor not in ESTIMATED:
+        if sensor not in (*ESTIMATED, *MEASURED, *spec.sources):
             raise Go2Error(f"the robot cannot supply observation term {term}: import a policy without it")
     if source.network is None:
         raise Go2Error("the description names no network: add `network: FILE`, or give --network")
@@ -49,7 +49,7 @@ def _validate(source: Source) -> BundleSpec:
     return spec
 
 
-def _open(source: Source, spec: PolicySpec) -> Original:
+def _open(source: Source, spec: PolicySpec, trust: bool) -> Original:
     assert source.network is not None
     size = len(spec.slots())
     opened: Original
@@ -58,7 +58,7 @@ def _open(source: Source, spec: PolicySpec) -> Original:
     else:
         from go2_training.importers.torchscript import TorchScriptPolicy  # ONNX needs no torch.
 
-        opened = TorchScriptPolicy(source.network, size, source.adaptation)
+        opened = TorchScriptPolicy(source.network, size, source.adaptation, trust)
     if opened.input_size != size:
         terms = ", ".join(f"{term.name} {len(spec.parts(term))}" for term in spec.observation.terms)
         raise Go2Error(
@@ -97,14 +97,16 @@ def _difference(model: bytes, inputs: np.ndarray, expected: np.ndarray) -> float
     return float(np.abs(actions - expected).max()) if actions.shape == expected.shape else np.inf
 
 
-def make_bundle(source: Source) -> Bundle:
+def make_bundle(source: Source, trust: bool = False) -> Bundle:
     """Convert and prove the network. Its `origin` keeps the notes and the proof."""
     spec = _validate(source)
-    original = _open(source, spec)
+    original = _open(source, spec, trust)
     shape = (PROOF_SEQUENCES, PROOF_STEPS, original.input_size)
     inputs = np.random.default_rng(1).normal(0, 0.5, shape).astype(np.float32)
     expected = _run_original(original, inputs, source)
     converted = original.convert()
+    if len(converted) > MAX_FILE_BYTES:
+        raise Go2Error(f"{source.network} converts to more than the limit of {MAX_FILE_BYTES >> 20} MiB")
     row_counts: tuple[str, int] = ("batch", 1)
     for rows in row_counts:  # Many nets have a batch of one built in, and then run row by row.
         model = onnx_file.with_rows(converted, rows)
@@ -125,10 +127,8 @@ def make_bundle(source: Source) -> Bundle:
             f"where the gate cuts a target to its joint's range, kp rises up to {spec.kp_boost:g} times "
             "to keep the torque (kp_boost; 1 turns this off)"
         )
-    notes += [f"term {term} is fed by leg odometry" for term in spec.needs().values()]
+    notes += [f"term {term} is fed by leg odometry" for name, term in spec.needs().items() if name in ESTIMATED]
     files = [file for file in (source.network, source.adaptation) if file]
-    if files[0].suffix != ".onnx":
-        notes.append("importing TorchScript runs the code in the file; the bundle holds none of it")
     origin: dict[str, Any] = {
         "made_by": f"go2 import {__version__}",
         "format": source.format,

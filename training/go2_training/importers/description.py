@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 from typing import Any, Literal, Optional
 
@@ -10,7 +11,7 @@ from go2_policy.files import read_yaml
 from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.robot.joints import sdk_indices
 from go2_policy.schema import Schema
-from go2_training.importers.source import GYM_JOINTS, ISAAC_LAB_JOINTS, Source
+from go2_training.importers.source import GYM_JOINTS, ISAAC_LAB_JOINTS, Source, require_go2
 
 _TERMS = ("lin_vel", "ang_vel", "gravity", "commands", "joint_pos", "joint_vel", "last_action")
 _POSE = dict(zip(GYM_JOINTS, (0.1, 0.8, -1.5, -0.1, 0.8, -1.5, 0.1, 1.0, -1.5, -0.1, 1.0, -1.5)))
@@ -40,6 +41,22 @@ class Description(Schema):
     format_version: Literal[1] = 1
     network: Optional[str] = None
     preset: Optional[str] = None
+    robot: Optional[str] = None
+
+
+REQUIRED = {"dt", "joint_names", "default_pose", "kp", "kd", "action_scale", "observation"}
+
+
+def require_known(source: Source) -> None:
+    """Nothing that decides how the robot moves is assumed."""
+    if source.unknown:
+        values = {key: value for key, value in source.unknown.items() if "." not in key}
+        for key in set(source.unknown) - set(values):
+            values[key.split(".")[0]] = {key.split(".")[1]: source.unknown[key]}
+        raise Go2Error(
+            f"the files ({source.format}) do not give {', '.join(source.unknown)}: look that up in the training "
+            f"config, write it in a file, and add --description FILE. For example: {json.dumps(values, ensure_ascii=False)}"
+        )
 
 
 def from_preset(name: str, network: Path | None) -> Source:
@@ -72,7 +89,11 @@ def describe(path: Path, source: Source | None) -> Source:
         if source and own.preset:
             raise Go2Error(f"it names a preset, but {source.format} already describes this policy")
         source = source or (from_preset(own.preset, None) if own.preset else Source("description", {}, None))
-        if "joint_names" not in source.spec and "joint_names" not in changes:
+        if own.robot:
+            require_go2(own.robot, path)
+        if source.format == "description":
+            source.unknown.setdefault("dt", 0.02)
+        if "joint_names" not in (*source.spec, *changes, *source.unknown):
             raise Go2Error("joint_names: missing; list the joints in the network's order, or name a preset")
         if "joint_names" in source.spec and "joint_names" in changes:
             _reorder(source.spec, changes["joint_names"])
@@ -84,8 +105,8 @@ def describe(path: Path, source: Source | None) -> Source:
         inherited = source.spec.get(key)
         both_mappings = isinstance(value, dict) and isinstance(inherited, dict)
         source.spec[key] = {**source.spec[key], **value} if both_mappings else value
-    if "dt" not in source.spec and source.format == "description":
-        source.notes.append("the description gives no dt; a step of 0.02 s is assumed")
+    given = {*data, *(f"{key}.{inner}" for key, x in changes.items() if isinstance(x, dict) for inner in x)}
+    source.unknown = {key: usual for key, usual in source.unknown.items() if key not in given}
     if own.network:
         source.network = path.parent / Path(own.network).expanduser()
     return source

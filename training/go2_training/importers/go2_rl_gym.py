@@ -16,10 +16,11 @@ from go2_training.importers.source import (
     joints_of_motors,
     oldest_first,
     require_twelve,
+    unknown_robot,
 )
 
 _ROOT = "{LEGGED_GYM_ROOT_DIR}"
-_TRAINED_COMMAND_SCALE = (2.0, 2.0, 0.25)
+_USUAL_COMMAND_SCALE = (2.0, 2.0, 0.25)
 
 
 class _Shared(Foreign):
@@ -78,10 +79,10 @@ def _for_mujoco(config: _ForMujoco) -> dict[str, Any]:
     return spec
 
 
-def _for_robot(config: _ForRobot, path: Path) -> dict[str, Any]:
+def _for_robot(config: _ForRobot, path: Path, command_scale: tuple[float, ...]) -> dict[str, Any]:
     joints = (config.obs_scales_dof_pos, config.obs_scales_dof_vel)
-    top = tuple(stick / trained for stick, trained in zip(config.command_scale, _TRAINED_COMMAND_SCALE))
-    spec = _spec(config, (config.obs_scales_ang_vel, 1, _TRAINED_COMMAND_SCALE, *joints, 1), top)
+    top = tuple(stick / trained for stick, trained in zip(config.command_scale, command_scale))
+    spec = _spec(config, (config.obs_scales_ang_vel, 1, command_scale, *joints, 1), top)
     spec["dt"] = config.control_dt
     spec["joint_names"] = joints_of_motors(config.joint2motor_idx, "joint2motor_idx", path)
     return spec
@@ -89,21 +90,24 @@ def _for_robot(config: _ForRobot, path: Path) -> dict[str, Any]:
 
 def read(path: Path, data: dict[str, Any], network: Path | None) -> Source:
     require_twelve(data.get("num_actions"), path)
-    notes = []
+    notes, unknown = [], unknown_robot(path, str(data.get("xml_path")), str(data["policy_path"]), path.name)
+    unknown_robot(path, str(data["policy_path"]))
     if "joint2motor_idx" in data:
-        spec = _for_robot(_ForRobot.parse(data, str(path)), path)
-        notes.append(
-            "command_scale multiplies stick positions, so it is read as top speeds under training's scale of "
-            f"{list(_TRAINED_COMMAND_SCALE)}"
-        )
+        # Its command_scale multiplies stick positions. Only the file for MuJoCo has training's own scale.
+        twin = path.resolve().parent.parent.parent / "deploy_mujoco" / "configs" / path.name
+        scale = _ForMujoco.read(twin).cmd_scale if twin.is_file() else _USUAL_COMMAND_SCALE
+        spec = _for_robot(_ForRobot.parse(data, str(path)), path, scale)
+        notes.append(f"command_scale is read as top speeds, under training's scale of {list(scale)}")
+        if not twin.is_file():
+            unknown["observation.terms"] = spec["observation"]["terms"]
     else:
         spec = _for_mujoco(_ForMujoco.parse(data, str(path)))
-    if network is None:
-        root = next((f.parent for f in path.resolve().parents if f.name == "deploy"), path.parent.resolve())
-        network = root / data["policy_path"].replace(_ROOT, str(root))
+    root = next((f.parent for f in path.resolve().parents if f.name == "deploy"), path.parent.resolve())
+    named = root / data["policy_path"].replace(_ROOT, str(root))
+    network = network or named
     if network.suffix == ".onnx" and network.is_file():
         frames = onnx_file.load(network).input_size // 45
         if 1 < frames <= MAX_AGE_STEPS:  # Its ONNX export takes the history that its TorchScript keeps.
             spec["observation"].update(history=oldest_first(frames), layout="term")
             notes.append(f"the network's size implies {frames} frames, term by term and oldest first")
-    return Source("go2_rl_gym", spec, network, notes=notes)
+    return Source("go2_rl_gym", spec, named, notes=notes, unknown=unknown)

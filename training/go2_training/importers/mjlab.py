@@ -13,13 +13,14 @@ from go2_policy.errors import Go2Error
 from go2_policy.pipeline.spec import MAX_AGE_STEPS
 from go2_policy.schema import Floats, PerJoint
 from go2_training.importers.source import (
-    UNNAMED_ROBOT,
     Foreign,
     Source,
     look_up_term,
     oldest_first,
     require_twelve,
+    unknown_robot,
 )
+from go2_training.importers.unitree import robot_assets
 
 _TERMS = {
     "base_lin_vel": "lin_vel",
@@ -78,7 +79,8 @@ def read(path: Path, metadata: dict[str, str]) -> Source:
         "action_scale": meta.action_scale,
         "observation": {"terms": terms, "layout": "term", "fill": "first"},
     }
-    notes = [UNNAMED_ROBOT, "the metadata gives no rate; mjlab's step of 0.02 s is assumed"]
+    assets = robot_assets(path.parent / "params" / "env.yaml")
+    unknown = {**unknown_robot(path, *assets, "/".join(path.resolve().parts[-3:])), "dt": 0.02}
     if not meta.observation_terms_scale:
-        notes.append("the metadata gives no observation scales; mjlab's are all 1")
-    return Source("mjlab", spec, path, notes=notes)
+        unknown["observation.terms"] = [{**term, "scale": 1} for term in terms]
+    return Source("mjlab", spec, path, unknown=unknown)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import onnx
-from onnx import TensorProto, helper, numpy_helper, version_converter
+from onnx import TensorProto, external_data_helper, helper, numpy_helper, version_converter
 
 from go2_policy.bundle.bundle import MAX_FILE_BYTES
 from go2_policy.bundle.network import ONNX_IR_VERSION, ONNX_OPSET, open_session
@@ -90,6 +90,12 @@ class OnnxPolicy:
         return model
 
 
+def _external_bytes(model: onnx.ModelProto, folder: Path) -> int:
+    tensors = filter(external_data_helper.uses_external_data, external_data_helper._get_all_tensors(model))
+    places = map(external_data_helper.ExternalDataInfo, tensors)
+    return sum(abs(place.length or 0) or (folder / place.location).stat().st_size for place in places)
+
+
 def load(path: Path) -> OnnxPolicy:
     data = read_bytes(path, MAX_FILE_BYTES)
     try:
@@ -98,7 +104,11 @@ def load(path: Path) -> OnnxPolicy:
         hint = "; it is a Git LFS pointer: run `git lfs pull`" if data.startswith(b"version http") else ""
         raise Go2Error(f"{path} is not an ONNX file{hint}") from None
     try:
+        if len(data) + _external_bytes(model, path.parent) > MAX_FILE_BYTES:
+            raise Go2Error(f"{path} and its weights are larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
         onnx.load_external_data_for_model(model, str(path.parent))
+    except Go2Error:
+        raise
     except Exception as error:
         raise Go2Error(
             f"{path} keeps its weights in a second file, which must lie beside it: {error}"

@@ -78,6 +78,11 @@ def _read_near(network: Path) -> Source | None:
     config = _first_file(network.parent, _CONFIGS_NEAR_NETWORK)
     source = _read_config(config, network) if config else None
     if config and source:
+        if source.network and source.network.stem != network.stem:
+            raise Go2Error(
+                f"{config} describes {source.network.name}, not {network.name}: if it fits that too, "
+                "import the config with --network FILE; otherwise give --preset or --description"
+            )
         source.notes.insert(0, f"the settings are those of {'/'.join(config.parts[-3:])}")
     elif network.suffix == ".onnx":
         metadata = onnx_file.load(network).metadata
@@ -96,9 +101,10 @@ def recognise(
         if network:
             raise Go2Error(f"{path} is a network already: leave out --network, or name its config instead")
         network = path
-        says_preset = overrides and read_yaml(overrides).get("preset")
+        keys = set(read_yaml(overrides)) if overrides else set()
+        says_all = "preset" in keys or keys >= description.REQUIRED
         source = (
-            description.from_preset(preset, path) if preset else None if says_preset else _read_near(path)
+            description.from_preset(preset, path) if preset else None if says_all else _read_near(path)
         )
         if not source and not overrides:
             raise Go2Error(
@@ -114,4 +120,5 @@ def recognise(
     source = description.describe(overrides, source) if overrides else source
     assert source is not None
     source.network = network or source.network
+    description.require_known(source)
     return source

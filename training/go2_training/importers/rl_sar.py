@@ -113,8 +113,8 @@ def read_current(path: Path, data: dict[str, Any]) -> Source:
     spec["default_pose"] = config.default_dof_pos
     spec["observation"]["history"] = config.observations_history or (0,)
     spec["observation"]["layout"] = "frame" if config.observations_history_priority == "time" else "term"
-    notes = [] if base else [f"no base.yaml lies above {path.name}; a step of {spec['dt']:g} s is assumed"]
-    return Source("rl_sar", spec, path.parent / config.model_name, notes=notes)
+    unknown = {} if base or {"dt", "decimation"} <= set(own) else {"dt": "dt × decimation of its base.yaml"}
+    return Source("rl_sar", spec, path.parent / config.model_name, unknown=unknown)
 
 
 def _find_controller(folder: Path) -> tuple[Path, _Controller]:
@@ -145,11 +145,15 @@ def read_older(path: Path, data: dict[str, Any]) -> Source:
     # This controller walks the list from its end.
     spec["observation"]["history"] = (config.observations_history or (0,))[::-1]
     notes = [f"the joint order, default pose and rate are those in {file.name}"]
+    unknown: dict[str, Any] = {}
     if controller.model_folder != path.resolve().parent.name:
-        notes[0] += f", which is set up for another policy ({controller.model_folder}): check them"
+        notes.clear()
+        hint = f"{file.name} is set up for {controller.model_folder or 'another policy'}"
+        unknown = {"joint_names": hint, "default_pose": "12 angles, in that order", "dt": spec["dt"]}
+        del spec["joint_names"]  # The other lists are in the network's order, whatever that is.
     if config.commands_scale and config.commands_scale != scale:
         notes.append(
             f"commands are scaled by {list(scale)}, as in quadruped_ros2_control, which ignores this file's "
             f"commands_scale of {list(config.commands_scale)}; if it was trained so, speeds will be off"
         )
-    return Source("quadruped_ros2_control", spec, path.parent / config.model_name, notes=notes)
+    return Source("quadruped_ros2_control", spec, path.parent / config.model_name, notes=notes, unknown=unknown)

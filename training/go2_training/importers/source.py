@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Mapping, Sequence
@@ -16,7 +17,7 @@ _LEGS, _PARTS = ("FL", "FR", "RL", "RR"), ("hip", "thigh", "calf")
 GYM_JOINTS = tuple(f"{leg}_{part}_joint" for leg in _LEGS for part in _PARTS)
 ISAAC_LAB_JOINTS = tuple(f"{leg}_{part}_joint" for part in _PARTS for leg in _LEGS)
 
-UNNAMED_ROBOT = "the files do not name their robot; a Go2 is assumed"
+_ROBOT_NAME = re.compile(r"(?<![a-z0-9])(go[12]w?|a[12]|b[12]w?|[ghr]1|aliengo|laikago|anymal|spot|lite3)(?![a-z0-9])")
 
 
 @dataclass
@@ -28,7 +29,8 @@ class Source:
         spec: A `PolicySpec`, not yet validated.
         network: The network's file, if the description names one.
         adaptation: A second network, whose output is appended to the first one's input.
-        notes: Each thing that the files leave unsaid, or say misleadingly, and what was made of it.
+        notes: What was made of anything that the files say only indirectly.
+        unknown: The keys of a description that the user must give, each with its usual value or a hint.
     """
 
     format: str
@@ -36,6 +38,7 @@ class Source:
     network: Path | None
     adaptation: Path | None = None
     notes: list[str] = field(default_factory=list)
+    unknown: dict[str, Any] = field(default_factory=dict)
 
 
 class Foreign(Schema):
@@ -50,6 +53,16 @@ class Foreign(Schema):
 def require_go2(robot: str, path: Path) -> None:
     if robot.lower() != "go2":
         raise Go2Error(f"{path} is a policy for the robot {robot!r}: only a Go2's can be imported")
+
+
+def unknown_robot(path: Path, *evidence: str) -> dict[str, Any]:
+    """For `Source.unknown`, from the names of a run's assets and folders. Refuses another robot's."""
+    for text in evidence:
+        # An asset may lie in a folder of another name, so the last counts.
+        if names := _ROBOT_NAME.findall(re.sub("go2[-_](stack|ws|rl_gym)", "", text.lower())):
+            require_go2(names[-1], path)
+            return {}
+    return {"robot": "go2"}
 
 
 def require_twelve(joints: Any, path: Path) -> None:

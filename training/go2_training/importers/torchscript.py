@@ -13,24 +13,31 @@ from typing import Any, Iterator
 import numpy as np
 import torch
 
-from go2_policy.bundle.bundle import MAX_FILE_BYTES
 from go2_policy.errors import Go2Error
-from go2_policy.files import read_bytes
 from go2_training.export import to_onnx
+from go2_training.importers.script_audit import beyond_tensors
+from go2_training.importers.torch_file import is_script, unpack
 
 
-def open_script(path: Path) -> Any:
-    data = read_bytes(path, MAX_FILE_BYTES)
-    if data.startswith(b"version http"):
-        raise Go2Error(f"{path} is a Git LFS pointer, not the network: run `git lfs pull`")
-    try:
-        if sum(item.file_size for item in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_FILE_BYTES:
-            raise Go2Error(f"{path} unpacks to more than the limit of {MAX_FILE_BYTES >> 20} MiB")
-        return torch.jit.load(io.BytesIO(data), map_location="cpu").eval()
-    except (zipfile.BadZipFile, RuntimeError):
+def open_script(path: Path, trust: bool = False) -> Any:
+    """Loading runs code too. So the code is read first, and torch is given only what has been read."""
+    files, archive = unpack(path), io.BytesIO()
+    if not is_script(files):
         raise Go2Error(
             f"{path} is not TorchScript; if it is a checkpoint, export it with its project's play script"
-        ) from None
+        )
+    if not trust and (suspect := beyond_tensors(files)):
+        raise Go2Error(
+            f"{path} holds code that may touch more than tensors ({suspect}): "
+            "import an ONNX export, or add --trust to run it"
+        )
+    with zipfile.ZipFile(archive, "w") as copy:
+        for name, data in files.items():
+            copy.writestr(f"policy/{name}", data)
+    try:
+        return torch.jit.load(io.BytesIO(archive.getvalue()), map_location="cpu").eval()
+    except RuntimeError as error:
+        raise Go2Error(f"{path} does not load: {str(error).strip().splitlines()[0]}") from None
 
 
 def _tensors(module: Any) -> Iterator[tuple[str, torch.Tensor]]:
@@ -57,16 +64,16 @@ class _Script(torch.jit.ScriptModule):
 class TorchScriptPolicy:
     """`adaptation` is a second network whose output is appended to the first one's input."""
 
-    def __init__(self, path: Path, input_size: int, adaptation: Path | None = None) -> None:
+    def __init__(self, path: Path, input_size: int, adaptation: Path | None = None, trust: bool = False) -> None:
         self._path = path
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # That TorchScript is deprecated is no news to its importer.
-            self._net = open_script(path)
+            self._net = open_script(path, trust)
             if hasattr(self._net, "reset"):
                 self._net.reset()
             if adaptation:
                 forward = ["def forward(self, x):", "return self.body(torch.cat([x, self.adapt(x)], -1))"]
-                self._net = _Script(forward, body=self._net, adapt=open_script(adaptation))
+                self._net = _Script(forward, body=self._net, adapt=open_script(adaptation, trust))
         self._initial = {name: value.detach().clone() for name, value in _tensors(self._net)}
         # The file does not declare its input. Failing the size expected, some layer's width may be it.
         widths = [value.shape[-1] for value in self._initial.values() if value.ndim > 1]

@@ -11,19 +11,19 @@ from pydantic import Field, PositiveFloat, field_validator
 from typing_extensions import Annotated
 
 from go2_policy.errors import Go2Error
+from go2_policy.files import MAX_YAML_BYTES, read_bytes
 from go2_policy.pipeline.spec import MAX_AGE_STEPS
 from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD
 from go2_policy.schema import Floats, PerJoint, Range
 from go2_training.importers import onnx_file
 from go2_training.importers.source import (
-    UNNAMED_ROBOT,
     Foreign,
     Source,
     joints_of_motors,
     look_up_term,
     oldest_first,
-    require_go2,
     require_twelve,
+    unknown_robot,
 )
 
 _TERMS = {
@@ -42,11 +42,18 @@ _TERMS = {
 
 # The exporter writes "all joints" as a Python slice, which no safe loader builds. Untagged, it is a list.
 _PYTHON_TAG = re.compile(rb"!!python/(?:object/apply:builtins\.slice|tuple)\b")
-_ROBOT_FOLDER = re.compile(r"/(?:deploy/robots/|rsl_rl/unitree_)((?:go|[abghr])\dw?)[_/]")
+_ROBOT_FOLDER = re.compile(r"/(?:deploy/robots|rsl_rl)/([^/]+)")
+_ASSET = re.compile(rb"(?:usd_path|asset_path|spec_fn): (.*(?:\n +[^:\n]+\n)?)")
 
 
 def untagged(text: bytes) -> bytes:
     return _PYTHON_TAG.sub(b"", text)
+
+
+def robot_assets(env_yaml: Path) -> list[str]:
+    """The models that a run's config names."""
+    text = read_bytes(env_yaml, MAX_YAML_BYTES) if env_yaml.is_file() else b""
+    return [found.decode(errors="replace") for found in _ASSET.findall(text)]
 
 
 class _Joints(Foreign):
@@ -162,10 +169,8 @@ def _add_terms(spec: dict[str, Any], config: _Deploy, path: Path) -> None:
 
 def read(path: Path, data: dict[str, Any]) -> Source:
     require_twelve(data.get("joint_ids_map"), path)
-    # Only the folder tells the robot: that of the deployment code, or of the training run.
-    robot = _ROBOT_FOLDER.search(path.resolve().as_posix())
-    if robot:
-        require_go2(robot[1], path)
+    # The file does not tell the robot. The run's own config may, or its folder, or the deployment code's.
+    unknown = unknown_robot(path, *robot_assets(path.with_name("env.yaml")), *_ROBOT_FOLDER.findall(path.resolve().as_posix()))
     config = _Deploy.parse(data, str(path))
     names = joints_of_motors(config.joint_ids_map, "joint_ids_map", path)
     action, ranges = _position_action(config, path), config.commands.base_velocity.ranges
@@ -182,7 +187,7 @@ def read(path: Path, data: dict[str, Any]) -> Source:
         },
     }
     _add_terms(spec, config, path)
-    notes = [] if robot else [UNNAMED_ROBOT]
+    notes = []
     beside = path.with_name("policy.onnx")
     network = beside if beside.is_file() else path.resolve().parent.parent / "exported" / "policy.onnx"
     if "defaults" in spec["commands"]:
@@ -192,4 +197,4 @@ def read(path: Path, data: dict[str, Any]) -> Source:
             notes.append("gait_phase is zero under commands of 0.1, as in unitree_rl_mjlab")
         else:
             notes.append("gait_phase runs on at a standstill; if training zeroed it, set gait.stand_below")
-    return Source("unitree deploy.yaml", spec, network, notes=notes)
+    return Source("unitree deploy.yaml", spec, network, notes=notes, unknown=unknown)

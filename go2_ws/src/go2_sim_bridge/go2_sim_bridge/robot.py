@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Sequence
 
 import numpy as np
 
+from go2_policy.bundle.hardware import Hardware
 from go2_policy.link.base import Reply
 from go2_policy.link.codec import decode_command, encode_command
 from go2_policy.link.remote import Remote
@@ -187,12 +188,14 @@ class SimulatedRobot:
             self.sensors.report_health(self.motors, faults)
 
 
-def make_fleet(scenario: Scenario, count: int) -> list[SimulatedRobot]:
+def make_fleet(scenario: Scenario, count: int, hardware: Hardware | None = None) -> list[SimulatedRobot]:
     """Robots abreast in one world, for `step_together`. Each lives the scenario with a seed of its own."""
-    world = World(scenario.scene, count)
+    hardware = hardware or Hardware()
+    dynamics, net = hardware.dynamics, hardware.actuator_net
+    world = World(scenario.scene, count, dynamics)
     robots = [
         SimulatedRobot(
-            scenario.model_copy(update={"seed": scenario.seed + i}), body=Body(world, Dynamics(), i)
+            scenario.model_copy(update={"seed": scenario.seed + i}), dynamics, net, Body(world, dynamics, i)
         )
         for i in range(count)
     ]

@@ -22,8 +22,8 @@ class TorqueLaw:
         self._on_host = options.torque_mode != "motor_pd"
         self._motor_kd = limits.host_motor_kd
         self._net = None
-        if options.actuator_net:
-            spec = ActuatorNetSpec.read(options.actuator_net)
+        if options.torque_net:
+            spec = ActuatorNetSpec.read(options.torque_net)
             self._net = ActuatorNet(spec, np.zeros((1, 12)), max(1, round(spec.dt / STATE_PERIOD_S)))
 
     def reset(self) -> None:

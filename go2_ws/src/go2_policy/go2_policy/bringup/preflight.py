@@ -32,7 +32,7 @@ def load_controller(settings: dict[str, Any]) -> tuple[Bundle, Limits, Options]:
     check_controller(settings)
     limits = load_limits(os.path.expanduser(settings["limits_file"]) or None)
     options = Options(
-        actuator_net=os.path.expanduser(settings["actuator_net"]) or None,
+        torque_net=os.path.expanduser(settings["torque_net"]) or None,
         dynamics=os.path.expanduser(settings["dynamics"]) or None,
         policies=tuple(filter(None, map(str.strip, settings["policies"].split(",")))),
         max_speed_m_s=settings["max_speed"] or None,

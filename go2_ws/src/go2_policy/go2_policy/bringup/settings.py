@@ -72,7 +72,7 @@ class Setting:
 _BOTH, _SIM, _VIEW, _TEAM = (POLICY_NODE, SIM_NODE), (SIM_NODE,), (VIEW_NODE,), (TEAM_NODE,)
 
 _TABLE = (
-    Setting("policy", "default", "A bundle's folder, or the name of a shipped one."),
+    Setting("policy", "default", "A bundle's folder, or the name of a shipped one.", _BOTH),
     Setting("policies", "", "Further bundles to load for select_policy, with commas between them."),
     Setting("namespace", "", "ROS namespace of every node.", (),
             form=(rf"/?({_NAME}(/{_NAME})*/?)?", "a ROS name, such as lab/go2_1")),
@@ -101,11 +101,12 @@ _TABLE = (
     Setting("require_remote", True, "On the robot, walk only while Unitree's remote is heard."),
     Setting("require_onboard_guard", True, "On the robot, walk only with a guard on its side of the cable."),
     Setting("allow_unchecked", False, "On the robot, accept a bundle that has not passed `go2 check`."),
-    Setting("dynamics", "", "A file from `go2 fit`. The robot then wants a pass of `go2 check` under it.",
-            targets=("robot",)),
-    Setting("torque_mode", "motor_pd", "Where joint targets become torques.",
+    Setting("dynamics", "", "A file from `go2 fit`: simulate it, or on the robot want a pass under it.", _BOTH),
+    Setting("torque_mode", "motor_pd", "Where joint targets become torques.", _BOTH,
             choices=("motor_pd", "host_pd", "actuator_net")),
-    Setting("actuator_net", "", "The actuator network's file, for that torque mode."),
+    Setting("torque_net", "", "The actuator net that the controller runs in that last mode."),
+    Setting("actuator_net", "", "A net to simulate the motors with, or none. The default is the bundle's.", _SIM,
+            targets=("sim",)),
     Setting("allow_host_torque", False, "On the robot, accept a torque mode other than motor_pd."),
     Setting("tracker", "tracker", "The bundle that follows clips, for play_motion."),
     Setting("allow_jumps", False, "On the robot, accept a clip that leaves the ground or moves abruptly."),

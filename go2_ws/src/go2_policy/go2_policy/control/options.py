@@ -24,7 +24,7 @@ class Options:
         autostart: Take over, stand up and start the policy, once, as soon as a robot is heard.
         shadow: Run the policy on the robot's state, and write nothing.
         torque_mode: Who turns the policy's targets into torques; one of `TORQUE_MODES`.
-        actuator_net: The file for that mode.
+        torque_net: The net's file, for the mode actuator_net.
         allow_host_torque: Permit a mode other than motor_pd.
         allow_unchecked: Permit a bundle that has not passed `go2 check`.
         require_remote: Walk only while Unitree's remote is on.
@@ -40,7 +40,7 @@ class Options:
     autostart: bool = False
     shadow: bool = False
     torque_mode: str = "motor_pd"
-    actuator_net: str | Path | None = None
+    torque_net: str | Path | None = None
     allow_host_torque: bool = False
     allow_unchecked: bool = False
     require_remote: bool = True
@@ -58,8 +58,8 @@ class Options:
                 f"{self.torque_mode} closes the torque loop over the network, which can make a real leg "
                 "oscillate: use motor_pd, or set allow_host_torque"
             )
-        if (self.torque_mode == "actuator_net") != bool(self.actuator_net):
-            raise Go2Error("the torque mode actuator_net and an actuator net's file go together: give both")
+        if (self.torque_mode == "actuator_net") != bool(self.torque_net):
+            raise Go2Error("the torque mode actuator_net and a torque_net file go together: give both")
         if self.max_speed_m_s is not None and not 0 < self.max_speed_m_s < math.inf:
             raise Go2Error(f"the top speed is {self.max_speed_m_s}: give a positive number of m/s")
 

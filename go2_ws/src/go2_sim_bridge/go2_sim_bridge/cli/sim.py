@@ -21,7 +21,6 @@ from go2_policy.operator.console import Console
 from go2_policy.operator.status_line import StatusLine
 from go2_policy.pipeline.commands import Command
 from go2_policy.recording.recorder import Recorder
-from go2_policy.robot.dynamics import Dynamics
 from go2_sim_bridge.physics.window import Window
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
@@ -68,13 +67,15 @@ class Arguments:
     scenario: Path | None = None
     """A YAML file of the simulator's settings and timed faults."""
     dynamics: Path | None = None
-    """A dynamics file: payload, friction, delay, motor strength."""
+    """A dynamics file (payloads, friction, delay, motor strength), or `none`. The default is the bundle's."""
+    actuator_net: Path | None = None
+    """An actuator net to simulate the motors with, or `none`. The default is the bundle's."""
     limits: Path | None = None
     """A file of changes to config/safety.yaml."""
     torque_mode: str = "motor_pd"
     """motor_pd, host_pd or actuator_net."""
-    actuator_net: Path | None = None
-    """The net for that torque mode."""
+    torque_net: Path | None = None
+    """The net that the controller runs in that last mode."""
     record: str | None = None
     """Write an MCAP log to this new file, or into this folder."""
     record_weights: bool = False
@@ -94,13 +95,14 @@ def _session(args: Arguments) -> Session:
         autostart=True,
         policies=args.policies,
         torque_mode=args.torque_mode,
-        actuator_net=args.actuator_net,
+        torque_net=args.torque_net,
     )
     bundle = options.load_bundle(args.policy, limits)
     scenario = Scenario.read(args.scenario) if args.scenario else Scenario()
     if args.scene:
         scenario = scenario.model_copy(update={"scene": args.scene})
-    robot = SimulatedRobot(scenario, Dynamics.read(args.dynamics) if args.dynamics else None)
+    hardware = bundle.hardware(args.dynamics, args.actuator_net, args.torque_mode)
+    robot = SimulatedRobot(scenario, hardware.dynamics, hardware.actuator_net)
     session = Session(robot, bundle, limits, options)
     session.runner.core.mux.set_gait(Command(gait=args.gait))
     return session

@@ -16,6 +16,7 @@ from std_msgs.msg import String
 
 from go2_policy.bringup.processes import on_stop_signal
 from go2_policy.bringup.settings import SIM_NODE
+from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.realtime import HELPER_PRIORITY, collect_garbage, raise_priority, real_time
 from go2_policy.errors import Go2Error
 from go2_policy.files import parse_yaml
@@ -108,7 +109,9 @@ def run() -> None:
     raise_priority(HELPER_PRIORITY)  # First, so that ROS's and DDS's threads inherit it.
     with ros_node(SIM_NODE, argv=sys.argv) as node:
         settings = declare_settings(node, SIM_NODE, "sim")
-        robots = make_fleet(read_scenario(settings), settings["robots"])
+        parts = (settings[name] for name in ("dynamics", "actuator_net", "torque_mode"))
+        hardware = Bundle.load(settings["policy"]).hardware(*parts)
+        robots = make_fleet(read_scenario(settings), settings["robots"], hardware)
         windowless = not (settings["window"] and (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")))
         if not windowless:  # Drawing must not outrank the desktop.
             os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
