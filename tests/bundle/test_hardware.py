@@ -6,10 +6,13 @@ from go2_policy import Go2Error
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.hardware import Hardware
 from go2_policy.bundle.verdict import bundle_sha256, require_checked, store_verdict
+from go2_policy.cli.arguments import parse_arguments
 from go2_policy.cli.main import main
 from go2_policy.control.limits import load_limits
 from go2_policy.pipeline.actuator_net import ActuatorNetSpec
+from go2_policy.robot.description import MASS_KG
 from go2_policy.robot.dynamics import Dynamics
+from go2_sim_bridge.cli import sim
 from support.bundles import make_bundle
 from support.payload import ARM
 
@@ -58,6 +61,12 @@ def test_a_net_that_would_not_act_is_refused(carrier, tmp_path):
     with pytest.raises(Go2Error, match="bypass the motors' actuator net"):
         carrier.hardware(torque_mode="actuator_net")
     assert carrier.hardware(None, "none", "actuator_net").dynamics == ARM
+
+
+@pytest.mark.parametrize("words", [[], ["--dynamics=none", "--actuator-net=none"]])
+def test_go2_sim_simulates_what_the_bundle_carries(carrier, words):
+    robot = sim._session(parse_arguments(sim.Arguments, "sim", ["--policy", str(carrier.path), *words])).robot
+    assert robot.body.model.body_mass.sum() == pytest.approx(MASS_KG + 3 * (not words), abs=0.01)
 
 
 def test_a_pass_on_other_motors_erases_no_failure(carrier):

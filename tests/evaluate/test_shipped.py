@@ -7,17 +7,22 @@ from go2_policy.bundle.verdict import require_checked
 from go2_policy.control.limits import load_limits
 from go2_policy.resources import shipped
 from go2_training.evaluate.check import check
+from go2_training.evaluate.diagnosis import diagnose
 from go2_training.evaluate.rollout import simulate
 from go2_training.evaluate.trials import Trial
+from support.bundles import misdescribed
 
 LIMITS = load_limits()
 SHIPPED = sorted(file.parent.name for file in shipped("models").glob("*/policy.yaml"))
-DEFAULT = [name for name in SHIPPED if name == "default"]
 
 
 @pytest.mark.parametrize("name", SHIPPED)
-def test_a_shipped_policy_comes_checked(name):
-    assert require_checked(Bundle.load(shipped("models", name)), LIMITS).verdict in ("pass", "warn")
+def test_a_shipped_policy_earns_its_stored_verdict_again_and_odometry_follows_it(name):
+    bundle = Bundle.load(shipped("models", name))
+    result = check(bundle, LIMITS, Hardware(), only_judged=True)
+    assert result.verdict == require_checked(bundle, LIMITS).verdict, result.reasons
+    if name != "tracker":
+        assert result.measures.odometry_rmse_m_s <= 0.08 and result.measures.odometry_drift <= 0.05
 
 
 @pytest.mark.parametrize("name", [name for name in SHIPPED if name != "tracker"])
@@ -28,17 +33,21 @@ def test_a_shipped_policy_walks_for_a_minute_with_20_ms_of_delay(name):
     assert run.velocity[:, 0].mean() == pytest.approx(0.5, abs=0.15)
 
 
-@pytest.mark.parametrize("name", DEFAULT)
-def test_the_default_policy_earns_its_verdict_and_odometry_follows_it(name):
-    result = check(Bundle.load(shipped("models", name)), LIMITS, Hardware())
-    assert result.verdict != "fail", result.reasons
-    assert result.measures.odometry_rmse_m_s <= 0.08
-    assert result.measures.odometry_drift <= 0.05
+def test_swapped_legs_fail_and_the_diagnosis_names_the_right_order():
+    sound = Bundle.load("default")
+    names = sound.spec.joint_names
+    spoiled = misdescribed(
+        sound, joint_names=[{"FR": "FL", "FL": "FR"}.get(x[:2], x[:2]) + x[2:] for x in names]
+    )
+    result = check(spoiled, LIMITS, Hardware(), only_judged=True)
+    diagnosis = diagnose(spoiled, LIMITS, Hardware(), result.runs)
+    assert (result.verdict, diagnosis.mistake) == ("fail", "joint order")
+    assert tuple(diagnosis.changes["joint_names"]) == names
 
 
-@pytest.mark.parametrize("name", DEFAULT)
-def test_the_default_policy_fails_with_its_front_legs_swapped(name):
-    bundle = Bundle.load(shipped("models", name))
-    swapped = [{"FR": "FL", "FL": "FR"}.get(x[:2], x[:2]) + x[2:] for x in bundle.spec.joint_names]
-    bundle.spec = bundle.spec.model_copy(update={"joint_names": tuple(swapped)})
-    assert check(bundle, LIMITS, Hardware()).verdict == "fail"
+def test_a_policy_that_ignores_a_command_which_it_claims_fails():
+    sound = Bundle.load("default")
+    (term,) = (term for term in sound.spec.observation.terms if term.name == "commands")
+    deaf = misdescribed(sound, terms={"commands": {"scale": [*term.scale[:2], 1e-6, *term.scale[3:]]}})
+    result = check(deaf, LIMITS, Hardware(), only_judged=True)
+    assert result.verdict == "fail" and any("ignores the command to turn" in x for x in result.reasons)

@@ -65,7 +65,9 @@ REFUSALS = {
     "do not give joint_names, default_pose, dt": lambda r: [foreign.ros2_control(r).rename(r / "renamed")],
     "(description) do not give dt": lambda r: [described(r, preset=None, joint_names=foreign.GYM_NAMES)],
     "'a1': only": lambda r: [edited(foreign.go2_rl_gym(r), r, "pre_train/go2", "pre_train/a1")],
-    "describes policy.onnx, not stray.onnx": lambda r: [foreign.save_onnx(foreign.rl_sar(r) / "stray.onnx", 45)],
+    "describes policy.onnx, not stray.onnx": lambda r: [
+        foreign.save_onnx(foreign.rl_sar(r) / "stray.onnx", 45)
+    ],
     "limit of 256 MiB": lambda r: [with_huge_weights(r), *LAB],
     "has 29 joints": lambda r: [foreign.unitree(r, joint_ids_map=list(range(29)))],
     "gives 16 actions": lambda r: [foreign.save_onnx(r / "net.onnx", 48, 16), *LAB],
@@ -168,7 +170,13 @@ def test_torchscript_that_reaches_for_a_file_runs_only_when_trusted(tmp_path, re
 
 @pytest.mark.parametrize(
     "line",
-    ["x.save(name)", "getattr(torch, '\\x73ave')(x, name)", "ops.debugprims.load_tensor(name)", "x = ops", "x y"],
+    [
+        "x.save(name)",
+        "getattr(torch, '\\x73ave')(x, name)",
+        "ops.debugprims.load_tensor(name)",
+        "x = ops",
+        "x y",
+    ],
 )
 def test_no_spelling_gets_such_code_past_the_audit(line):
     assert beyond_tensors({"code/__torch__.py": line.encode()})

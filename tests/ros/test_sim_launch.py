@@ -1,6 +1,9 @@
 """One simulation, used through real rclpy and DDS. It is in lockstep, so a slow machine only takes longer."""
 
+import fcntl
 import itertools
+import os
+import signal
 import xml.etree.ElementTree as ET
 
 import numpy as np
@@ -99,14 +102,14 @@ def test_a_stick_on_joy_steers(probe):
 
 def test_a_gait_is_followed_and_a_bad_one_is_explained(sim, probe):
     running, _ = sim
-    gait = probe.status.gaits[0]
+    gait = "pace"
     with probe.publishing("gait", Gait(name=gait, parameters=["frequency"], values=[3.0])) as publish:
         probe.until(lambda: probe.status.gait == gait, publish)
     with probe.publishing("gait", Gait(parameters=["frequncy"], values=[3.0])) as publish:
         probe.until(lambda: "did you mean 'frequency'" in running.output, publish)
     assert probe.status.gait == gait
     with probe.publishing("gait", Gait()) as publish:
-        probe.until(lambda: probe.status.gait == "", publish)
+        probe.until(lambda: probe.status.gait == "trot", publish)
 
 
 def test_the_sensors_describe_a_standing_robot_to_either_kind_of_reader(probe):
@@ -205,11 +208,39 @@ def test_the_console_drives_through_the_same_interface(probe):
     node = probe.add_node("console")
     driver = RosDriver(node)
     probe.until(lambda: driver.read().velocity == (0.2, 0, 0), lambda: driver.set_velocity(0.2, 0, 0))
-    gait = driver.read().gaits[0]
+    gait = "pace"
     probe.until(lambda: driver.read().gait == gait, lambda: driver.set_gait(Command(gait=gait)))
-    probe.until(lambda: driver.read().gait == "", lambda: driver.set_gait(Command()))
+    probe.until(lambda: driver.read().gait == "trot", lambda: driver.set_gait(Command()))
     probe.until(lambda: "lie down first" in driver.request("hand_back").message)
+    with probe.publishing("cmd_vel", TwistStamped(twist=Twist(linear=Vector3(x=0.3)))) as publish:
+        probe.until(lambda: driver.read().velocity == (0.3, 0, 0), publish)  # A key shuts nothing out.
     node.destroy_node()
+
+
+def test_select_policy_changes_the_policy_of_a_walking_robot(probe):
+    for name in ("agile", "default"):
+        assert probe.call("select_policy", LoadPolicy, policy=name).success
+        assert probe.status.policy.endswith(name) and probe.walk(0.5, for_s=1) > 0.25
+
+
+def test_a_stop_does_not_wait_for_a_policy_that_is_loading(probe, tmp_path):
+    assert probe.call("stand").success
+    probe.reach("standing")
+    assert not probe.call("load_policy", LoadPolicy, policy="~nobody_x/b").success
+    slow = make_bundle(tmp_path / "slow")
+    lease = os.open(slow / "policy.onnx", os.O_RDONLY)
+    before = signal.signal(signal.SIGIO, signal.SIG_IGN)
+    fcntl.fcntl(lease, fcntl.F_SETLEASE, fcntl.F_WRLCK)  # Whoever opens the file waits, as on a slow disk.
+    client = probe.node.create_client(LoadPolicy, "load_policy")
+    probe.until(client.service_is_ready)
+    loading = client.call_async(LoadPolicy.Request(policy=str(slow)))
+    probe.until(lambda: fcntl.fcntl(lease, fcntl.F_GETLEASE) != fcntl.F_WRLCK)
+    assert probe.call("estop").success and probe.status.state == "stopped" and not loading.done()
+    os.close(lease)
+    signal.signal(signal.SIGIO, before)
+    probe.until(loading.done)
+    probe.node.destroy_client(client)
+    assert probe.call("select_policy", LoadPolicy, policy="default").success
 
 
 def test_load_policy_swaps_only_a_sound_bundle_and_only_while_standing(probe, tmp_path):
@@ -238,7 +269,8 @@ def test_an_injected_fault_stops_the_robot_and_is_named_until_a_reset(probe):
     probe.until(lambda: probe.call("reset_estop").success)
     assert probe.call("estop").success and probe.status.state == "stopped"
     assert probe.call("reset_estop").success and probe.status.state == "passive"
-    assert probe.call("hand_back").success and probe.status.state == "waiting"
+    probe.until(lambda: probe.call("hand_back").success)
+    assert probe.status.state == "waiting"
     probe.until(lambda: probe.call("take_over").success)
     probe.reach("passive")
 

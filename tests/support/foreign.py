@@ -145,7 +145,9 @@ def unitree(root, inputs=45, terms=(), action=(), frames=1, robot="Go2/go2", **c
         },
     }
     file = save_yaml(root / "params" / "deploy.yaml", {**config, **changes})
-    save_yaml(root / "params" / "env.yaml", {"scene": {"robot": {"spawn": {"usd_path": f"/Robots/{robot}.usd"}}}})
+    save_yaml(
+        root / "params" / "env.yaml", {"scene": {"robot": {"spawn": {"usd_path": f"/Robots/{robot}.usd"}}}}
+    )
     every_joint = "joint_ids: !!python/object/apply:builtins.slice [null, null, null]"
     file.write_text(file.read_text().replace("joint_ids: null", every_joint))
     save_onnx(root / "exported" / "policy.onnx", inputs, opset=18, external=True)

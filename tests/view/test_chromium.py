@@ -2,12 +2,14 @@
 
 import re
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.robot.joints import LEGS
+from go2_sim_bridge.view.fault_panel import EXAMPLES
 from support.browser import address_in, banner, chromium, click, dark_share, is_old, open_page, unfold
 from support.bundles import make_bundle
 from support.dds import private_domain
@@ -57,7 +59,9 @@ def plotted_gait(page):
 
 @pytest.fixture(scope="module")
 def opened(browser):
-    with Watched(Bundle.load("default")).running() as sim, open_page(browser, sim.address) as page:
+    with Watched(Bundle.load("default"), policies=("agile",)).running() as sim, open_page(
+        browser, sim.address
+    ) as page:
         page.evaluate(NOTE_CHANGES)
         unfold(page)
         yield sim, page
@@ -249,6 +253,43 @@ def test_the_faults_in_force_are_listed_and_each_can_be_cleared(driven):
     until(lambda: "faults" not in banner(page))
 
 
+def inject(page, kind):
+    choose(page, "Fault", kind)
+    until(lambda: page.locator("[aria-label=with]").input_value() == EXAMPLES[kind])
+    click(page, "Inject")
+
+
+def test_a_fallen_robot_is_called_so_shows_its_true_speed_and_can_be_set_upright(driven, tmp_path):
+    sim, page = driven
+    inject(page, "flip")
+    until(lambda: "has fallen" in banner(page) and "0.00 m/s" in banner(page))
+    page.screenshot(path=tmp_path / "fallen.png")
+    assert follow_next(sim, page) == ["Set upright", "Reset stop", "Stand", "Walk"]
+
+
+@pytest.mark.parametrize(("kind", "warning"), [("hot_motor", "hot motor"), ("motor_off", "motor off")])
+def test_a_motor_fault_is_named_once_and_the_next_step_clears_it(driven, kind, warning):
+    sim, page = driven
+    inject(page, kind)
+    until(lambda: sim.now.mode in ("passive", "stopped") and banner(page).startswith(sim.now.mode.value))
+    assert banner(page).count(warning) == 1
+    assert follow_next(sim, page)[0] == "Clear faults"
+    until(lambda: warning not in banner(page))
+
+
+def test_the_gait_and_the_policy_in_use_are_marked(driven):
+    sim, page = driven
+    for button, marked in (
+        ("pace", "pace"),
+        ("Defaults", "trot"),
+        ("agile", "agile"),
+        ("default", "default"),
+    ):
+        click(page, button)
+        page.locator("[aria-pressed=true]", has_text=marked).wait_for(state="attached")
+        assert marked in (sim.now.command.gait or "trot", Path(sim.now.policy).name)
+
+
 @pytest.mark.parametrize("button", ["Stand", "Halt"])
 def test_a_clip_is_named_and_can_be_cancelled_while_it_loads(driven, button, monkeypatch):
     sim, page = driven
@@ -286,12 +327,13 @@ def test_a_gamepad_steers(driven):
 
 
 @pytest.mark.parametrize("size", [(1280, 720), (860, 700), (390, 800), (720, 540)])
-def test_at_any_width_nothing_covers_the_robot_a_plot_or_the_stop_button(opened, size):
+def test_at_any_width_nothing_covers_the_robot_a_plot_or_the_stop_button(opened, size, tmp_path):
     _, page = opened
     page.set_viewport_size(dict(zip(("width", "height"), size)))
     ids = ["root", "go2-banner", "go2-stop", "go2-panel", "go2-plots"]
     boxes = page.evaluate("ids => ids.map(id => document.getElementById(id).getBoundingClientRect())", ids)
     scene, banner_box, stop, panel, plots = boxes
+    page.screenshot(path=tmp_path / f"{size[0]}.png")
 
     def overlap(a, b):
         return all(min(a[end], b[end]) > max(a[start], b[start]) + 1 for start, end in SIDES)

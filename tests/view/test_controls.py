@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+from go2_policy.bundle.bundle import Bundle
 from go2_sim_bridge.view.charts import line_chart
+from go2_sim_bridge.view.fault_panel import EXAMPLES
 from support.rig import standing_bundle
 from support.view import Desk, hold_clips, until
 
@@ -74,6 +76,37 @@ def test_a_clip_is_named_while_it_plays_its_latents_are_plotted_and_halt_ends_it
     assert desk.dashboard.plots()[-1].title.startswith("Latents")
     desk.press("Space")
     desk.until(lambda: "not played: cancelled" in desk.text, within_s=2)
+
+
+def follow_next(desk):
+    """Each step that is offered must be accepted."""
+    end_s = desk.robot.time_s + 40
+    while desk.now.mode != "walking" or desk.now.reason:
+        assert desk.robot.time_s < end_s, f"a dead end: {desk.text}"
+        if step := desk.dashboard.banner().next:
+            desk.frame(("next", step))
+            assert "refused" not in desk.text or step == "Set upright"
+        desk.frame()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_from_wherever_faults_and_buttons_lead_the_next_steps_lead_back_to_walking(seed, monkeypatch):
+    hold_clips(monkeypatch).set()
+    desk, rng = Desk(Bundle.load("default"), policies=("agile",)), np.random.default_rng(seed)
+    buttons = [
+        (name, x) for name, row in desk.rows.items() if row["kind"] == "buttons" for x in row["options"]
+    ]
+    moves = [*EXAMPLES, *buttons][seed::3]  # Between them, the seeds make every move.
+    for pair in np.array_split(rng.permutation(len(moves)), len(moves) // 2):
+        for move in (moves[index] for index in pair):
+            if move in EXAMPLES:
+                desk.set("Fault", move)
+                desk.click("Inject")
+            else:
+                desk.frame(move)
+            desk.wait(rng.choice([0.1, 0.7]))
+        follow_next(desk)
+        assert desk.robot.truth().position_m[2] > 0.15
 
 
 def test_a_chart_puts_each_value_at_its_height_on_an_axis_that_holds_them_all():

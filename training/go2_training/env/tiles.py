@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Callable, NamedTuple, Union
+from typing import Callable, NamedTuple, Protocol, Union
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from go2_training.env.terrain import TerrainConfig
 
 MARGIN_M = 0.6  # Holds all four feet of a robot at the tile's edge.
 PLATFORM_M = 1.2
@@ -29,10 +26,24 @@ Tile = Union[np.ndarray, "list[Block]"]
 """Heights at the cells' corners, or blocks that cover every cell."""
 
 
+class Sizes(Protocol):
+    """The part of a terrain's config that shapes its tiles."""
+
+    tile_m: float
+    cell_m: float
+    tread_m: float
+    rough_m: tuple[float, float]
+    slope: tuple[float, float]
+    step_m: tuple[float, float]
+    obstacle_m: tuple[float, float]
+
+    def cells(self, length_m: float) -> int: ...
+
+
 class Plan:
     """What one tile is made from; sizes are in cells. `difficulty` goes from 0 to 1."""
 
-    def __init__(self, config: TerrainConfig, difficulty: float, rng: np.random.Generator) -> None:
+    def __init__(self, config: Sizes, difficulty: float, rng: np.random.Generator) -> None:
         self.config, self.difficulty, self.rng = config, difficulty, rng
         self.size, self.margin = config.cells(config.tile_m), config.cells(MARGIN_M)
         self.run = (self.size - config.cells(PLATFORM_M)) // 2 - self.margin  # From margin to platform.

@@ -6,8 +6,8 @@ import base64
 from html import escape
 from typing import Iterable, Sequence
 
-from go2_policy import __version__
 from go2_policy.bundle.verdict import bundle_sha256
+from go2_policy.version import __version__
 from go2_training.evaluate import plots
 from go2_training.evaluate.check import Check
 from go2_training.evaluate.summary import figure, summary

@@ -15,7 +15,9 @@ from go2_policy.pipeline.actuator_net import ActuatorNet, ActuatorNetSpec
 _FITTED_WITH = {"unitree_go1.pt": {"dt": 0.02, "kp": 20.0, "kd": 0.5}}
 
 
-def read_actuator_net(path: Path, description: Path | None = None, trust: bool = False) -> ActuatorNetSpec | None:
+def read_actuator_net(
+    path: Path, description: Path | None = None, trust: bool = False
+) -> ActuatorNetSpec | None:
     """None unless the file is TorchScript from six inputs to one output."""
     if path.suffix != ".pt" or not path.is_file():
         return None
@@ -36,7 +38,9 @@ def read_actuator_net(path: Path, description: Path | None = None, trust: bool =
     origin = f"imported from Walk-These-Ways' {path.name}"
     fitted = {**_FITTED_WITH.get(path.name, {}), **(read_yaml(description) if description else {})}
     if missing := [key for key in ("dt", "kp", "kd") if key not in fitted]:
-        raise Go2Error(f"{path} does not say which {', '.join(missing)} it was fitted with: add --description FILE")
+        raise Go2Error(
+            f"{path} does not say which {', '.join(missing)} it was fitted with: add --description FILE"
+        )
     spec = ActuatorNetSpec.parse({**fitted, "origin": origin, "layers": layers}, str(path))
 
     errors, speeds = np.random.default_rng(0).normal(size=(2, 3, 50, 12)) * np.reshape([0.3, 5], (2, 1, 1, 1))

@@ -7,7 +7,6 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from go2_policy import __version__
 from go2_policy.bundle.bundle import MAX_FILE_BYTES, Bundle, BundleSpec
 from go2_policy.bundle.network import Network, open_session
 from go2_policy.bundle.vectors import record_vectors
@@ -15,6 +14,7 @@ from go2_policy.errors import Go2Error
 from go2_policy.files import read_bytes
 from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.pipeline.terms import ESTIMATED, MEASURED
+from go2_policy.version import __version__
 from go2_training.importers import onnx_file
 from go2_training.importers.source import Source
 
@@ -127,7 +127,9 @@ def make_bundle(source: Source, trust: bool = False) -> Bundle:
             f"where the gate cuts a target to its joint's range, kp rises up to {spec.kp_boost:g} times "
             "to keep the torque (kp_boost; 1 turns this off)"
         )
-    notes += [f"term {term} is fed by leg odometry" for name, term in spec.needs().items() if name in ESTIMATED]
+    notes += [
+        f"term {term} is fed by leg odometry" for name, term in spec.needs().items() if name in ESTIMATED
+    ]
     files = [file for file in (source.network, source.adaptation) if file]
     origin: dict[str, Any] = {
         "made_by": f"go2 import {__version__}",

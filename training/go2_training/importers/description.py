@@ -54,8 +54,9 @@ def require_known(source: Source) -> None:
         for key in set(source.unknown) - set(values):
             values[key.split(".")[0]] = {key.split(".")[1]: source.unknown[key]}
         raise Go2Error(
-            f"the files ({source.format}) do not give {', '.join(source.unknown)}: look that up in the training "
-            f"config, write it in a file, and add --description FILE. For example: {json.dumps(values, ensure_ascii=False)}"
+            f"the files ({source.format}) do not give {', '.join(source.unknown)}: look that up in the "
+            "training config, write it in a file, and add --description FILE. "
+            f"For example: {json.dumps(values, ensure_ascii=False)}"
         )
 
 

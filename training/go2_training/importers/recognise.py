@@ -103,9 +103,7 @@ def recognise(
         network = path
         keys = set(read_yaml(overrides)) if overrides else set()
         says_all = "preset" in keys or keys >= description.REQUIRED
-        source = (
-            description.from_preset(preset, path) if preset else None if says_all else _read_near(path)
-        )
+        source = description.from_preset(preset, path) if preset else None if says_all else _read_near(path)
         if not source and not overrides:
             raise Go2Error(
                 f"nothing says what {path} observes: add --preset {' or '.join(description.PRESETS)}, "

@@ -156,4 +156,6 @@ def read_older(path: Path, data: dict[str, Any]) -> Source:
             f"commands are scaled by {list(scale)}, as in quadruped_ros2_control, which ignores this file's "
             f"commands_scale of {list(config.commands_scale)}; if it was trained so, speeds will be off"
         )
-    return Source("quadruped_ros2_control", spec, path.parent / config.model_name, notes=notes, unknown=unknown)
+    return Source(
+        "quadruped_ros2_control", spec, path.parent / config.model_name, notes=notes, unknown=unknown
+    )

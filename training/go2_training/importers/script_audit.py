@@ -15,9 +15,9 @@ _NAMESPACES = ("aten", "prim")
 # Their text is a mode, a message, a key or a device.
 _HARMLESS = """
     Delete Float Int ModuleContainerIndex RaiseException __contains__ __getitem__ __interpolate __upsample
-    _convolution_mode _set_item add any center clear conv1d conv2d conv3d copy count device dict div div_ divide
-    einsum eq format ge gelu get gt index items join keys le len linalg_norm list lower lt meshgrid ne pad
-    percentFormat pop remove scatter scatter_ slice sort sorted split update upper values warn
+    _convolution_mode _set_item add any center clear conv1d conv2d conv3d copy count device dict div div_
+    divide einsum eq format ge gelu get gt index items join keys le len linalg_norm list lower lt meshgrid ne
+    pad percentFormat pop remove scatter scatter_ slice sort sorted split update upper values warn
 """.split()  # noqa: SIM905
 
 
@@ -35,7 +35,9 @@ def _refused() -> frozenset[str]:
 def _suspects(tree: ast.AST) -> Iterator[str]:
     # An operator may be called as a function, as a tensor's method, or through getattr.
     core = {
-        id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Attribute) and node.attr in _NAMESPACES
+        id(node.value)
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute) and node.attr in _NAMESPACES
     }
     for node in ast.walk(tree):
         if isinstance(node, ast.Attribute) and node.attr in _refused():

@@ -17,7 +17,9 @@ _LEGS, _PARTS = ("FL", "FR", "RL", "RR"), ("hip", "thigh", "calf")
 GYM_JOINTS = tuple(f"{leg}_{part}_joint" for leg in _LEGS for part in _PARTS)
 ISAAC_LAB_JOINTS = tuple(f"{leg}_{part}_joint" for part in _PARTS for leg in _LEGS)
 
-_ROBOT_NAME = re.compile(r"(?<![a-z0-9])(go[12]w?|a[12]|b[12]w?|[ghr]1|aliengo|laikago|anymal|spot|lite3)(?![a-z0-9])")
+_ROBOT_NAME = re.compile(
+    r"(?<![a-z0-9])(go[12]w?|a[12]|b[12]w?|[ghr]1|aliengo|laikago|anymal|spot|lite3)(?![a-z0-9])"
+)
 
 
 @dataclass

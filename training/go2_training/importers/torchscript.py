@@ -64,7 +64,9 @@ class _Script(torch.jit.ScriptModule):
 class TorchScriptPolicy:
     """`adaptation` is a second network whose output is appended to the first one's input."""
 
-    def __init__(self, path: Path, input_size: int, adaptation: Path | None = None, trust: bool = False) -> None:
+    def __init__(
+        self, path: Path, input_size: int, adaptation: Path | None = None, trust: bool = False
+    ) -> None:
         self._path = path
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # That TorchScript is deprecated is no news to its importer.

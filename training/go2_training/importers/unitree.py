@@ -170,7 +170,9 @@ def _add_terms(spec: dict[str, Any], config: _Deploy, path: Path) -> None:
 def read(path: Path, data: dict[str, Any]) -> Source:
     require_twelve(data.get("joint_ids_map"), path)
     # The file does not tell the robot. The run's own config may, or its folder, or the deployment code's.
-    unknown = unknown_robot(path, *robot_assets(path.with_name("env.yaml")), *_ROBOT_FOLDER.findall(path.resolve().as_posix()))
+    unknown = unknown_robot(
+        path, *robot_assets(path.with_name("env.yaml")), *_ROBOT_FOLDER.findall(path.resolve().as_posix())
+    )
     config = _Deploy.parse(data, str(path))
     names = joints_of_motors(config.joint_ids_map, "joint_ids_map", path)
     action, ranges = _position_action(config, path), config.commands.base_velocity.ranges

@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from go2_policy import __version__
 from go2_policy.errors import Go2Error
+from go2_policy.version import __version__
 from go2_training.env.env import Observation
 from go2_training.learn.config import PpoConfig
 from go2_training.learn.networks import ActorCritic, Policy, flatten

@@ -3,20 +3,35 @@
 from __future__ import annotations
 
 from collections import deque
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator, NamedTuple, Protocol
 
 from go2_policy.link.base import KEPT_ANNOUNCEMENTS, KEPT_COMMANDS, LowState, Reply
 from go2_policy.link.codec import decode_foreign, decode_state, encode_command
 from go2_policy.robot.state import MotorCommand
 
-if TYPE_CHECKING:
-    from go2_sim_bridge.robot import SimulatedRobot, Traffic
+_KEPT_REPLIES = 64
+
+
+class Traffic(NamedTuple):
+    """The payloads that a step put on `rt/lowstate` and `rt/lowcmd`."""
+
+    states: list[bytes]
+    commands: list[bytes]
+
+
+class _Robot(Protocol):
+    @property
+    def time_s(self) -> float: ...
+
+    def receive(self, payload: bytes) -> None: ...
+
+    def call(self, service: str, api_id: int, parameter: str) -> Reply | None: ...
 
 
 class SimLink:
     """Made by `SimulatedRobot.connect`. Set `cut` to pull its cable."""
 
-    def __init__(self, robot: SimulatedRobot, links: list[SimLink]) -> None:
+    def __init__(self, robot: _Robot, links: list[SimLink]) -> None:
         self.cut, self.address = False, "127.0.0.1"
         self._robot, self._links = robot, links
         self._states: deque[bytes] = deque(maxlen=KEPT_COMMANDS)
@@ -65,6 +80,7 @@ class SimLink:
         reply = None if self.cut else self._robot.call(service, api_id, parameter)
         if reply:
             self._replies[self._requests] = reply
+        self._replies.pop(self._requests - _KEPT_REPLIES, None)
         return self._requests
 
     def reply(self, request_id: int) -> Reply | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple, Sequence
+from typing import Any, Sequence
 
 import numpy as np
 
@@ -11,23 +11,23 @@ from go2_policy.bundle.hardware import Hardware
 from go2_policy.link.base import Reply
 from go2_policy.link.codec import decode_command, encode_command
 from go2_policy.link.remote import Remote
+from go2_policy.link.services import SIMULATED_SOURCES
 from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.robot import joints
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.state import MotorCommand
 from go2_sim_bridge.faults.conditions import Conditions
-from go2_sim_bridge.faults.kinds import Fault, parse_fault
+from go2_sim_bridge.faults.kinds import Fault, LastingFault, parse_fault
 from go2_sim_bridge.faults.network import Pipe
 from go2_sim_bridge.faults.schedule import Schedule
 from go2_sim_bridge.firmware.built_in import DAMPING, Firmware
 from go2_sim_bridge.firmware.sensors import Sensors
 from go2_sim_bridge.firmware.services import MODES, Services
-from go2_sim_bridge.link import SimLink
+from go2_sim_bridge.link import SimLink, Traffic
 from go2_sim_bridge.physics.body import STEP_S, Body, Truth, World
 from go2_sim_bridge.physics.motors import Motors
+from go2_sim_bridge.physics.sources import read_source
 from go2_sim_bridge.scenario import Scenario
-
-__all__ = ["STEP_S", "SimulatedRobot", "Traffic", "Truth", "make_fleet", "step_together"]
 
 _LIMP = MotorCommand.damping(0.0)
 _RIVAL = MotorCommand.position(joints.LYING_POSE_RAD, 20.0, 1.0)
@@ -35,13 +35,6 @@ _BOOT_TICK_MS = 60_000  # A robot has been on for a while before anybody connect
 _REBOOT_TICK_MS = 20_000  # Of its first state.
 _SETTLING_STEPS = 250
 _HEALTH_EVERY = 5
-
-
-class Traffic(NamedTuple):
-    """The payloads that a step put on `rt/lowstate` and `rt/lowcmd`."""
-
-    states: list[bytes]
-    commands: list[bytes]
 
 
 class SimulatedRobot:
@@ -95,6 +88,12 @@ class SimulatedRobot:
     def inject(self, fault: Fault | dict[str, Any]) -> None:
         self.schedule.add(parse_fault(fault))
 
+    def hold(self, fault: LastingFault) -> None:
+        self.schedule.hold(fault, self.time_s)
+
+    def clear(self, only: str | None) -> None:
+        self.schedule.clear(only)
+
     def set_upright(self) -> None:
         """Lay the robot on its belly where it started, as a person would."""
         self.body.position_m[:] = self._start_m
@@ -110,6 +109,8 @@ class SimulatedRobot:
     def call(self, service: str, api_id: int, parameter: str = "{}") -> Reply | None:
         """Answer a remote call, unless nobody would."""
         self._strike()
+        if service == SIMULATED_SOURCES:
+            return read_source(self.body, parameter)
         silent = self.schedule.conditions.services_silent
         return None if silent else self.services.call(service, api_id, parameter)
 

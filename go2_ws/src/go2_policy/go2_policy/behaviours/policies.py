@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 from pathlib import Path
 
 from go2_policy.behaviours.policy_runner import PolicyRunner
@@ -10,6 +11,8 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.limits import Limits
 from go2_policy.control.options import Options
 from go2_policy.errors import Go2Error
+from go2_policy.link.base import Link
+from go2_policy.link.feeds import Connect, SimulatedFeed, connect_driver
 from go2_policy.resources import find_bundle
 
 MOST = 8
@@ -18,19 +21,22 @@ MOST = 8
 class Policies:
     """Any thread may `find` and `load`. `names` are the bundles' folders, in the order of their loading."""
 
-    def __init__(self, bundle: Bundle, limits: Limits, options: Options) -> None:
+    def __init__(self, bundle: Bundle, limits: Limits, options: Options, link: Link) -> None:
         if len(options.policies) >= MOST:
             raise Go2Error(f"{len(options.policies) + 1} policies are named: load at most {MOST}")
         self._limits, self._options = limits, options
         self.loaded: tuple[PolicyRunner, ...] = ()
-        first = PolicyRunner(bundle, limits)
+        self._connect: Connect = connect_driver if options.on_robot else partial(SimulatedFeed, link)
+        first = PolicyRunner(bundle, limits, connect=self._connect)
         for policy in (first, *map(self.load, options.policies), first):
             self.select(policy)
 
     def load(self, policy: str | Path) -> PolicyRunner:
         """Slow, and changes nothing until it is selected."""
         bundle = Bundle.load(policy)
-        return PolicyRunner(bundle, self._limits, self._options.check_warnings(bundle, self._limits))
+        return PolicyRunner(
+            bundle, self._limits, self._options.check_warnings(bundle, self._limits), self._connect
+        )
 
     def find(self, policy: str | Path) -> PolicyRunner | None:
         """By its folder, or by that folder's last name if no other has the same."""

@@ -6,12 +6,14 @@ import math
 import os
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.controller import Controller
 from go2_policy.control.limits import Limits
 from go2_policy.control.status import Fault, PolicyStep, StepInputs
 from go2_policy.link.base import LowState
+from go2_policy.link.feeds import Connect, connect_driver
 from go2_policy.pipeline.commands import Command
 from go2_policy.pipeline.terms import ESTIMATED, MEASURED
 from go2_policy.robot.joints import sdk_indices
@@ -27,7 +29,13 @@ _MEMORY_EVERY = 25
 class PolicyRunner:
     """Building one is slow, and may be done on any thread. `warnings` are those of its `go2 check`."""
 
-    def __init__(self, bundle: Bundle, limits: Limits, warnings: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self,
+        bundle: Bundle,
+        limits: Limits,
+        warnings: tuple[str, ...] = (),
+        connect: Connect = connect_driver,
+    ) -> None:
         self.warnings = warnings
         self.limits, self._controller = limits.for_bundle(bundle.spec), Controller(bundle)
         self.bundle, self.spec, self.name = bundle, bundle.spec, str(bundle.path or "")
@@ -35,6 +43,8 @@ class PolicyRunner:
         self._needs_estimate = any(sensor in ESTIMATED for sensor in self.spec.needs())
         self._measured = [sensor for sensor in self.spec.needs() if sensor in MEASURED]
         self.pose_rad = np.array(self.spec.default_pose)[np.argsort(sdk_indices(self.spec.joint_names))]
+        self._feeds = {name: connect(name, source) for name, source in self.spec.sources.items()}
+        self._sensed: dict[str, ArrayLike] = {}
         self._controller.warm_up()
         self._steps = 0
         self.reset()
@@ -43,6 +53,19 @@ class PolicyRunner:
         self._controller.reset()
         self._due_s, self._mean_period_s = -math.inf, self.spec.dt
         self.last: PolicyStep | None = None
+
+    def sense(self) -> str:
+        """Take the newest readings of its further sensors. Gives why they will not do, or ""."""
+        for name, feed in self._feeds.items():
+            most_s = self.spec.sources[name].max_age_s
+            try:
+                reading = feed()
+                if reading is None or not reading.age_s <= most_s:
+                    return f"no reading of {name} in the last {most_s:g} s"
+                self._sensed = {**self._sensed, name: np.array(reading.values, np.float32)}
+            except Exception as error:  # A plugin's.
+                return f"the sensor {name} failed: {error}"
+        return ""
 
     def due(self, now_s: float) -> bool:
         return now_s >= self._due_s - _EARLY_S
@@ -60,8 +83,12 @@ class PolicyRunner:
         self._keep_time(now_s)
         if paced and self._mean_period_s * self.limits.policy_rate_share > self.spec.dt:
             raise Fault(f"overrun: the policy cannot keep up its {1 / self.spec.dt:g} steps a second")
+        if problem := self.sense():
+            raise Fault(problem)
         measured = {name: getattr(state, name) for name in self._measured}
-        readings = RobotState(state.quat_wxyz, state.gyro, state.q, state.dq, **measured)
+        readings = RobotState(
+            state.quat_wxyz, state.gyro, state.q, state.dq, **measured, sources=self._sensed
+        )
         if self._needs_estimate:
             odometry.update(now_s, state, period_s=0.0)
             assert odometry.estimate is not None

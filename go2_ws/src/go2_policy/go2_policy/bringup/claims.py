@@ -44,6 +44,14 @@ def _names(holder: str, domain: str, namespace: str) -> socket.socket:
     return _claim(names_taken(namespace), holder, int(domain), namespace.strip("/"))
 
 
+def robot_claim(interface: str, domain: int) -> socket.socket:
+    refusal = (
+        f"another launch controls the robot on DDS domain {domain} on {interface}: "
+        "end it, or give a second simulation its own dds_domain:=NUMBER"
+    )
+    return _claim(refusal, "robot", interface, domain)
+
+
 @contextlib.contextmanager
 def launch_claims(plan: Plan) -> Iterator[dict[str, str]]:
     """Hold the plan's names for as long as its terminal and view live. Yields its processes' environment."""
@@ -61,11 +69,7 @@ def launch_claims(plan: Plan) -> Iterator[dict[str, str]]:
             held.enter_context(_claim(refusal, "clock", int(domain)))
         first, interface = settings["dds_domain"], settings["interface"]
         for number in () if settings["shadow"] else range(first, first + len(robots)):
-            refusal = (
-                f"another launch controls the robot on DDS domain {number} on {interface}: "
-                "end it, or give a second simulation its own dds_domain:=NUMBER"
-            )
-            held.enter_context(_claim(refusal, "robot", interface, number))
+            held.enter_context(robot_claim(interface, number))
         yield {**plan.environment, LAUNCH_ID: secrets.token_hex(8)}
 
 

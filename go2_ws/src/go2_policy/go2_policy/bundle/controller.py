@@ -144,6 +144,14 @@ class Controller:
         target = self._batch.step(self._sensors(state, frames), commands[None])
         return MotorCommand.position(target[0], self._batch.kp[0], self._batch.pipeline.kd)
 
+    def unpack_sensed(self, values: np.ndarray) -> dict[str, Any]:
+        """The optional sensors and the sources that it reads, from a log's step, which joins them by name."""
+        shapes = {name: self._shapes[name] for name in sorted(self._needs) if name not in ESTIMATED}
+        ends = np.cumsum([0, *map(np.prod, shapes.values())])
+        if ends[-1] != len(values):
+            raise BundleError("the recorded policy read other sensors than this one: leave out --policy")
+        return {name: values[a:b].reshape(shapes[name]) for name, a, b in zip(shapes, ends, ends[1:])}
+
     def _frames(self, reference: np.ndarray) -> np.ndarray:
         spec, frames = self.bundle.spec, np.asarray(reference, np.float32)
         if not spec.follows_reference:

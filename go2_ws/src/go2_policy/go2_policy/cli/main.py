@@ -7,8 +7,8 @@ import io
 import sys
 from typing import Sequence
 
-from go2_policy import __version__
 from go2_policy.errors import known, report_errors
+from go2_policy.version import __version__
 
 # Each module has `main(argv: list[str]) -> int`.
 COMMANDS = {

@@ -8,6 +8,8 @@ import json
 from go2_policy.link.base import Reply
 
 MOTION_SWITCHER, SPORT, ROBOT_STATE = SERVICES = ("motion_switcher", "sport", "robot_state")
+SIMULATED_SOURCES = "go2_stack_sources"
+"""Only the simulator has this one. It reads a bundle's further sensors."""
 
 MODE_SERVICES = {"normal": "sport_mode", "ai": "ai_sport", "advanced": "advanced_sport", "mcf": "mcf"}
 """The motion switcher's name for each built-in controller, and `robot_state`'s name for the same."""

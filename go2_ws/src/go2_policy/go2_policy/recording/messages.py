@@ -70,6 +70,8 @@ float32[] kp
 float32[] kd
 # The frames of a clip that a tracker was shown, one after another; else empty.
 float32[] reference
+# Each further sensor that the policy read, in the order of their names; else empty.
+float32[] sensed
 """,
 )
 TRANSITION = Topic(
@@ -123,7 +125,7 @@ def decode(topic: Topic, payload: bytes) -> dict[str, Any]:
 
     values: dict[str, Any] = {}
     for kind, name in _FIELDS[topic]:
-        if name == "reference" and end == len(body):  # The first logs end before it.
+        if name in ("reference", "sensed") and end == len(body):  # Earlier logs end before them.
             values[name] = np.zeros(0, np.float32)
         elif kind == "string":
             values[name] = take("u1", take("<u4", 1).item())[:-1].tobytes().decode(errors="replace")

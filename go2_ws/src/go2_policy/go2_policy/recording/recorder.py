@@ -15,7 +15,6 @@ from typing import Any, Iterator
 
 import numpy as np
 
-from go2_policy import __version__
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.verdict import bundle_sha256
 from go2_policy.control.events import Event
@@ -24,11 +23,13 @@ from go2_policy.errors import Go2Error, say
 from go2_policy.helper import start_helper
 from go2_policy.link.codec import encode_command
 from go2_policy.pipeline.commands import COMMAND_NAMES
+from go2_policy.pipeline.terms import MEASURED
 from go2_policy.recording import log_writer, messages
 from go2_policy.recording.messages import BUNDLE, COMMAND, NOTE, STATE, STEP, TOPICS, TRANSITION, Topic
 from go2_policy.recording.paths import new_log_path, policies_folder, stops_folder
 from go2_policy.resources import without_paths
 from go2_policy.supervision.supervisor import Supervisor
+from go2_policy.version import __version__
 
 _BACKLOG = 10_000  # Events: ten seconds' worth.
 _PERIOD_S = 0.02
@@ -56,6 +57,10 @@ def _encode_step(step: PolicyStep) -> bytes:
     inputs, given = step.inputs, (getattr(step.command, name) for name in COMMAND_NAMES)
     optional = {"lin_vel": inputs.readings.lin_vel, "foot_contact": inputs.readings.foot_contact}
     optional.update(memory=inputs.memory, reference=inputs.reference)
+    sensed = {**{name: getattr(inputs.readings, name) for name in MEASURED}, **inputs.readings.sources}
+    optional["sensed"] = np.concatenate(
+        [[], *(np.ravel(x) for _, x in sorted(sensed.items()) if x is not None)]
+    )
     return messages.encode(
         STEP,
         number=step.number,

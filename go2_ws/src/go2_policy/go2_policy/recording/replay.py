@@ -122,7 +122,9 @@ class Replay:
         fields, controller = step.fields, self._controller
         estimates = {name: fields[name] for name in ("lin_vel", "foot_contact") if len(fields[name])}
         given = {name: x for name, x in zip(COMMAND_NAMES, fields["command"].tolist()) if not math.isnan(x)}
-        state = RobotState(row.quat_wxyz, row.gyro, row.q, row.dq, **estimates)
+        sensed = controller.unpack_sensed(fields["sensed"])
+        sources = {name: sensed.pop(name) for name in controller.bundle.spec.sources}
+        state = RobotState(row.quat_wxyz, row.gyro, row.q, row.dq, **estimates, **sensed, sources=sources)
         reference = fields["reference"].reshape(-1, WIDTH) if len(fields["reference"]) else None
         target = controller.step(state, Command(gait=fields["gait"] or None, **given), reference=reference)
         replayed = np.concatenate([controller.observation, controller.action, target.q, target.kp, target.kd])

@@ -100,7 +100,8 @@ class Requests:
     def walk(self) -> Plan:
         if self._machine.goal is Mode.PASSIVE:
             return NOT_STANDING
-        return self._monitor.unmet(Walk.needs) or self._head_for(Mode.WALKING, "walking")
+        blind = self._machine.mode is Mode.STANDING and self._context.policies.selected.sense()
+        return self._monitor.unmet(Walk.needs) or blind or self._head_for(Mode.WALKING, "walking")
 
     def lie_down(self) -> Plan:
         if self._machine.mode is Mode.WAITING:

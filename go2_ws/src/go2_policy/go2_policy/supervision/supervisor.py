@@ -47,7 +47,7 @@ class Supervisor:
         self.link, self.limits, self.options = link, limits, options
         self.events, self.timing = Events(), Timing()
         self.machine = Machine(lambda now_s, change: self.events.emit("transition", now_s, change))
-        self.policies, self.player = Policies(bundle, limits, options), MotionPlayer(limits, options)
+        self.policies, self.player = Policies(bundle, limits, options, link), MotionPlayer(limits, options)
         self.mux = CommandMux(bundle.spec.commands, limits, options)
         self._remote, self._joy = UnitreeRemote(self.mux, limits), Pad("joy", self.mux, limits)
         self.monitor = Monitor(link, limits, options, self._remote)
@@ -109,6 +109,8 @@ class Supervisor:
                 return Answer(False, NOT_ALLOWED)
             if not self.mux.within(policy.spec.commands):
                 return Answer(False, f"{policy.name} was not trained for this speed: slow down first")
+            if problem := policy.sense():
+                return Answer(False, problem)
         self.policies.select(policy)
         self.mux.follow(policy.spec.commands)
         self._law_warnings = self._context.law.warnings(policy.spec)
@@ -243,6 +245,9 @@ class Supervisor:
             by_hand = machine.mode is Mode.WALKING and self.mux.source in ("remote", "none")
             if problem := self.health.must_rest or monitor.lost(behaviour.needs, by_hand):
                 machine.aim(Mode.PASSIVE, problem)
+        if machine.driving:
+            for policy in self.policies.loaded:
+                policy.sense()  # So that a reading is there when it is needed.
         if self.player.current is not None:
             self.player.heed(machine, self.mux.ros_allowed)
 

@@ -6,8 +6,10 @@ from go2_policy.errors import Go2Error
 from go2_policy.link import topics
 from go2_policy.link.base import KEPT_COMMANDS
 from go2_policy.link.participant import Participant, Reader
+from go2_policy.link.services import SIMULATED_SOURCES
 from go2_sim_bridge.dds.slow_topics import SlowTopics
-from go2_sim_bridge.robot import SimulatedRobot, Traffic
+from go2_sim_bridge.link import Traffic
+from go2_sim_bridge.robot import SimulatedRobot
 
 _KEPT_REQUESTS = 16
 
@@ -23,7 +25,7 @@ class Endpoint:
         self._states = participant.writer(topics.LOW_STATE)
         self._own_commands = participant.writer(topics.LOW_CMD)
         self._commands = participant.reader(topics.LOW_CMD, KEPT_COMMANDS)
-        names = robot.services.names
+        names = (*robot.services.names, SIMULATED_SOURCES)
         self._responses = {name: participant.writer(topics.responses(name), _KEPT_REQUESTS) for name in names}
         self._requests = {name: participant.reader(topics.requests(name), _KEPT_REQUESTS) for name in names}
         self._slow = SlowTopics(participant, robot)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -14,9 +14,24 @@ from go2_policy.link.remote import Key, Remote
 from go2_policy.robot.joints import JOINT_NAMES
 from go2_policy.schema import Schema, Share
 from go2_sim_bridge.faults.conditions import Conditions, Route
+from go2_sim_bridge.firmware.services import Services
+from go2_sim_bridge.physics.body import Body
 
-if TYPE_CHECKING:
-    from go2_sim_bridge.robot import SimulatedRobot
+
+class Target(Protocol):
+    """What a fault can do to a simulated robot."""
+
+    body: Body
+    services: Services
+    tick_ms: int
+
+    def hold(self, fault: LastingFault) -> None: ...
+
+    def clear(self, only: str | None) -> None: ...
+
+    def set_upright(self) -> None: ...
+
+    def reboot(self, off_s: float, late_s: float) -> None: ...
 
 
 def _joint(name: str) -> str:
@@ -45,7 +60,7 @@ class Fault(Schema):
     kind: str
     at_s: Annotated[float, Field(ge=0)] = 0.0
 
-    def strike(self, robot: SimulatedRobot) -> None:
+    def strike(self, robot: Target) -> None:
         raise NotImplementedError
 
 
@@ -54,8 +69,8 @@ class LastingFault(Fault):
 
     for_s: Annotated[float, Field(gt=0)] | None = None
 
-    def strike(self, robot: SimulatedRobot) -> None:
-        robot.schedule.hold(self, robot.time_s)
+    def strike(self, robot: Target) -> None:
+        robot.hold(self)
 
     def impose(self, conditions: Conditions) -> None:
         raise NotImplementedError
@@ -224,7 +239,7 @@ class Push(Fault):
     kind: str = "push"
     velocity_m_s: Vector = (0.0, 0.5, 0.0)
 
-    def strike(self, robot: SimulatedRobot) -> None:
+    def strike(self, robot: Target) -> None:
         robot.body.world_vel += self.velocity_m_s
 
 
@@ -232,14 +247,14 @@ class Flip(Fault):
     kind: str = "flip"
     roll_rad: Component = math.pi
 
-    def strike(self, robot: SimulatedRobot) -> None:
+    def strike(self, robot: Target) -> None:
         robot.body.roll(self.roll_rad)
 
 
 class Upright(Fault):
     kind: str = "upright"
 
-    def strike(self, robot: SimulatedRobot) -> None:
+    def strike(self, robot: Target) -> None:
         robot.set_upright()
 
 
@@ -247,7 +262,7 @@ class TickWrap(Fault):
     kind: str = "tick_wrap"
     in_s: Annotated[float, Field(ge=0, le=3600)] = 0.1
 
-    def strike(self, robot: SimulatedRobot) -> None:
+    def strike(self, robot: Target) -> None:
         robot.tick_ms = -round(self.in_s * 1000) % 2**32
 
 
@@ -258,7 +273,7 @@ class Reboot(Fault):
     off_s: Annotated[float, Field(ge=0.5, le=600)] = 3.0
     late_s: Annotated[float, Field(ge=0, le=600)] = 0.0
 
-    def strike(self, robot: SimulatedRobot) -> None:
+    def strike(self, robot: Target) -> None:
         robot.reboot(self.off_s, self.late_s)
 
 
@@ -266,7 +281,7 @@ class Busy(Fault):
     kind: str = "busy"
     calls: Annotated[int, Field(ge=0)] = 2
 
-    def strike(self, robot: SimulatedRobot) -> None:
+    def strike(self, robot: Target) -> None:
         robot.services.busy_calls = self.calls
 
 
@@ -276,8 +291,8 @@ class Clear(Fault):
     kind: str = "clear"
     only: Annotated[str, AfterValidator(_clearable)] | None = None
 
-    def strike(self, robot: SimulatedRobot) -> None:
-        robot.schedule.clear(self.only)
+    def strike(self, robot: Target) -> None:
+        robot.clear(self.only)
         if self.only is None:
             robot.services.busy_calls = 0
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from functools import partial
+from pathlib import Path
 from typing import Callable, Sequence
 
 from go2_policy.control.status import Answer
@@ -12,6 +13,7 @@ from go2_policy.link.remote import Key, Remote
 from go2_policy.motion.files import shipped_clips
 from go2_policy.operator.buttons import Buttons
 from go2_policy.pipeline.commands import COMMAND_NAMES, TIMING, Command
+from go2_policy.safety.lying import CURE
 from go2_sim_bridge.view.fault_panel import FaultPanel
 from go2_sim_bridge.view.pages import Event, Tab
 from go2_sim_bridge.view.panel import Group, Row, buttons, choice, key_help, number, operate
@@ -20,7 +22,7 @@ from go2_sim_bridge.view.steering import AXES, STEERING_KEYS, Steering, span
 
 _ACTIONS = {
     "Escape": "estop", "KeyX": "estop", "KeyR": "reset_estop", "Space": "halt", "KeyG": "next_gait",
-    "Digit1": "lie_down", "Digit2": "stand", "Digit3": "walk",
+    "Digit1": "lie_down", "Digit2": "stand", "Digit3": "walk", "KeyP": "next_policy",
 }  # fmt: skip
 KEYS = (*STEERING_KEYS, *_ACTIONS)
 _HELP = {
@@ -30,13 +32,13 @@ _HELP = {
     "Shift": "hold for full speed",
     "Space": "halt, and stay up",
     "1 2 3": "lie down, stand, walk",
-    "G": "next gait",
+    "G P": "next gait, next policy",
     "X Esc": "stop: the motors go soft, and the robot drops",
     "R": "reset after a stop",
 }
 _PAD = {
     0: Key.A, 1: Key.B, 2: Key.X, 3: Key.Y, 4: Key.L1, 5: Key.R1, 6: Key.L2, 7: Key.R2,
-    8: Key.SELECT, 9: Key.START, 14: Key.LEFT, 15: Key.RIGHT,
+    8: Key.SELECT, 9: Key.START, 12: Key.UP, 14: Key.LEFT, 15: Key.RIGHT,
 }  # fmt: skip
 _LABELS = {"reset_estop": "Reset stop", "allow_cmd_vel": "Allow steering", "deny_cmd_vel": "Deny steering"}
 _UNITS = {"vx": "m/s", "vy": "m/s", "yaw_rate": "rad/s", "frequency": "Hz", "pitch": "rad", "roll": "rad"}
@@ -106,6 +108,11 @@ class Controls:
         requests = ["reset_estop"] if self._faults else ["reset_estop", "allow_cmd_vel", "deny_cmd_vel"]
         drive = [self._buttons("lie_down", "stand", "walk"), self._buttons(*requests), key_help(_HELP)]
         speed = [buttons("Gait", gaits, marked=report.line.gait)] if gaits else []
+        if len(policies := report.line.policies) > 1:
+            names = [Path(policy).name for policy in policies]
+            labels = dict(zip(policies, names if len(set(names)) == len(names) else policies))
+            choose = {label: partial(self._choose_policy, policy) for policy, label in labels.items()}
+            speed.insert(0, buttons("Policy", choose, marked=labels.get(report.line.policy, "")))
         speed += [
             number(_with_unit(axis), *span(report.dials, axis), value, partial(self._set_speed, axis))
             for axis, value in self._steering.sliders.items()
@@ -135,9 +142,12 @@ class Controls:
 
     def _next_action(self) -> str:
         report, line = self._report, self._report.line
-        if self._faults and line.mode in _AT_REST and report.faults:
-            return "clear_faults"
-        return {"stopped": "reset_estop", "passive": "stand", "standing": "walk"}.get(line.mode, "")
+        if self._faults and line.mode in _AT_REST:
+            if report.faults:
+                return "clear_faults"
+            if CURE in line.advice:
+                return "set_upright"
+        return line.next_request
 
     def _chords(self, tabs: Sequence[Tab]) -> list[str | None]:
         self._pads = {tab: self._pads.get(tab) or Buttons() for tab in tabs}
@@ -167,6 +177,8 @@ class Controls:
             self._source.cancel_clip()
         if action in ("next_gait", "previous_gait"):
             self._cycle(line.gaits, line.gait, 1 if action == "next_gait" else -1, self._choose_gait)
+        elif action == "next_policy":
+            self._cycle(line.policies, line.policy, 1, self._choose_policy)
         elif action == "clear_faults":
             self._inject({"kind": "clear"})
         elif action == "set_upright":
@@ -202,6 +214,9 @@ class Controls:
     def _choose_gait(self, gait: str) -> None:
         self._chosen = {name: x for name, x in self._chosen.items() if name not in COMMAND_NAMES[TIMING]}
         self._send(gait)
+
+    def _choose_policy(self, policy: str) -> None:
+        self._tell(self._source.select_policy(policy))
 
     def _restore_defaults(self) -> None:
         self._chosen = {}

@@ -51,6 +51,7 @@ class Dashboard:
         next_step = controls.next_step() if controls else ""
         lines = [
             line.reason,
+            line.advice,
             *line.warnings,
             f"faults in force: {'; '.join(report.faults)}" if report.faults else "",
             "no news of the robot" if silent else "",
@@ -58,8 +59,8 @@ class Dashboard:
             " · ".join(filter(None, line.figures())),
             " · ".join(filter(None, (where, Path(report.policy).name, "" if controls else "read-only"))),
         ]
-        title = line.mode.replace("_", " ")
-        alarm = silent or line.mode == "stopped"
+        title = line.mode.replace("_", " ") + ", fallen" * line.fallen
+        alarm = silent or line.fallen or line.mode == "stopped"
         return Banner(title, lines, alarm, drives=bool(controls), next=next_step)
 
     def panel(self) -> list[Group]:

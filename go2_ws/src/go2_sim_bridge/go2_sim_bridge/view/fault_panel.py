@@ -30,6 +30,7 @@ EXAMPLES = {
     "low_battery": "percent: 5",
     "second_writer": "for_s: 1",
     "remote_lost": "for_s: 2",
+    "reboot": "off_s: 3",
     "flip": "roll_rad: 3.14",
 }
 

@@ -1,0 +1,1 @@
+"""`Go2`: the robot for a Python program."""

@@ -1,0 +1,53 @@
+"""`SimulatedGo2`: a `Go2` whose robot is simulated in this process."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from go2_policy.api.robot import Go2
+from go2_policy.control.limits import load_limits
+from go2_policy.control.options import Options
+from go2_policy.control.status import Snapshot
+from go2_sim_bridge.physics.body import STEP_S, Truth
+from go2_sim_bridge.robot import SimulatedRobot
+from go2_sim_bridge.scenario import Scenario
+from go2_sim_bridge.session import Session
+
+
+class _InProcess:
+    def __init__(self, session: Session) -> None:
+        runner = self._runner = session.runner
+        self.request, self.set_velocity = runner.request, runner.set_velocity
+        self.set_gait, self.select_policy = runner.set_gait, runner.select_policy
+        self._session = session
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self._runner.snapshot
+
+    def wait(self, seconds: float) -> None:
+        self._session.advance(seconds)
+
+    def close(self) -> None:
+        self._runner.close()
+
+
+class SimulatedGo2(Go2):
+    """Time passes only during a call, and as fast as the machine can simulate it.
+
+    The arguments are as in `go2 sim`.
+    """
+
+    def __init__(
+        self, policy: str | Path = "default", scene: str | Path = "flat", dynamics: str | Path | None = None
+    ) -> None:
+        limits, options = load_limits(), Options(on_robot=False)
+        bundle = options.load_bundle(policy, limits)
+        hardware = bundle.hardware(dynamics)
+        self._robot = SimulatedRobot(Scenario(scene=str(scene)), hardware.dynamics, hardware.actuator_net)
+        self._backing = _InProcess(Session(self._robot, bundle, limits, options))
+        self._backing.wait(STEP_S)
+
+    def truth(self) -> Truth:
+        """What only a simulator knows, such as the true `position_m`."""
+        return self._robot.truth()

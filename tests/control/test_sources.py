@@ -1,0 +1,63 @@
+"""Sensors beyond `rt/lowstate`, from the simulator, a driver and a log."""
+
+import json
+
+import numpy as np
+import pytest
+
+pytest.importorskip("go2_sim_bridge.robot")
+
+from go2_policy.cli.main import main
+from go2_policy.control.status import Mode
+from go2_policy.errors import BundleError
+from go2_policy.pipeline.sources import SOURCES, Reading, Source
+from go2_sim_bridge.robot import SimulatedRobot
+from go2_sim_bridge.scenario import Scenario
+from support.bundles import make_bundle
+from support.mannequin import Mannequin
+from support.rig import HASTY, Rig, bundle_with
+
+STEP = """<mujoco><worldbody>
+    <geom type="plane" size="9 9 1"/><geom type="box" pos="2 0 0" size="1 1 0.2"/>
+</worldbody></mujoco>"""
+SEEING = {
+    "observation": {
+        "terms": [{"name": name} for name in ("height_scan", "accel", "joint_torque", "foot_force")]
+    },
+    "sources": {
+        "height_scan": {"shape": [2, 1], "geometry": {"x_m": [0, 1.5], "y_m": [0]}, "max_age_s": 0.1}
+    },
+}
+
+
+def test_the_simulator_scans_the_ground_through_the_robot(tmp_path):
+    (tmp_path / "step.xml").write_text(STEP)
+    robot = SimulatedRobot(Scenario(released=True, scene=str(tmp_path / "step.xml")))
+    rig = Rig(robot, bundle_with(**SEEING), HASTY, on_robot=False).walk()
+    height_m = robot.truth().position_m[2]
+    assert rig.now.step.observation[:2] == pytest.approx([height_m, height_m - 0.2], abs=0.01)
+
+
+def test_a_log_supplies_every_sensor_again(tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    bundle, log = make_bundle(tmp_path / "seeing", **SEEING), str(tmp_path / "log.mcap")
+    assert main(["sim", "--policy", str(bundle), "--headless", "--seconds=0.5", "--record", log]) == 0
+    capsys.readouterr()
+    assert main(["replay", log, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["steps"] >= 25
+
+
+def test_a_real_robot_needs_a_driver_and_never_acts_on_an_old_reading(monkeypatch):
+    with pytest.raises(BundleError, match="no driver for the sensor height_scan"):
+        Rig(Mannequin(), bundle_with(**SEEING), HASTY)
+    readings = [None]
+    driver = Source(SOURCES["height_scan"].simulate, lambda spec: lambda: readings[-1])
+    monkeypatch.setitem(SOURCES._items, "height_scan", driver)
+    rig = Rig(Mannequin(), bundle_with(**SEEING), HASTY).stand()
+    assert "height_scan" in rig.refusal("walk")
+    readings.append(Reading(np.array([[0.3], [0.1]]), 0.05))
+    rig.step()
+    rig.ask("walk").until(Mode.WALKING).run(0.05)
+    assert rig.now.step.observation[:2] == pytest.approx([0.3, 0.1])
+    readings.append(Reading(np.zeros((2, 1)), 0.11))
+    assert "no reading of height_scan" in rig.until(Mode.STOPPED, 0.03).now.reason
