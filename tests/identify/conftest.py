@@ -13,6 +13,6 @@ def fit(tmp_path, capsys):
         capsys.readouterr()
         assert main(["fit", str(log), "--out", str(tmp_path / "fit"), "--json", *options]) == status
         out, errors = capsys.readouterr()
-        return errors if status else json.loads(out)
+        return errors if status == 2 else json.loads(out)
 
     return run

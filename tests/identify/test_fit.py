@@ -13,7 +13,7 @@ from go2_sim_bridge.scenario import Scenario
 from go2_sim_bridge.session import Session
 from go2_training.identify import excerpt
 from go2_training.identify.excitation import DURATION_S
-from support.logs import HEADER, cells, plain_walk, simulate, walker, write_csv
+from support.logs import HEADER, cells, hanging, plain_walk, simulate, walker, write_csv
 from support.rig import HASTY, standing_bundle
 
 TOLERANCES = {
@@ -22,6 +22,7 @@ TOLERANCES = {
     "joint_damping": 0.05,
     "payload_kg": 0.5,
     "motor_strength": 0.05,
+    "rotor_inertia_kg_m2": 0.002,
     "com_offset_m": 0.01,
 }
 
@@ -29,7 +30,7 @@ TOLERANCES = {
 def assert_found(report, truth):
     written = Dynamics.read(report["dynamics"])
     for name, value in truth.items():
-        assert report[name] == pytest.approx(value, abs=TOLERANCES[name]), report
+        assert abs(np.subtract(report[name], value)).max() <= TOLERANCES[name], report
         np.testing.assert_equal(getattr(written, name), report[name])
 
 
@@ -96,7 +97,7 @@ def test_a_gap_or_nan_is_named_and_can_be_fitted_around(fit, tmp_path):
     table[500, HEADER.index("FL_calf_tau_est")] = np.nan
     path = write_csv(tmp_path / "nan.csv", table)
     assert "FL_calf_tau_est is NaN or empty at 1.000 s" in fit(path, status=2)
-    report = fit(path, "--skip-bad", "--no-net")
+    report = fit(path, "--skip-bad", "--no-net", status=1)
     assert len(report["warnings"]) == 2
     assert_found(report, {"delay_ms": 8, "payload_kg": 2, "joint_friction_nm": 0.3})
 
@@ -120,3 +121,66 @@ def test_a_fit_does_not_replace_a_file_written_by_hand(fit, tmp_path):
     (tmp_path / "fit").mkdir()
     (tmp_path / "fit" / "dynamics.yaml").write_text("delay_ms: 5\n")
     assert "not written by `go2 fit`" in fit(tmp_path / "any.csv", status=2)
+
+
+def test_a_second_fit_replaces_no_earlier_one_unasked_and_no_edit_at_all(fit, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    log = write_csv(tmp_path / "walk.csv", simulate(walker(lift_rad=0.0, stride_rad=0.1), 3, delay_ms=10))
+    assert [main(["fit", str(log), "--no-net"]) for _ in range(2)] == [0, 0]
+    assert sorted(path.name for path in (tmp_path / "runs").iterdir()) == ["fit-walk", "fit-walk-2"]
+    assert fit(log, "--no-net") == fit(log, "--no-net")
+    with open(tmp_path / "fit" / "dynamics.yaml", "a") as file:
+        file.write("floor_friction: 0.6\n")
+    assert "was edited" in fit(log, status=2)
+
+
+HANGING = {
+    "joint_friction_nm": [0.15, 0.2, 0.8] * 4,
+    "joint_damping": 0.08,
+    "rotor_inertia_kg_m2": [0.01, 0.01, 0.03] * 4,
+    "motor_strength": 1,
+}
+
+
+def test_rubbing_knees_are_not_called_weak_in_a_chirp_to_10_hz_with_a_pause(fit, tmp_path):
+    report = fit(write_csv(tmp_path / "log.csv", np.delete(hanging(6, 10), slice(900, 935), 0)), "--no-net")
+    assert_found(report, {"delay_ms": 4, **HANGING})
+
+
+def test_the_errors_cover_the_truth_for_a_robot_with_effects_that_the_fit_has_no_model_of(fit, tmp_path):
+    flaws = {"calf_mass": 1.05, "speed_filter_ms": 2, "torque_lag_ms": 2, "stiction": 0.4, "cogging_nm": 0.1}
+    report = fit(write_csv(tmp_path / "log.csv", hanging(8, **flaws)), "--no-net")
+    for name, truth in HANGING.items():
+        assert abs(np.subtract(report[name], truth)).max() < 3 * report["standard_errors"][name], report
+
+
+def test_what_the_model_does_not_explain_is_left_out(fit, tmp_path):
+    report = fit(write_csv(tmp_path / "log.csv", hanging(6, cogging_nm=3)), "--no-net")
+    assert Dynamics.read(report["dynamics"]) == Dynamics(delay_ms=4)
+    assert "unexplained" in report["undetermined"]["motor_strength"]
+
+
+@pytest.mark.parametrize("suffix", [".pt", ".csv"])
+def test_angles_and_targets_alone_give_friction_and_say_what_they_cannot(fit, tmp_path, suffix):
+    table, log = hanging(8)[::2], tmp_path / f"log{suffix}"
+    columns = [i for i, name in enumerate(HEADER) if name == "time" or name.endswith(("_q", "_q_des"))]
+    if suffix == ".csv":
+        header = ",".join(HEADER[i] for i in columns)
+        np.savetxt(log, table[:, columns], "%.5f", ",", header=header, comments="")
+    else:
+        torch, by_kind = pytest.importorskip("torch"), np.array([3, 0, 9, 6, 4, 1, 10, 7, 5, 2, 11, 8])
+        parts = {"time": 0, "dof_pos": by_kind + columns[1], "des_dof_pos": by_kind + columns[13]}
+        torch.save({name: torch.tensor(table[:, at]) for name, at in parts.items()}, log)
+    assert "--kp" in fit(log, status=2)
+    report = fit(log, "--kp=20", "--kd=1")
+    assert_found(report, {"joint_friction_nm": HANGING["joint_friction_nm"]})
+    assert "no torques" in report["undetermined"]["motor_strength"] and report["actuator_net"] is None
+    assert report["swing_rmse_rad"]["fitted"] < 0.5 * report["swing_rmse_rad"]["nominal"]
+
+
+def test_rows_that_begin_with_a_spreadsheets_error_are_counted(tmp_path):
+    rows = cells(plain_walk())
+    rows[100][0] = rows[200][0] = "#N/A"
+    (tmp_path / "log.csv").write_text("\n".join([*map(",".join, rows), "# a remark\n"]))
+    kept = excerpt.read_excerpt(tmp_path / "log.csv")
+    assert kept.damaged and kept.warnings == ["2 rows that begin with # were skipped, from line 101"]

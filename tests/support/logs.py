@@ -51,3 +51,37 @@ def cells(table):
 def write_csv(path, table):
     np.savetxt(path, table, "%.4f", ",", header=",".join(HEADER), comments="")
     return path
+
+
+def hanging(seconds=10, top_hz=4, friction=(0.15, 0.2, 0.8), rotor=(0.01, 0.01, 0.03), delay_ms=4, **flaws):
+    """A chirp on a robot whose trunk is fixed, by MuJoCo alone. A row of `HEADER` every 2 ms.
+
+    `flaws` are effects that the fit has no model of.
+    """
+    import mujoco
+
+    from go2_sim_bridge.physics.model import add_robot, new_world
+
+    spec = new_world(0.001, floor=False)
+    spec.delete(add_robot(spec, collides=lambda _: False).first_joint())
+    model, rng = spec.compile(), np.random.default_rng(0)
+    model.dof_damping, model.dof_armature = 0.08, np.tile(rotor, 4)
+    model.body_mass[4::3] *= flaws.get("calf_mass", 1)
+    model.body_inertia[4::3] *= flaws.get("calf_mass", 1)
+    data, time_s = mujoco.MjData(model), np.arange(round(1000 * seconds))[:, None] / 1000
+    angle = np.pi * top_hz * time_s**2 / seconds + rng.uniform(0, 6, 12)
+    targets = [0, 0.8, -1.5] * 4 + 0.25 * np.sin(angle) * np.minimum(time_s, 1)
+    targets, data.qpos[:], rows = targets[::2].repeat(2, 0), targets[0], []
+    speed, torque = np.zeros((2, 12))
+    for step in range(len(targets)):
+        speed += (data.qvel - speed) / (1 + flaws.get("speed_filter_ms", 0))
+        asked = 20 * (targets[max(step - delay_ms, 0)] - data.qpos) - speed
+        torque += (asked - torque) / (1 + flaws.get("torque_lag_ms", 0))
+        sticky = 1 + flaws.get("stiction", 0) * np.exp(-abs(data.qvel) / 0.5)
+        model.dof_frictionloss = np.tile(friction, 4) * sticky + flaws.get("load_friction", 0) * abs(torque)
+        data.ctrl = torque + flaws.get("cogging_nm", 0) * np.sin(40 * data.qpos)
+        if step % 2 == 0:
+            readings = np.array([data.qpos, speed, asked]) + rng.normal(0, [[1e-4], [0.025], [0.05]], (3, 12))
+            rows.append(np.hstack([step / 1000, 1, [0] * 8, 9.81, *readings, targets[step], 20, 1]))
+        mujoco.mj_step(model, data)
+    return np.array(rows)

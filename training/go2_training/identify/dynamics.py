@@ -10,35 +10,46 @@ import numpy as np
 from go2_policy.robot.dynamics import Dynamics
 from go2_training.identify.excerpt import Excerpt
 from go2_training.identify.loads import Loads
+from go2_training.identify.parameters import NOMINAL, SHIFT, STORED, where
 from go2_training.identify.payload import fit_payload
-from go2_training.identify.swing import SwingFit, fit_swing
+from go2_training.identify.swing import SwingFit, fit_swing, held_out_error
 from go2_training.identify.timing import Timing
 
 # The largest standard error at which a value is given.
 ENOUGH = {
     "delay_ms": 5.0,
-    "joint_friction_nm": 0.07,
-    "joint_damping": 0.025,
-    "motor_strength": 0.05,
-    "payload_kg": 0.5,
+    "joint_friction_nm": 0.1,
+    "joint_damping": 0.03,
+    "rotor_inertia_kg_m2": 0.003,
+    "motor_strength": 0.07,
+    "payload_kg": 0.8,
     "com_offset_m": 0.01,
 }
-_MOST_UNEXPLAINED = 0.4
-_OWN_STRENGTH = 0.08  # A motor this far from its three fellows is not averaged with them.
+_ENOUGH_SHARE = 0.2  # Of a large friction or damping.
+_MOST_UNEXPLAINED, _MOST_LAWLESS = 0.2, 0.4
+_KINDS = ("hips", "thighs", "knees")
+_ALIKE = np.tile(np.eye(3, dtype=bool), 4)
+_LAWLESS = "tau_est does not follow the commands: check the gains, the joints' order and the clocks"
 
 
 @dataclass
 class Identified:
-    """`undetermined` says why each value that `values` lacks is missing."""
+    """`undetermined` says why each value that `values` lacks is missing.
 
-    swing: SwingFit
+    Attributes:
+        held_out: The simulation's RMS error on motion that the fit did not use, with the `nominal` robot and
+            with the `fitted` values that are given. In rad/s, or in rad for a log without torques.
+    """
+
     values: dict[str, Any] = field(default_factory=dict)
     errors: dict[str, float] = field(default_factory=dict)
     undetermined: dict[str, str] = field(default_factory=dict)
+    held_out: dict[str, float] = field(default_factory=dict)
 
     def offer(self, name: str, value: Any, error: float, otherwise: str) -> None:
-        value = (np.round(value, 3) + 0.0).tolist()
-        if error > ENOUGH[name]:
+        value = (np.round(value, 4 if name == "rotor_inertia_kg_m2" else 3) + 0.0).tolist()
+        large = _ENOUGH_SHARE * np.max(value) * name.startswith("joint")
+        if not error <= max(ENOUGH[name], large):
             self.undetermined[name] = otherwise
             return
         try:
@@ -53,50 +64,87 @@ class Identified:
         return Dynamics(**self.values)
 
 
-def _strengths(swing: SwingFit, gain: np.ndarray) -> tuple[np.ndarray, float]:
-    """One value for each kind of joint, but for a motor that clearly differs; and the largest error."""
-    strength, error = swing.values[2:] * gain, 0.0
-    for kind in range(3):
-        four, covariance = strength[kind::3], swing.covariance[2 + kind :: 3, 2 + kind :: 3]
-        alike = abs(four - np.median(four)) < np.maximum(_OWN_STRENGTH, 3 * np.sqrt(covariance.diagonal()))
-        if alike.any():
-            four[alike] = four[alike].mean()
-        error = max(error, np.sqrt(covariance.mean()))
-    return strength, error
+def _pooled(values: np.ndarray, covariance: np.ndarray, near: float) -> tuple[np.ndarray, float]:
+    """One value for each kind of joint, but for a joint that clearly differs; and the largest error."""
+    pooling = np.eye(12)
+    for kind in _ALIKE:
+        contrast = np.eye(12) - kind / 4
+        std = np.sqrt((contrast @ covariance @ contrast.T).diagonal())
+        alike = kind & (abs(values - np.median(values[kind])) < np.maximum(near, 3 * std))
+        pooling[alike] = alike / max(alike.sum(), 1)
+    return pooling @ values, float(np.sqrt((pooling @ covariance @ pooling.T).diagonal().max()))
 
 
-def identify(excerpt: Excerpt, timing: Timing) -> Identified:
-    loads = Loads(excerpt, timing.lag)
-    swing = fit_swing(loads)
-    found, std = Identified(swing), np.sqrt(swing.covariance.diagonal())
-
-    period_ms = 1e3 * excerpt.period_s
-    lawful = timing.unexplained < _MOST_UNEXPLAINED
-    lawless = "tau_est does not follow the commands: check the gains, the joints' order and the clocks"
-    found.offer(
-        "delay_ms",
-        timing.delay * period_ms,
-        (timing.doubt + 0.5) * period_ms if lawful else np.inf,
-        "the commands change too little to be timed" if lawful else lawless,
-    )
-    grounded = swing.fitted_error is None
-    why = "no leg swings clear of the ground" if grounded else "the legs swing too little, or too much alike"
-    found.offer("joint_friction_nm", swing.values[0], std[0], why)
-    found.offer("joint_damping", swing.values[1], std[1], why)
-    strength, error = _strengths(swing, timing.gain)
-    found.offer("motor_strength", strength, error if lawful else np.inf, why if lawful else lawless)
-
-    payload = fit_payload(loads, swing)
-    if payload is None:
-        found.undetermined["payload_kg"] = found.undetermined["com_offset_m"] = (
-            "the feet never carry the robot"
+def _offer_joints(found: Identified, swing: SwingFit, timing: Timing | None) -> None:
+    worst = int(swing.unexplained.argmax())
+    refusals = dict.fromkeys(STORED, "")
+    if timing is None:
+        refusals["motor_strength"] = (
+            "the log has no torques, and without them a weak motor looks like other gains"
         )
+    elif timing.unexplained >= _MOST_LAWLESS:
+        refusals["motor_strength"] = _LAWLESS
+    if swing.held_out is None:
+        reason = "no leg swings clear of the ground, or without an IMU and torques, the robot does not hang"
+        refusals = dict.fromkeys(STORED, reason)
+    elif swing.unexplained[worst] > _MOST_UNEXPLAINED:
+        reason = f"the model leaves {swing.unexplained[worst]:.0%} of the {_KINDS[worst]}' held-out motion unexplained"
+        refusals = dict.fromkeys(STORED, reason)
+    for name, refusal in refusals.items():
+        values = swing.values[where(name)] * (timing.gain if timing and name == "motor_strength" else 1)
+        values, error = _pooled(values, swing.covariance[where(name), where(name)], ENOUGH[name])
+        if np.ptp(values) < ENOUGH[name] / 2 and name != "motor_strength":
+            values, error = values.mean(), float(np.hypot(error, np.ptp(values) / 2))
+        why = refusal or "the legs swing too little, too slowly or too much alike"
+        found.offer(name, values, np.inf if refusal else error, why)
+
+
+def _offer_delay(found: Identified, swing: SwingFit, timing: Timing | None, period_s: float) -> None:
+    if timing is None:
+        trusted = swing.held_out is not None and swing.unexplained.max() <= _MOST_UNEXPLAINED
+        error_s = np.hypot(np.sqrt(swing.covariance[SHIFT, SHIFT]), period_s / 2) if trusted else np.inf
+        why = "without torques it shows only in a hanging robot's fast motion, and else looks like damping"
+        found.offer("delay_ms", 1e3 * max(swing.values[SHIFT], 0.0), 1e3 * error_s, why)
+    elif timing.unexplained < _MOST_LAWLESS:
+        why = "the commands change too little to be timed"
+        found.offer("delay_ms", 1e3 * timing.delay * period_s, 1e3 * (timing.doubt + 0.5) * period_s, why)
     else:
-        why = f"it is about {payload.mass_kg:.1f} kg, but this log cannot tell a load from weak motors"
-        found.offer("payload_kg", payload.mass_kg, payload.mass_std, why)
-        # Its height shows only in hard acceleration.
-        offset_m = payload.com_offset_m * [1, 1, payload.com_std[2] < ENOUGH["com_offset_m"]]
-        error = payload.com_std[:2].max() if "payload_kg" in found.values else np.inf
-        found.offer("com_offset_m", offset_m, error, "the payload is not known well enough")
+        found.undetermined["delay_ms"] = _LAWLESS
+
+
+def _offer_payload(found: Identified, loads: Loads, swing: SwingFit) -> None:
+    measured = loads.excerpt.has("tau_est") and loads.excerpt.has("accel")
+    if not (measured and (payload := fit_payload(loads, swing))):
+        why = "the feet never carry the robot" if measured else "it takes the IMU and the motors' torques"
+        found.undetermined["payload_kg"] = found.undetermined["com_offset_m"] = why
+        return
+    why = f"it is about {payload.mass_kg:.1f} kg, but this log cannot tell a load from weak motors"
+    found.offer(
+        "payload_kg", payload.mass_kg, payload.mass_std if "motor_strength" in found.values else np.inf, why
+    )
+    # Its height shows only in hard acceleration.
+    offset_m = payload.com_offset_m * [1, 1, payload.com_std[2] < ENOUGH["com_offset_m"]]
+    error = payload.com_std[:2].max() if "payload_kg" in found.values else np.inf
+    found.offer("com_offset_m", offset_m, error, "the payload is not known well enough")
+
+
+def identify(excerpt: Excerpt, timing: Timing | None) -> Identified:
+    """`timing` is None for a log without torques."""
+    loads, found = Loads(excerpt, timing.lag if timing else 0), Identified()
+    swing = fit_swing(loads)
+    _offer_delay(found, swing, timing, excerpt.period_s)
+    _offer_joints(found, swing, timing)
+    _offer_payload(found, loads, swing)
     found.undetermined["floor_friction"] = "it is never fitted: feet that hold show only that it is enough"
+    if swing.held_out is not None:
+        given = NOMINAL.copy()
+        for name in set(STORED) & set(found.values):
+            given[where(name)] = found.values[name] / (
+                timing.gain if timing and name == "motor_strength" else np.ones(12)
+            )
+        given[SHIFT] = 0.0 if timing else found.values.get("delay_ms", 0.0) / 1e3
+        found.held_out = {
+            "nominal": held_out_error(loads, swing, NOMINAL),
+            "fitted": held_out_error(loads, swing, given),
+        }
     return found

@@ -5,19 +5,24 @@ from __future__ import annotations
 import heapq
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Sequence
 
 import numpy as np
 
 from go2_policy.errors import Go2Error
-from go2_policy.recording.blocks import Samples
+from go2_policy.recording.blocks import Block, Samples
 from go2_policy.recording.log import GAP_PERIODS, Flaws, read_log
+from go2_policy.robot.description import GRAVITY_M_S2
+from go2_training.identify.pace import read_pace
 
 KEPT_BLOCKS = 60
 MOST_PERIOD_S = 0.0051
-MOST_GAP_S = 0.05
+MOST_GAP_S = 0.1  # Healthy robots pause for up to 69 ms.
 LEAST_MOVING_S = 2.0
 _MOVING_RAD_S = 0.4  # Over ten times a resting joint's noise.
 _LEAST_RUN_S = 0.3
+PACE_LEGS = ("FL", "FR", "RL", "RR")
+_IMU = {"quat_wxyz", "gyro", "accel"}
 _HELD = ("q_des", "dq_des", "kp", "kd", "tau_des")
 
 
@@ -28,6 +33,8 @@ class Excerpt:
     Attributes:
         run: Which run each row is in.
         robot: real, simulated, or "" if the log does not say.
+        absent: The fields of `samples` that the log lacks. Speeds are then worked out from the angles.
+        damaged: Part of the log was lost, or had to be left out.
     """
 
     samples: Samples
@@ -35,6 +42,11 @@ class Excerpt:
     period_s: float
     robot: str
     warnings: list[str]
+    absent: frozenset[str]
+    damaged: bool
+
+    def has(self, name: str) -> bool:
+        return name not in self.absent
 
     def rows(self, seconds: float) -> int:
         return max(1, round(seconds / self.period_s))
@@ -53,7 +65,7 @@ def _moving(samples: Samples) -> np.ndarray:
 def _clock(samples: Samples) -> np.ndarray:
     """The robot's own, where it keeps time with the host's: arrival times jitter."""
     ticks_s = np.diff(samples.tick_s)
-    agree = (ticks_s > 0) & (abs(ticks_s - np.diff(samples.time_s)) < MOST_GAP_S)
+    agree = (ticks_s > 0) & (abs(ticks_s - np.diff(samples.time_s)) < MOST_GAP_S / 2)
     return samples.tick_s if agree.mean() > 0.95 else samples.time_s
 
 
@@ -67,12 +79,37 @@ def _resample(samples: Samples, clock_s: np.ndarray, period_s: float) -> Samples
     return before
 
 
-def read_excerpt(path: Path, skip_bad: bool = False) -> Excerpt:
+def _completed(block: Block, path: Path, kp: float | None, kd: float | None) -> Samples:
+    """With the gains that the user gave, and speeds to tell its liveliness by."""
+    samples = block.samples
+    for name, gain in (("kp", kp), ("kd", kd)):
+        if (name in block.absent) == (gain is None):
+            cure = f"give them with --{name}" if gain is None else f"leave out --{name}"
+            raise Go2Error(f"{path} holds {'no' if gain is None else 'its own'} {name} gains: {cure}")
+        if gain is not None:
+            setattr(samples, name, np.full_like(samples.q, gain))
+    if "dq" in block.absent and len(samples) > 1:
+        samples.dq = np.nan_to_num(
+            np.gradient(samples.q, axis=0) / np.gradient(samples.time_s).clip(1e-4)[:, None]
+        )
+    return samples
+
+
+def read_excerpt(
+    path: Path,
+    skip_bad: bool = False,
+    kp: float | None = None,
+    kd: float | None = None,
+    legs: Sequence[str] = PACE_LEGS,
+) -> Excerpt:
     """Raises Go2Error on NaN or a long gap, unless `skip_bad`, and on a log with nothing to fit."""
     flaws = Flaws()
     warnings: list[str] = []
     kept: list[tuple[int, int, Samples]] = []
-    for number, block in enumerate(read_log(path)):
+    for number, block in enumerate(
+        read_pace(path, legs) if path.suffix == ".pt" else read_log(path, partial=True)
+    ):
+        block.samples = _completed(block, path, kp, kd)
         flaws.see(block.samples)
         if not skip_bad and (flaws.bad_rows or flaws.longest_gap_s > MOST_GAP_S):
             raise Go2Error(f"{path}: {' and '.join(flaws.describe())}: add --skip-bad to fit the rest")
@@ -87,8 +124,10 @@ def read_excerpt(path: Path, skip_bad: bool = False) -> Excerpt:
         raise Go2Error(
             f"{path} has no command that drives a motor: record /lowcmd too, while the robot walks"
         )
-    if not (samples.tau_est.any() and samples.accel.any()):
-        raise Go2Error(f"{path}: tau_est or the accelerometer is always zero: log what the robot reports")
+    absent = block.absent | {name for name in ("tau_est", "accel") if not getattr(samples, name).any()}
+    if absent & _IMU:
+        absent |= _IMU
+        samples.quat_wxyz[:], samples.gyro[:], samples.accel[:] = (1, 0, 0, 0), 0, (0, 0, GRAVITY_M_S2)
 
     clock_s = _clock(samples)
     steps_s = np.diff(clock_s)
@@ -101,6 +140,8 @@ def read_excerpt(path: Path, skip_bad: bool = False) -> Excerpt:
     if not pieces:
         raise Go2Error(f"{path} never goes {_LEAST_RUN_S} s without a gap: record it again, over a cable")
     runs = [_resample(samples[rows], clock_s[rows], period_s) for rows in pieces]
+    for each in runs if "dq" in absent else ():
+        each.dq = np.gradient(each.q, period_s, axis=0)
     samples = Samples.join(runs)
     moving_s = _moving(samples).sum() * period_s
     if moving_s < LEAST_MOVING_S:
@@ -109,5 +150,7 @@ def read_excerpt(path: Path, skip_bad: bool = False) -> Excerpt:
             "record a walk, or the routine of `go2 excite`"
         )
     run = np.repeat(np.arange(len(runs)), [len(x) for x in runs])
+    damaged = bool(warnings or flaws.bad_rows or flaws.longest_gap_s > MOST_GAP_S)
     warnings += [f"{flaw}; the fit goes around it" for flaw in flaws.describe()]
-    return Excerpt(samples, run, period_s, block.about.get("robot", ""), warnings)
+    warnings += ["the log has no IMU, so the trunk is taken to hang level and still"] * ("accel" in absent)
+    return Excerpt(samples, run, period_s, block.about.get("robot", ""), warnings, absent, damaged)

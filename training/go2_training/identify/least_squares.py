@@ -15,7 +15,11 @@ class Solution(NamedTuple):
 
 
 def solve(
-    jacobian: np.ndarray, residual: np.ndarray, prior_gap: np.ndarray, prior_std: np.ndarray
+    jacobian: np.ndarray,
+    residual: np.ndarray,
+    prior_gap: np.ndarray,
+    prior_std: np.ndarray,
+    worth: float = 1.0,
 ) -> Solution:
     """The step for which `jacobian @ step` best matches `residual`.
 
@@ -24,12 +28,13 @@ def solve(
         residual: (cases, values). A case that fits far worse than most counts for little.
         prior_gap: The step that would be expected without any data.
         prior_std: How loosely. A parameter that the data say nothing of keeps this error.
+        worth: Of each value, as a share of an independent measurement.
     """
     step, prior = np.zeros(len(prior_std)), np.diag(prior_std**-2.0)
     for _ in range(6):
         left = residual - jacobian @ step
         scale = np.median(abs(left), 0) / 0.6745 + 1e-4
-        weight = 1 / (1 + ((left / scale) ** 2).mean(1, keepdims=True) / 4) / scale**2
+        weight = worth / (1 + ((left / scale) ** 2).mean(1, keepdims=True) / 4) / scale**2
         weighted = jacobian * weight[..., None]
         inverse = np.linalg.inv(np.tensordot(weighted, jacobian, ((0, 1), (0, 1))) + prior)
         step = inverse @ (np.tensordot(residual, weighted, 2) + prior @ prior_gap)

@@ -2,33 +2,21 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import mujoco
 import numpy as np
 
+from go2_policy.pipeline.torque import pd_torque
 from go2_policy.robot.description import FOOT_RADIUS_M, IMU_POSITION_M
 from go2_policy.robot.kinematics import foot_kinematics
 from go2_policy.robot.rotations import gravity_in_body
 from go2_sim_bridge.physics.model import add_robot, new_world
 from go2_training.identify.excerpt import Excerpt
+from go2_training.identify.parameters import NOMINAL, QUANTITIES, where
 
 _SLIDING_RAD_S = 0.05
 _OFF_THE_BELLY_M = 0.15
 _UNDERSIDE_M = np.array([[0.3, 0.0, -0.107], [-0.19, 0.0, -0.057]])  # The lidar, and the tail.
 _CLEAR_M = 0.03
-
-
-class Joints(NamedTuple):
-    """`strength` is torque delivered over torque reported, for each joint."""
-
-    friction_nm: float
-    damping: float
-    strength: np.ndarray
-
-    @classmethod
-    def of(cls, vector: np.ndarray) -> Joints:
-        return cls(vector[0], vector[1], vector[2:])
 
 
 def free_robot(step_s: float) -> mujoco.MjModel:
@@ -55,6 +43,7 @@ class Loads:
         soles: Where each foot would touch level ground.
         clearance_m: Of each foot, above the lowest.
         on_legs: The trunk is upright and well above the lowest foot.
+        reaches_down: It is so for most of the time around, unlike a robot that lies on its belly.
         feet_only: Nor is a knee or the trunk near the ground, where it would bear weight unseen.
     """
 
@@ -62,9 +51,11 @@ class Loads:
         x, self.excerpt = excerpt.samples, excerpt
         self.valid = excerpt.inside(0, max(lag, 1))
         self.torque_nm, accel = np.roll(x.tau_est, -lag, 0), np.roll(x.accel, -lag, 0)
+        if not excerpt.has("tau_est"):
+            self.torque_nm = pd_torque(x.q_des, x.q, x.dq, x.kp, x.kd, x.dq_des, x.tau_des)
         velocity = np.hstack([np.zeros_like(x.gyro), x.gyro, x.dq])
         change = (np.roll(velocity, -1, 0) - velocity) / excerpt.period_s * self.valid[:, None]
-        self.spin_up = change[:, 3:6]
+        self.spin_up, self._joint_accel = change[:, 3:6], change[:, 6:]
         self.accel = change[:, :3] = accel - self.swirl(np.array(IMU_POSITION_M))
         self.needed = self._inverse_dynamics(velocity, change)
 
@@ -79,7 +70,9 @@ class Loads:
         self._to_force = np.linalg.inv(transposed + 1e-6 * np.eye(3))
         height_m = (feet * self.up[:, None]).sum(-1)
         self.clearance_m = height_m - height_m.min(1, keepdims=True)
-        self.on_legs = self.valid & (height_m.min(1) < -_OFF_THE_BELLY_M) & (self.up[:, 2] > 0.7)
+        upright = self.valid & (self.up[:, 2] > 0.7)
+        self.on_legs = upright & (height_m.min(1) < -_OFF_THE_BELLY_M)
+        self.reaches_down = upright & (moving_mean(self.on_legs, excerpt.rows(2.0)) > 0.5)
         knees = feet - np.cross(jacobian[..., 2], knee_axis)
         others_m = np.hstack([(knees * self.up[:, None]).sum(-1), self.up @ _UNDERSIDE_M.T])
         self.feet_only = self.on_legs & (others_m.min(1) - height_m.min(1) > _CLEAR_M)
@@ -104,7 +97,9 @@ class Loads:
         """The force on each sole, (rows, 4, 3), that puts these torques on the joints."""
         return np.einsum("nlij,nlj->nli", self._to_force, joint_nm.reshape(-1, 4, 3))
 
-    def foot_forces(self, joints: Joints) -> np.ndarray:
-        dq = self.excerpt.samples.dq
-        lost = joints.friction_nm * np.tanh(dq / _SLIDING_RAD_S) + joints.damping * dq
-        return self.force_for(self.needed[:, 6:] + lost - joints.strength * self.torque_nm)
+    def foot_forces(self, values: np.ndarray) -> np.ndarray:
+        """`values` are as in `parameters`."""
+        friction, damping, _, strength, _, offset, _ = (values[where(name)] for name in QUANTITIES)
+        rotors, dq = (values - NOMINAL)[where("rotor_inertia_kg_m2")], self.excerpt.samples.dq
+        lost = friction * np.tanh(dq / _SLIDING_RAD_S) + damping * dq + rotors * self._joint_accel
+        return self.force_for(self.needed[:, 6:] + lost - strength * self.torque_nm - offset)

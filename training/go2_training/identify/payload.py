@@ -8,7 +8,7 @@ import numpy as np
 
 from go2_policy.robot.description import GRAVITY_M_S2, LINKS, MASS_KG
 from go2_training.identify.least_squares import Solution, solve
-from go2_training.identify.loads import Joints, Loads, moving_mean
+from go2_training.identify.loads import Loads, moving_mean
 from go2_training.identify.swing import SwingFit
 
 _SMOOTHING_S = 0.04
@@ -30,7 +30,7 @@ def _wrench(loads: Loads, force: np.ndarray, moment: np.ndarray | float = 0.0) -
     return np.hstack([force.sum(1), (np.cross(loads.soles, force) + moment).sum(1)])
 
 
-def _balance(loads: Loads, joints: Joints, rows: np.ndarray) -> Solution:
+def _balance(loads: Loads, joints: np.ndarray, rows: np.ndarray) -> Solution:
     x, force, up = loads.excerpt.samples, loads.foot_forces(joints), loads.up[:, None]
     zero = np.zeros_like(loads.accel)
     columns = [np.hstack([loads.accel, zero])]
@@ -51,15 +51,17 @@ def _balance(loads: Loads, joints: Joints, rows: np.ndarray) -> Solution:
 
 def fit_payload(loads: Loads, swing: SwingFit) -> PayloadFit | None:
     """None if the robot is hardly ever on its feet. The errors include those of `swing`."""
-    joints, span = Joints.of(swing.values), loads.excerpt.rows(_SMOOTHING_S)
+    joints, span = swing.values, loads.excerpt.rows(_SMOOTHING_S)
     carried_n = (loads.foot_forces(joints).sum(1) * loads.up).sum(-1)
     standing = loads.feet_only & (moving_mean(carried_n, 10 * span) > 0.3 * GRAVITY_M_S2 * MASS_KG)
     rows = np.flatnonzero(moving_mean(standing, span + 2) == 1)[:: span // 2]
     if len(rows) < _LEAST_WINDOWS:
         return None
     step, covariance = _balance(loads, joints, rows)
-    draws = np.random.default_rng(0).multivariate_normal(swing.values, swing.covariance, _DRAWS)
-    others = np.array([_balance(loads, Joints.of(draw), rows).step for draw in draws])
+    draws = np.random.default_rng(0).multivariate_normal(
+        swing.values, swing.covariance, _DRAWS, method="eigh"
+    )
+    others = np.array([_balance(loads, draw, rows).step for draw in draws])
     std = np.sqrt(covariance.diagonal() + ((others - step) ** 2).mean(0))
     trunk_kg = max(LINKS[0].mass_kg + step[0], 1.0)
     offset_m = (step[1:4] - step[0] * np.array(LINKS[0].com_m)) / trunk_kg

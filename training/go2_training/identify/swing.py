@@ -1,57 +1,69 @@
-"""Joint friction, damping and motor strength, by simulating the moments when a leg is in the air.
+"""The joints' friction, damping, rotors and strength, by simulating the moments when a leg is in the air.
 
-The trunk is made to move as the IMU says and the motors to give what they reported, so neither the ground,
-the payload nor the delay has any part in it.
+The trunk is made to move as the IMU says, so neither the ground nor the payload has any part in it. The
+motors give what they reported. Where the log has no torques they follow the PD law, and the delay is fitted.
 """
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import mjbatch
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from go2_policy.robot.description import BASE_LINK
+from go2_policy.pipeline.torque import pd_torque, real_motor
+from go2_policy.robot.description import BASE_LINK, GRAVITY_M_S2, MASS_KG
 from go2_policy.robot.rotations import body_to_world
-from go2_sim_bridge.physics.model import JOINT_DAMPING, JOINT_FRICTION_NM
+from go2_training.identify import parameters
 from go2_training.identify.least_squares import solve
-from go2_training.identify.loads import Joints, Loads, free_robot, moving_mean
+from go2_training.identify.loads import Loads, free_robot, moving_mean
+from go2_training.identify.parameters import NOMINAL, SHIFT, where
 
-NOMINAL = np.array([JOINT_FRICTION_NM, JOINT_DAMPING, *[1.0] * 12])
-PRIOR_STD = np.array([0.5, 0.25, *[0.3] * 12])
-_LOW, _HIGH = np.array([0.0, 0.0, *[0.05] * 12]), np.array([5.0, 5.0, *[2.0] * 12])
-_HORIZON_S = 0.04
+_HORIZON_S, _HORIZON_WITHOUT_TORQUES_S = 0.04, 0.2
+_LONGEST_STEP_S = 0.0026
 _LEAST_WINDOWS = 24
-_PASSES = ((80, 2), (120, 1), (300, 2))  # Windows, and Gauss-Newton steps on them.
+_PASSES = ((60, 2), (80, 1), (240, 2))  # Windows, and Gauss-Newton steps on them.
 _CLEAR_M = 0.008
 _NO_LOAD_N, _LIGHT_LOAD_N = 4.0, 45.0
+_HANGING_S, _HANGING_N = 1.0, 0.15 * MASS_KG * GRAVITY_M_S2
 _UNMOVABLE = 1e6  # The trunk's mass and inertia, which the legs then cannot disturb.
-# The legs do not feel each other, so one trial changes the same joint of all four.
-_NUDGE = 0.02
-_TRIALS = _NUDGE * np.hstack([np.eye(6)[:, 1:3], np.tile(np.eye(6)[:, 3:], 4)])
+_DELAY_STD_S, _TORQUE_LAG_STD_S = 0.03, 0.003
 
 
 class SwingFit(NamedTuple):
-    """`values` are friction, damping and twelve strengths.
+    """`values` are as in `parameters`. With no swings they are nominal, and there are no `held_out` windows.
 
-    The errors are of the simulated joint speeds, RMS in rad/s, over windows that the fit has not used.
+    Attributes:
+        held_out: The row and the leg of each window that the fit has not used.
+        unexplained: For hips, thighs and knees, the error on those windows as a share of the motion.
     """
 
     values: np.ndarray
     covariance: np.ndarray
-    nominal_error: float | None = None
-    fitted_error: float | None = None
+    held_out: np.ndarray | None = None
+    unexplained: np.ndarray = np.zeros(3)
 
 
-def _windows(loads: Loads, values: np.ndarray, steps: int, rough: bool) -> np.ndarray:
+def _steps(loads: Loads) -> int:
+    excerpt = loads.excerpt
+    return excerpt.rows(_HORIZON_S if excerpt.has("tau_est") else _HORIZON_WITHOUT_TORQUES_S)
+
+
+def _windows(loads: Loads, values: np.ndarray, rough: bool) -> np.ndarray:
     """(row, leg) for stretches in which that foot touches nothing, as far as `values` can tell."""
-    margin = loads.excerpt.rows(0.004)
-    force_n = np.linalg.norm(moving_mean(loads.foot_forces(Joints.of(values)), 2 * margin + 1), axis=-1)
+    excerpt, steps = loads.excerpt, _steps(loads)
+    margin, forces_n = excerpt.rows(0.004), loads.foot_forces(values)
+    force_n = np.linalg.norm(moving_mean(forces_n, 2 * margin + 1), axis=-1)
+    carried_n = moving_mean((forces_n.sum(1) * loads.up).sum(-1), excerpt.rows(_HANGING_S))
+    on_its_back = loads.valid & (loads.up[:, 2] < -0.7)
+    hanging = (loads.reaches_down | on_its_back) & (abs(carried_n) < _HANGING_N)
     all_light = force_n.max(1, keepdims=True) < _LIGHT_LOAD_N / 3
     free = loads.on_legs[:, None] & ((loads.clearance_m > _CLEAR_M) | all_light)
-    spans = sliding_window_view(np.where(free, force_n, np.inf), steps + 2 * margin + 1, 0)
-    peak_n = spans[:: steps // 2].max(-1)
+    free &= excerpt.has("accel") and excerpt.has("tau_est")
+    force_n = np.where(hanging[:, None], 0.0, np.where(free, force_n, np.inf))
+    peak_n = sliding_window_view(force_n, steps + 2 * margin + 1, 0)[:: steps // 2].max(-1)
     limit_n = _LIGHT_LOAD_N
     if not rough and (peak_n < limit_n).any():
         limit_n = min(limit_n, max(_NO_LOAD_N, 2 * np.quantile(peak_n[peak_n < limit_n], 0.3)))
@@ -62,42 +74,93 @@ def _some(windows: np.ndarray, count: int) -> np.ndarray:
     return windows[np.sort(np.random.default_rng(0).permutation(len(windows))[:count])]
 
 
-def _speed_errors(loads: Loads, windows: np.ndarray, trials: np.ndarray, steps: int) -> np.ndarray:
-    """Logged less simulated speeds of each window's leg: (trials, windows, steps × 3)."""
-    x, model = loads.excerpt.samples, free_robot(loads.excerpt.period_s)
+def _between(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    rows = rows.clip(0, len(table) - 1.001)
+    before, share = rows.astype(int), (rows % 1)[:, None]
+    return (1 - share) * table[before] + share * table[before + 1]
+
+
+def _errors(loads: Loads, windows: np.ndarray, trials: np.ndarray) -> np.ndarray:
+    """Logged less simulated motion of each window's leg: (trials, windows, steps, 3).
+
+    It is of speeds where the log has torques, and else of angles.
+    """
+    excerpt, x, reported = loads.excerpt, loads.excerpt.samples, loads.excerpt.has("tau_est")
+    substeps = 1 if reported else math.ceil(excerpt.period_s / _LONGEST_STEP_S)
+    model = free_robot(excerpt.period_s / substeps)
     trunk = model.body(BASE_LINK)
     trunk.mass, trunk.inertia, trunk.ipos, trunk.iquat = _UNMOVABLE, _UNMOVABLE, 0, (1, 0, 0, 0)
     rows, legs = np.tile(windows, (len(trials), 1)).T
     values = trials.repeat(len(windows), 0)
+    friction, damping, rotor, strength, mass, offset, rubbing = (
+        values[:, where(q)] for q in parameters.QUANTITIES
+    )
     batch = mjbatch.Batch(model, len(rows), num_threads=1)
-    batch.expand("dof_frictionloss")[:, 6:] = values[:, :1]
-    batch.expand("dof_damping")[:, 6:] = values[:, 1:2]
+    for field, value in (("dof_frictionloss", friction), ("dof_damping", damping), ("dof_armature", rotor)):
+        batch.expand(field)[:, 6:] = value
+    batch.expand("body_mass")[:, -12:] *= mass
+    batch.expand("body_inertia")[:, -12:] *= mass[..., None]
     qpos, qvel, push, torque = (batch.bind(name) for name in ("qpos", "qvel", "qfrc_applied", "ctrl"))
     qpos[:, 7:], qvel[:, 3:6], qvel[:, 6:] = x.q[rows], x.gyro[rows], x.dq[rows]
-    errors = []
-    for now in rows + np.arange(steps)[:, None]:
+    q, dq, late, errors = qpos[:, 7:], qvel[:, 6:], values[:, SHIFT] / excerpt.period_s, []
+    for now in rows + np.arange(_steps(loads))[:, None]:
         push[:, :3] = _UNMOVABLE * body_to_world(qpos[:, 3:7], loads.accel[now])
         push[:, 3:6] = _UNMOVABLE * loads.spin_up[now]
-        torque[:] = values[:, 2:] * loads.torque_nm[now]
-        batch.step()
-        errors.append((x.dq[now + 1] - qvel[:, 6:]).reshape(-1, 4, 3)[np.arange(len(rows)), legs])
-    return np.hstack(errors).reshape(len(trials), len(windows), -1)
+        drive = _between(loads.torque_nm if reported else x.q_des, now - late)
+        for _ in range(substeps):
+            asked = drive
+            if not reported:
+                law = pd_torque(drive, q, dq, x.kp[now], x.kd[now], x.dq_des[now], x.tau_des[now])
+                asked = real_motor(law, dq)
+            torque[:] = strength * asked + offset - rubbing * abs(asked) * np.tanh(dq / 0.1)
+            batch.step()
+        error = x.dq[now + 1] - dq if reported else x.q[now + 1] - q
+        errors.append(error.reshape(-1, 4, 3)[np.arange(len(rows)), legs])
+    return np.stack(errors, 1).reshape(len(trials), len(windows), -1, 3)
+
+
+def held_out_error(loads: Loads, fit: SwingFit, values: np.ndarray) -> float:
+    """RMS, in rad/s where the log has torques, and else in rad."""
+    assert fit.held_out is not None
+    return float(np.sqrt(np.mean(_errors(loads, fit.held_out, values[None]) ** 2)))
+
+
+def _unexplained(loads: Loads, windows: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """By the median window, as a few may have brushed the ground."""
+    x, rows = loads.excerpt.samples, windows[:, :1] + np.arange(1, _steps(loads) + 1)
+    moved = x.dq[rows] - x.dq[windows[:, :1]] if loads.excerpt.has("tau_est") else x.q_des[rows] - x.q[rows]
+    moved = moved.reshape(*rows.shape, 4, 3)[np.arange(len(rows)), :, windows[:, 1]]
+    error, motion = (np.sqrt((y**2).mean(1)) for y in (_errors(loads, windows, values[None])[0], moved))
+    lively = motion >= np.median(motion, 0)
+    return np.array([np.median((error / (motion + 1e-6))[lively[:, kind], kind]) for kind in range(3)])
 
 
 def fit_swing(loads: Loads) -> SwingFit:
-    steps, values = loads.excerpt.rows(_HORIZON_S), NOMINAL
+    excerpt, values = loads.excerpt, NOMINAL
+    torques = excerpt.has("tau_est")
+    basis = parameters.prior_basis(_TORQUE_LAG_STD_S if torques else _DELAY_STD_S, torques)
+    ones, to_prior = np.ones(basis.shape[1]), np.linalg.pinv(basis)
     for number, (count, repeats) in enumerate(_PASSES):
-        windows = _windows(loads, values, steps, rough=number == 0)
+        windows = _windows(loads, values, rough=number == 0)
         if len(windows) < _LEAST_WINDOWS:
-            return SwingFit(NOMINAL, np.diag(PRIOR_STD**2))
+            return SwingFit(NOMINAL, basis @ basis.T)
         held_out = np.arange(len(windows)) * 15 // len(windows) % 5 == 2
-        used = _some(windows[~held_out], count)
-        own_leg = (used[:, 1, None] == np.arange(12) // 3)[:, None]
+        used = _some(windows[~held_out], count if torques else count // 2)
+        own_leg = np.append(used[:, 1, None] == np.arange(SHIFT) % 12 // 3, np.ones((len(used), 1)), 1)
         for _ in range(repeats):
-            errors = _speed_errors(loads, used, values + _TRIALS, steps)
-            slopes = np.moveaxis(errors[0] - errors[1:], 0, -1) / _NUDGE
-            jacobian = np.concatenate([slopes[..., :2], np.tile(slopes[..., 2:], 4) * own_leg], -1)
-            step, covariance = solve(jacobian, errors[0], NOMINAL - values, PRIOR_STD)
-            values = (values + step).clip(_LOW, _HIGH)
-    errors = _speed_errors(loads, _some(windows[held_out], count), np.array([NOMINAL, values]), steps)
-    return SwingFit(values, covariance, *np.sqrt((errors**2).mean((1, 2))).tolist())
+            errors = _errors(loads, used, values + parameters.TRIALS).reshape(
+                len(parameters.TRIALS), len(used), -1
+            )
+            slopes = np.moveaxis(errors[0] - errors[1:], 0, -1)[..., parameters.TRIAL_OF] / parameters.NUDGES
+            step, covariance = solve(
+                slopes * own_leg[:, None] @ basis,
+                errors[0],
+                to_prior @ (NOMINAL - values),
+                ones,
+                1 / _steps(loads),
+            )
+            values = (values + basis @ step).clip(parameters.LOW, parameters.HIGH)
+    unused = _some(windows[held_out], count)
+    unexplained = _unexplained(loads, unused, values)
+    covariance = basis @ covariance @ basis.T + parameters.model_covariance(values, unexplained, torques)
+    return SwingFit(values, covariance, unused, unexplained)

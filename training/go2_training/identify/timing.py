@@ -57,7 +57,9 @@ def fit_timing(excerpt: Excerpt) -> Timing:
         costs.append(abs(reported - gain[:, None] * asked).reshape(lags + 1, _GROUPS, -1).mean(-1))
     cost = np.array(costs)
     delay, lag = divmod(int(cost.mean(-1).argmin()), lags + 1)
-    excess = cost - cost[delay, lag]
+    excess = (cost / (cost[delay, lag] + 1e-9) - 1).clip(
+        max=0.5
+    )  # So that a chirp's end is not all that counts.
     as_good = (excess.mean(-1) <= _CLEARLY * excess.std(-1) / np.sqrt(_GROUPS - 1)).any(1)
     doubt = delays if delay == delays else int(abs(np.flatnonzero(as_good) - delay).max())
     asked = asked_torque(excerpt, rows, delay)

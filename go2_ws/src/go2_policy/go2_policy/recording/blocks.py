@@ -46,6 +46,18 @@ class Samples:
     def join(cls, parts: Sequence[Samples]) -> Samples:
         return cls(**{name: np.concatenate([getattr(x, name) for x in parts]) for name in vars(parts[0])})
 
+    @classmethod
+    def partial(cls, time_s: np.ndarray, **given: np.ndarray) -> tuple[Samples, frozenset[str]]:
+        """With a level trunk, or zeros, for each field that is not given; and those fields' names."""
+        widths = {
+            "gyro": 3,
+            "accel": 3,
+            **dict.fromkeys(("dq", "tau_est", "dq_des", "kp", "kd", "tau_des"), 12),
+        }
+        blanks = {name: np.zeros((len(time_s), width)) for name, width in widths.items()}
+        blanks["quat_wxyz"] = np.tile([1.0, 0, 0, 0], (len(time_s), 1))
+        return cls(time_s, time_s, **{**blanks, **given}), frozenset(blanks) - set(given)
+
     def finite(self) -> np.ndarray:
         """Which rows hold neither NaN nor infinity."""
         return np.isfinite(np.column_stack(list(vars(self).values()))).all(1)
@@ -67,10 +79,16 @@ class Change(NamedTuple):
 
 @dataclass
 class Block:
-    """Only our own recordings have steps, changes of mode, and anything to say `about` themselves."""
+    """Only our own recordings have steps, changes of mode, and anything to say `about` themselves.
+
+    Attributes:
+        notes: What has been lost from the log.
+        absent: The fields of `samples` that it does not have.
+    """
 
     samples: Samples
     steps: list[Step] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     about: dict[str, str] = field(default_factory=dict)
+    absent: frozenset[str] = frozenset()

@@ -47,8 +47,11 @@ def _magic(path: Path) -> bytes:
         return file.read(len(SQLITE_MAGIC))
 
 
-def read_log(path: str | Path) -> Iterator[Block]:
-    """A recording, a ros2 bag (its folder or one file), or CSV. There is at least one block."""
+def read_log(path: str | Path, partial: bool = False) -> Iterator[Block]:
+    """A recording, a ros2 bag (its folder or one file), or CSV. There is at least one block.
+
+    A `partial` CSV needs only times, angles and targets.
+    """
     path = Path(os.path.expanduser(path))
     notes: list[str] = []
     about: dict[str, str] = {}
@@ -59,7 +62,7 @@ def read_log(path: str | Path) -> Iterator[Block]:
             parts = (read_sqlite(x) if magic == SQLITE_MAGIC else read_mcap(x, notes, about) for x in files)
             yield from assemble(path, itertools.chain.from_iterable(parts), notes, about)
         else:
-            yield from read_csv(files[0])
+            yield from read_csv(files[0], partial)
     except OSError as error:
         raise Go2Error(f"cannot read {error.filename or path!s:.200}: {error.strerror}") from None
 

@@ -69,8 +69,9 @@ def _lines(path: Path, raw: IO[bytes], notes: list[str]) -> Iterator[tuple[int, 
 class _Table:
     """Finds the header in `lines`, and then parses the lines under it."""
 
-    def __init__(self, path: Path, lines: Iterator[tuple[int, str]], notes: list[str]) -> None:
+    def __init__(self, path: Path, lines: Iterator[tuple[int, str]], notes: list[str], partial: bool) -> None:
         self._path, self._notes = path, notes
+        self._optional = set(COLUMNS) - {"time_s", "q", "q_des"} if partial else _OPTIONAL
         for _, line in itertools.islice(lines, _TITLE_LINES):
             for self._delimiter in ",;\t| ":
                 header = [_key(cell) for cell in self._split(line)]
@@ -90,9 +91,10 @@ class _Table:
         self._slices = {}
         for quantity, names in COLUMNS.items():
             if not any(name.lower() in header for name in names):
-                if quantity in _OPTIONAL:
+                if quantity in _SHARED and (quantity in header or quantity not in self._optional):
+                    names = [quantity] * 12
+                elif quantity in self._optional:
                     continue
-                names = [quantity] * 12 if quantity in _SHARED else names
             self._slices[quantity] = slice(len(self._names), len(self._names) + len(names))
             self._names += names
         missing = [name for name in dict.fromkeys(self._names) if name.lower() not in header]
@@ -105,11 +107,14 @@ class _Table:
         self._header, self._width = header, max(i for i, name in enumerate(header) if name) + 1
 
     def rows(self, lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, list[float]]]:
+        skipped = []
         for number, line in lines:
-            if not line.strip(' \t\n"' + self._delimiter) or line.startswith("#"):
+            if not line.strip(' \t\n"' + self._delimiter):
                 continue
             cells = self._split(line if self._delimiter == "," else line.replace(",", "."))
-            if len(cells) < self._width and not line.endswith("\n"):
+            if line.lstrip('"').startswith("#"):  # A comment, or a row that begins with a spreadsheet's #N/A.
+                skipped += [number] * (len(cells) >= self._width and list(map(_key, cells)) != self._header)
+            elif len(cells) < self._width and not line.endswith("\n"):
                 self._notes.append(f"the last line, {number}, is cut off")
             elif len(cells) < self._width or "".join(cells[len(self._header) :]).strip():
                 raise Go2Error(
@@ -122,6 +127,8 @@ class _Table:
                 except ValueError:
                     if [_key(cell) for cell in cells] != self._header:
                         yield number, [self._number(number, *x) for x in zip(self._names, self._pick(cells))]
+        if skipped:
+            self._notes.append(f"{len(skipped)} rows that begin with # were skipped, from line {skipped[0]}")
 
     def _number(self, line: int, column: str, cell: str) -> float:
         text = cell.strip().replace(",", ".").replace("−", "-")
@@ -130,13 +137,12 @@ class _Table:
         except ValueError:
             raise Go2Error(f"{self._path}, line {line}: {column} is {cell!r:.30}: give a number") from None
 
-    def samples(self, numbers: tuple[int, ...], table: np.ndarray, start_s: float, last_s: float) -> Samples:
+    def block(self, numbers: tuple[int, ...], table: np.ndarray, start_s: float, last_s: float) -> Block:
         def refuse(wrong: Any, problem: str) -> None:
             if wrong.any():
                 raise Go2Error(f"{self._path}, line {numbers[wrong.argmax()]}: {problem}")
 
-        columns = {name: np.zeros((len(table), 12)) for name in _OPTIONAL}
-        columns.update({name: table[:, where] for name, where in self._slices.items()})
+        columns = {name: table[:, where] for name, where in self._slices.items()}
         time_s = columns.pop("time_s")[:, 0]
         refuse(~np.isfinite(time_s), "time is NaN or empty: remove the line")
         periods_s = np.diff(time_s, prepend=last_s)
@@ -145,15 +151,15 @@ class _Table:
             refuse(periods_s > 0, f"time moves by {np.median(periods_s):g} a row: give it in seconds")
         too_far = np.isfinite(columns["q"]) & (abs(columns["q"]) > _MOST_RAD)
         refuse(too_far.any(1), "a joint's angle is over a full turn: give radians, not degrees")
-        time_s = (time_s - start_s).round(6)
-        return Samples(time_s, time_s, **columns)
+        samples, absent = Samples.partial((time_s - start_s).round(6), **columns)
+        return Block(samples, absent=absent)
 
 
-def read_csv(path: Path) -> Iterator[Block]:
+def read_csv(path: Path, partial: bool) -> Iterator[Block]:
     notes: list[str] = []
     with open(path, "rb") as raw:
         lines = _lines(path, raw, notes)
-        table = _Table(path, lines, notes)
+        table = _Table(path, lines, notes, partial)
         rows = table.rows(lines)
         batch = list(itertools.islice(rows, BLOCK_ROWS))
         if not batch:
@@ -161,6 +167,7 @@ def read_csv(path: Path) -> Iterator[Block]:
         start_s = last_s = batch[0][1][0]
         while batch:
             numbers, values = zip(*batch)
-            samples, last_s = table.samples(numbers, np.array(values), start_s, last_s), values[-1][0]
+            block, last_s = table.block(numbers, np.array(values), start_s, last_s), values[-1][0]
             batch = list(itertools.islice(rows, BLOCK_ROWS))
-            yield Block(samples, notes=[] if batch else notes)
+            block.notes = [] if batch else notes
+            yield block
