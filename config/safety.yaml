@@ -16,7 +16,7 @@ saturation_window_s: 1.0    # averaged over about this long.
 stop_on_command_timeout: true  # The robot reports that commands are not reaching it.
 
 # Of hip, thigh and calf, or one number for all; N·m·s/rad. Soft thighs let a moving robot fold instead of toppling.
-damping_kd: [5.0, 2.0, 3.2]
+damping_kd: [5.0, 2.0, 3.3]
 
 # A bundle with higher gains is refused.
 max_kp: 100.0               # N·m/rad

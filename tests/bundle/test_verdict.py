@@ -64,11 +64,15 @@ def stored(tmp_path, verdict_file):
     return Bundle.load(folder)
 
 
+def smaller(value):
+    return tuple(map(smaller, value)) if isinstance(value, tuple) else 0.95 * value
+
+
 @pytest.mark.parametrize("version", ["today", "v1"])
 def test_only_a_limit_that_a_check_reads_voids_a_verdict(version, checked, tmp_path):
     bundle = Bundle.load(checked) if version == "today" else stored(tmp_path, "v1/verdict.yaml")
     for name, value in LIMITS.model_dump(exclude={"format_version"}).items():
-        limits = changed(**{name: not value if isinstance(value, bool) else value * 0.9})
+        limits = changed(**{name: not value if isinstance(value, bool) else smaller(value)})
         if name in CHECKED_LIMITS:
             with pytest.raises(Go2Error, match="other safety limits"):
                 require_checked(bundle, limits)

@@ -39,7 +39,9 @@ def leaner(tmp_path_factory):
     results, check = [], command.check
     with pytest.MonkeyPatch.context() as patch, contextlib.redirect_stdout(io.StringIO()) as out:
         patch.setattr(command, "check", lambda *given: results.append(check(*given)) or results[0])
-        status = cli.main(["check", str(folder), "--json", "--report", str(folder.parent / "report.html")])
+        status = cli.main(
+            ["check", str(folder), "--json", "--no-diagnose", "--report", str(folder.parent / "report.html")]
+        )
     return folder, status, json.loads(out.getvalue()), results[0]
 
 
@@ -80,12 +82,14 @@ def test_the_report_needs_nothing_else_and_names_stay_text(leaner):
 def sound(leaner):
     """Figures with which nothing is wrong."""
     measures = leaner[3].measures
-    return replace(measures, tracking=Tracking(0.1, 0.1, 0.9, 0.9), limits=dict(measures.ladder_tops))
+    return replace(
+        measures, tracking=Tracking(0.1, 0.1, 0.9, 0.9), limits=dict(measures.ladder_tops), directions={}
+    )
 
 
 def test_low_stairs_and_slopes_are_reported_but_not_judged(leaner, sound):
     sound.limits.update(stair_m=None, slope_deg=None)
-    assert not [*criteria.failures([], sound), *criteria.cautions(leaner[3].bundle, sound)]
+    assert not [*criteria.failures([], sound), *criteria.cautions(leaner[3].bundle, [], sound)]
 
 
 def test_chatter_thin_margins_and_other_gains_are_warnings(leaner, sound):
@@ -93,7 +97,7 @@ def test_chatter_thin_margins_and_other_gains_are_warnings(leaner, sound):
     bundle.spec = bundle.spec.model_copy(update={"kp": (50.0,) * 12})
     sound.delay_ms = {**sound.delay_ms, 10: Effort(0, 1.5, 290.0, 0.0)}
     sound.limits.update(delay_ms=20, friction=0.6)
-    chatter, delay, friction, gains = criteria.cautions(bundle, sound)
+    chatter, delay, friction, gains = criteria.cautions(bundle, [], sound)
     assert chatter.startswith("joints chatter") and "290 W at 10 ms" in chatter
     assert ("30 ms" in delay, "0.4" in friction, "kp or kd" in gains) == (True, True, True)
     assert not list(criteria.failures([], sound))

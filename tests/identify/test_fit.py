@@ -31,7 +31,7 @@ def assert_found(report, truth):
     written = Dynamics.read(report["dynamics"])
     for name, value in truth.items():
         assert abs(np.subtract(report[name], value)).max() <= TOLERANCES[name], report
-        np.testing.assert_equal(getattr(written, name), report[name])
+        np.testing.assert_array_equal(getattr(written, name), report[name])
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_a_fit_does_not_replace_a_file_written_by_hand(fit, tmp_path):
 
 def test_a_second_fit_replaces_no_earlier_one_unasked_and_no_edit_at_all(fit, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    log = write_csv(tmp_path / "walk.csv", simulate(walker(lift_rad=0.0, stride_rad=0.1), 3, delay_ms=10))
+    log = write_csv(tmp_path / "walk.csv", simulate(walker(lift_rad=0.0, stride_rad=0.1), 5, delay_ms=10))
     assert [main(["fit", str(log), "--no-net"]) for _ in range(2)] == [0, 0]
     assert sorted(path.name for path in (tmp_path / "runs").iterdir()) == ["fit-walk", "fit-walk-2"]
     assert fit(log, "--no-net") == fit(log, "--no-net")

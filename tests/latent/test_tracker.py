@@ -61,7 +61,7 @@ def test_the_command_reports_a_fall_and_the_mean_poses_error(tmp_path, capsys):
     (tmp_path / "weak.yaml").write_text("motor_strength: 0.05\n")
     reports = []
     for extra in ([], ["--dynamics", str(tmp_path / "weak.yaml")]):
-        assert main(["motion", "track", str(tmp_path / "my bow.json"), "--json", *extra]) == 0
+        assert main(["motion", "track", str(tmp_path / "my bow.json"), "--json", *extra]) == bool(extra)
         reports.append(json.loads(capsys.readouterr().out))
     assert [report["fell"] for report in reports] == [False, True]
     by_hand = np.sqrt(np.mean((clip.q - clip.q.mean(0)) ** 2))

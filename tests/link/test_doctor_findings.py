@@ -10,7 +10,7 @@ from go2_policy.link.host import Interface
 from go2_policy.link.remote import Remote
 from support.captures import real_state
 
-HEALTHY = replace(real_state(), remote=Remote().encode())
+HEALTHY = replace(real_state(), remote=Remote().encode(), motor_temperature_c=np.full(12, 45.0))
 STEADY = list(np.arange(501) * 0.002)
 
 
@@ -25,8 +25,10 @@ def test_a_clock_that_reads_1970_is_a_warning():
     assert (judge_clock(90.0).status, judge_clock(1.8e9).status) == ("warn", "ok")
 
 
-def test_the_real_healthy_robot_passes():
+def test_a_real_robots_message_passes_but_for_its_knee_at_78_degrees():
     assert complaints() == []
+    (heat,) = complaints({"motor_temperature_c": real_state().motor_temperature_c})
+    assert heat.status == "fail" and "78 °C" in heat.detail
 
 
 @pytest.mark.parametrize(

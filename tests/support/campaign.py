@@ -2,7 +2,7 @@
 
 The tests run a few. For many, from `tests`:
 `python -m support.campaign COUNT [PROCESSES [PERIOD_MS [SEED]]]`.
-With states 10 ms apart in place of 2 it runs three times as fast; the physics keeps its own step.
+With states 16 ms apart in place of 2 it runs several times as fast; the physics keeps its own step.
 """
 
 import collections
@@ -29,7 +29,7 @@ from go2_policy.safety import lying
 from go2_sim_bridge.faults.kinds import FAULTS, LastingFault
 from go2_sim_bridge.robot import STEP_S, SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
-from support.rig import LIMITS, Rig, bundle_with, standing_bundle
+from support.rig import LIMITS, PEAK_NM, Rig, bundle_with, standing_bundle
 
 # The mode to start in, the policy, and the torque mode.
 STARTS = (
@@ -62,9 +62,11 @@ class SlowTalker(SimulatedRobot):
         self.firmware.step = functools.partial(self.firmware.step, dt_s=every * STEP_S)
 
     def _after_physics(self, written):
-        for _ in range(self._unheard):
-            self._drive(self.motor_command, self.schedule.conditions)
-            self.body.world.step()
+        body, command, faults = self.body, self.motor_command, self.schedule.conditions
+        pull_nm, share = command.kp * command.q + command.tau, faults.motor_strength * faults.motor_on
+        for _ in range(self._unheard):  # The plain PD law, which is the quickest.
+            torque_nm = pull_nm - command.kp * body.q - command.kd * body.dq
+            body.step(share * np.minimum(np.maximum(torque_nm, -PEAK_NM), PEAK_NM))
         self.steps, self.tick_ms = self.steps + self._unheard, self.tick_ms + 2 * self._unheard
         return super()._after_physics(written)
 
@@ -141,6 +143,7 @@ class Sequence:
             action()
             self.run(rng.choice([0.002, 0.03, 0.15, 0.6]))
         self.find_the_way_back()
+        self.rig.robot.call = self.call
         tally = self.tally
         tally.update(drive_commands=auditor.drives - drives, resumptions=auditor.resumptions - resumptions)
         tally[f"two writers for up to {20 * math.ceil(self.longest_fight_s / 0.02 - 1e-6):3} ms"] += 1
@@ -290,16 +293,19 @@ class Sequence:
         self.rig.core.select(PolicyRunner(standing_bundle(), LIMITS))
 
 
-_prepared = {}
+_prepared, _IN_A_ROW = {}, 5
 
 
-def _play_in_fork(seed):
-    """Each fork has its own copy of the prepared rig, which saves standing up a thousand times."""
+def _play_in_fork(first):
+    """Each fork has its own copy of a prepared rig, and each sequence goes on where the last ended."""
+    rig, tally = _prepared[STARTS[first // _IN_A_ROW % len(STARTS)]], collections.Counter()
     try:
-        return Sequence(_prepared[STARTS[seed % len(STARTS)]], seed).play()
+        for seed in range(first, first + _IN_A_ROW):
+            tally.update(Sequence(rig, seed).play())
+        return tally
     except Exception as error:
         print(f"seed {seed}: {error!r}", file=sys.stderr, flush=True)
-        return collections.Counter({f"FAILED seed {seed}: {error!r}": 1, "failures": 1})
+        return tally + collections.Counter({f"FAILED seed {seed}: {error!r}": 1, "failures": 1})
 
 
 def main(count, processes=1, period_ms=2, first_seed=0):
@@ -307,11 +313,11 @@ def main(count, processes=1, period_ms=2, first_seed=0):
     gc.freeze()  # A collection in each fork would copy all of this process's memory.
     total = collections.Counter(failures=0)
     with multiprocessing.get_context("fork").Pool(processes, maxtasksperchild=1) as pool:
-        seeds = range(first_seed, first_seed + count)
+        seeds = range(first_seed, first_seed + count, _IN_A_ROW)
         for done, tally in enumerate(pool.imap_unordered(_play_in_fork, seeds), 1):
             total.update(tally)
-            if done % 100 == 0:
-                print(f"{done} played, {total['failures']} failed", file=sys.stderr)
+            if done % 20 == 0:
+                print(f"{done * _IN_A_ROW} played, {total['failures']} failed", file=sys.stderr)
     print(json.dumps(total, indent=1, sort_keys=True))
     return bool(total["failures"])
 

@@ -9,6 +9,7 @@ import sys
 
 import numpy as np
 
+from go2_policy.behaviours.walk import BLEND_S
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.status import Mode
 from go2_policy.safety.lying import tilt_rad
@@ -82,10 +83,11 @@ def blends(count, vx=1.0):
         steps = abs(np.diff([sent.command.q for sent in rig.wire[written - 1 :]], axis=0))
         largest[name] = max(largest[name], steps.max())
 
+    measure("default", 2.0)
     for index in range(int(count)):
         name = ("agile", "default")[index % 2]
         assert rig.runner.select_policy(name).accepted, rig.now.reason
-        measure("blend", 1.0)  # The blend, and as long again.
+        measure("blend", BLEND_S + 0.5)
         measure(name, rng.uniform(0.4, 0.4 + STRIDE_S))
         assert rig.mode is Mode.WALKING and rig.robot.truth().position_m[2] > 0.2, rig.now.reason
     return largest

@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from go2_policy.bundle.bundle import Bundle
+from go2_policy.pipeline.spec import PolicySpec
 from support.training import PLAIN, commanded, make_env
 
 GAITS = ("trot", "pace", "bound", "pronk")
@@ -41,9 +42,7 @@ def achieved(name, states):
 
 def walking(*phases, steps):
     """The states of robots at 0.5 m/s with 10 ms of delay. Each phase has a command for each robot."""
-    settings = {
-        "policy": BUNDLE.spec.model_dump(mode="json", exclude={"origin", "format_version", "kp_boost"})
-    }
+    settings = {"policy": BUNDLE.spec.model_dump(mode="json", include=set(PolicySpec.model_fields))}
     settings.update(commands={"interval_s": 99}, randomization={"delay_ms": 10, "joint_friction_nm": 0.2})
     count = len(phases[0])
     env, network, states = make_env(PLAIN, settings, count=count), BUNDLE.network(count), []

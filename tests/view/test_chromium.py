@@ -214,7 +214,7 @@ def test_a_number_is_sent_as_typed_and_only_on_enter(driven):
     type_in(page, "vx, m/s", "20\n")
     assert changes(page) == []
     until(lambda: sim.twist[0] == -0.5, lambda: type_in(page, "vx, m/s", "-0.5\n"))
-    assert sim.now.command.body_height == -0.05
+    until(lambda: sim.now.command.body_height == -0.05)
 
 
 def test_keys_drive_after_a_choice_or_a_number_and_only_esc_acts_from_a_text_box(driven):

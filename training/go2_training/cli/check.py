@@ -43,8 +43,8 @@ class Arguments:
     """An actuator net to simulate the motors with, or `none`. The default is the bundle's own."""
     limits: Optional[Path] = None
     """The safety limits that the robot will run under, if not the shipped ones."""
-    diagnose: bool = True
-    """After a failure, try the usual mistakes of an import, and report one that makes the policy walk."""
+    no_diagnose: bool = False
+    """After a failure, do not try the usual mistakes of an import for one that makes the policy walk."""
     json: bool = False
     """Print one JSON object."""
 
@@ -96,7 +96,7 @@ def main(argv: list[str]) -> int:
             print(f"checking {name}...", file=sys.stderr)
         result = check(bundle, own_limits, hardware)
         _store(result, own_limits)
-        if result.verdict == "fail" and args.diagnose:
+        if result.verdict == "fail" and not args.no_diagnose:
             if sys.stderr.isatty():
                 print("it failed; trying the usual mistakes...", file=sys.stderr)
             result.diagnosis = diagnose(bundle, own_limits, hardware, result.runs)

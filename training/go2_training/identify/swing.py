@@ -19,13 +19,14 @@ from go2_policy.robot.rotations import body_to_world
 from go2_training.identify import parameters
 from go2_training.identify.least_squares import solve
 from go2_training.identify.loads import Loads, free_robot, moving_mean
-from go2_training.identify.parameters import NOMINAL, SHIFT, where
+from go2_training.identify.parameters import NOMINAL, SHIFT, TRIALS, where
 
 _HORIZON_S, _HORIZON_WITHOUT_TORQUES_S = 0.04, 0.2
 _LONGEST_STEP_S = 0.0026
 _LEAST_WINDOWS = 24
-_PASSES = ((60, 2), (80, 1), (240, 2))  # Windows, and Gauss-Newton steps on them.
+_PASSES = (40, 40, 160)  # The windows in each.
 _CLEAR_M = 0.008
+_LEAST_RAD_S, _LEAST_RAD = 0.5, 0.01  # Less motion than this is mostly noise.
 _NO_LOAD_N, _LIGHT_LOAD_N = 4.0, 45.0
 _HANGING_S, _HANGING_N = 1.0, 0.15 * MASS_KG * GRAVITY_M_S2
 _UNMOVABLE = 1e6  # The trunk's mass and inertia, which the legs then cannot disturb.
@@ -131,8 +132,11 @@ def _unexplained(loads: Loads, windows: np.ndarray, values: np.ndarray) -> np.nd
     moved = x.dq[rows] - x.dq[windows[:, :1]] if loads.excerpt.has("tau_est") else x.q_des[rows] - x.q[rows]
     moved = moved.reshape(*rows.shape, 4, 3)[np.arange(len(rows)), :, windows[:, 1]]
     error, motion = (np.sqrt((y**2).mean(1)) for y in (_errors(loads, windows, values[None])[0], moved))
+    least = _LEAST_RAD_S if loads.excerpt.has("tau_est") else _LEAST_RAD
     lively = motion >= np.median(motion, 0)
-    return np.array([np.median((error / (motion + 1e-6))[lively[:, kind], kind]) for kind in range(3)])
+    return np.array(
+        [np.median((error / np.hypot(motion, least))[lively[:, kind], kind]) for kind in range(3)]
+    )
 
 
 def fit_swing(loads: Loads) -> SwingFit:
@@ -140,24 +144,20 @@ def fit_swing(loads: Loads) -> SwingFit:
     torques = excerpt.has("tau_est")
     basis = parameters.prior_basis(_TORQUE_LAG_STD_S if torques else _DELAY_STD_S, torques)
     ones, to_prior = np.ones(basis.shape[1]), np.linalg.pinv(basis)
-    for number, (count, repeats) in enumerate(_PASSES):
+    for number, count in enumerate(_PASSES):
         windows = _windows(loads, values, rough=number == 0)
         if len(windows) < _LEAST_WINDOWS:
             return SwingFit(NOMINAL, basis @ basis.T)
         held_out = np.arange(len(windows)) * 15 // len(windows) % 5 == 2
-        used = _some(windows[~held_out], count if torques else count // 2)
+        used = _some(windows[~held_out], count if torques else min(count, 80))
         own_leg = np.append(used[:, 1, None] == np.arange(SHIFT) % 12 // 3, np.ones((len(used), 1)), 1)
-        for _ in range(repeats):
-            errors = _errors(loads, used, values + parameters.TRIALS).reshape(
-                len(parameters.TRIALS), len(used), -1
-            )
-            slopes = np.moveaxis(errors[0] - errors[1:], 0, -1)[..., parameters.TRIAL_OF] / parameters.NUDGES
+        errors = _errors(loads, used, values + TRIALS).reshape(len(TRIALS), len(used), -1)
+        slopes = np.moveaxis(errors[0] - errors[1:], 0, -1)[..., parameters.TRIAL_OF] / parameters.NUDGES
+        jacobian = slopes * own_leg[:, None] @ basis
+        for repeat in range(2):  # The slopes cost the most, so they serve twice.
+            residual = _errors(loads, used, values[None]).reshape(len(used), -1) if repeat else errors[0]
             step, covariance = solve(
-                slopes * own_leg[:, None] @ basis,
-                errors[0],
-                to_prior @ (NOMINAL - values),
-                ones,
-                1 / _steps(loads),
+                jacobian, residual, to_prior @ (NOMINAL - values), ones, 1 / _steps(loads)
             )
             values = (values + basis @ step).clip(parameters.LOW, parameters.HIGH)
     unused = _some(windows[held_out], count)

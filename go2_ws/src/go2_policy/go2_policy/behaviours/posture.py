@@ -17,6 +17,7 @@ from go2_policy.safety.monitor import Need
 _CROUCH_RAD = np.array([[hip, 1.36, -2.65] for hip in (0.0, 0.0, -0.2, 0.2)]).ravel()
 _CROUCH_SHARE = 0.4
 _GATHERED_RAD = 0.4
+_TRAILING_RAD, _SPREAD_RAD = 1.7, (-0.7, 0.7, -0.7, 0.7)
 _TIPPING_RAD = 0.1
 _SETTLE_S = _STAGE_S = 0.6
 
@@ -30,6 +31,14 @@ def _freeing(q: np.ndarray, side: int) -> list[np.ndarray]:
     ]
     poses[0][:, :1] = np.where(lower, q[::3, None], poses[0][:, :1])
     return [pose.ravel() for pose in poses]
+
+
+def _spreading(q: np.ndarray) -> list[np.ndarray]:
+    """Poses that bring trailing legs forward out to the sides, as a foot dragged straight ahead wedges."""
+    if q[1::3].max() < _TRAILING_RAD:
+        return []
+    thighs = (q[1::3], _CROUCH_RAD[1::3])
+    return [np.column_stack([_SPREAD_RAD, thigh, np.full(4, -2.7)]).ravel() for thigh in thighs]
 
 
 class _Posture(Behaviour):
@@ -61,8 +70,12 @@ class StandUp(_Posture):
 
     def enter(self, state: LowState, previous: Behaviour) -> None:
         side = lying.trapped_side(state)
-        freeing = [(pose, _STAGE_S) for pose in _freeing(state.q, side)] if side else []
-        self._move(state.q, *freeing, (_CROUCH_RAD, _CROUCH_SHARE * self.context.limits.stand_up_s))
+        poses = _freeing(state.q, side) if side else _spreading(state.q)
+        self._move(
+            state.q,
+            *((pose, _STAGE_S) for pose in poses),
+            (_CROUCH_RAD, _CROUCH_SHARE * self.context.limits.stand_up_s),
+        )
         self._rising = False
         self._most_tilt_rad = max(lying.tilt_rad(state), lying.SAFE_TILT_RAD) + _TIPPING_RAD
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,8 @@ from go2_policy.robot.state import MotorCommand
 from go2_policy.safety.monitor import Need
 
 BLEND_S = 0.5
+# Two policies' strides are out of step at first. For this long, no target jumps further than in recent walking.
+_EASING_S, _RECENT_STEPS, _LEAST_JUMP_RAD = 0.8, 100, 0.2
 # The policy is switched off only at zero command, and once the feet have stopped.
 _HALT_S, _STILL_S, _STILL_RAD_S = 0.6, 0.1, 1.0
 # Some policies never stop stepping. Then a slow trunk will do, first with all four feet down.
@@ -39,7 +42,8 @@ class Walk(Behaviour):
         super().__init__(context)
         self._policy = context.policies.selected
         self._outgoing: PolicyRunner | None = None
-        self._blend_s = self._commanded_s = self._stepping_s = -math.inf
+        self._blend_s = self._commanded_s = self._stepping_s = self._easing_until_s = -math.inf
+        self._jumps_rad: deque[float] = deque(maxlen=_RECENT_STEPS)
 
     @property
     def limits(self) -> Limits:
@@ -59,20 +63,26 @@ class Walk(Behaviour):
         if goal is Mode.WALKING or self.context.mux.moving:
             self._commanded_s = self._stepping_s = now_s
             return None
-        if abs(state.dq).max() > _STILL_RAD_S:
+        if abs(state.dq).max() > _STILL_RAD_S or not self._planted():
             self._stepping_s = now_s
         if not self._halted(now_s - self._commanded_s, must=goal is Mode.PASSIVE):
             return None
         return Mode.LYING_DOWN if goal is Mode.PASSIVE else Mode.STANDING
 
-    def _halted(self, halting_s: float, must: bool) -> bool:
+    def _slow(self) -> bool:
         estimate = self.context.odometry.estimate
+        return estimate is not None and math.hypot(*estimate.lin_vel[:2]) < _SLOW_M_S
+
+    def _planted(self) -> bool:
+        estimate = self.context.odometry.estimate
+        return estimate is not None and bool(estimate.foot_contact.all()) and self._slow()
+
+    def _halted(self, halting_s: float, must: bool) -> bool:
         if halting_s >= _HALT_S and self.context.now_s - self._stepping_s >= _STILL_S:
             return True
-        if halting_s < _MARCHING_S or estimate is None:
-            return False
-        slow = math.hypot(*estimate.lin_vel[:2]) < _SLOW_M_S
-        return (slow or must) if halting_s >= _GIVE_UP_S else slow and bool(estimate.foot_contact.all())
+        if halting_s >= _GIVE_UP_S:
+            return must or self._slow()
+        return halting_s >= _MARCHING_S and self._planted()
 
     def step(self, state: LowState) -> MotorCommand:
         halt = self.context.machine.goal is not Mode.WALKING
@@ -85,12 +95,22 @@ class Walk(Behaviour):
         if self._policy is not context.policies.selected and self._outgoing is None:
             self._outgoing = self._policy if self._policy.last else None
             self._policy, self._blend_s = context.policies.selected, now_s
+            self._easing_until_s = now_s + _EASING_S * bool(self._outgoing)
         policy, before = self._policy, self._policy.last
         command = context.mux.step(now_s, policy.spec.dt, halt)
         step = policy.step(now_s, state, self._for(policy, command), context.odometry)
         context.report_step(step, before, policy.spec.dt)
-        self._target = self._mixed(state, command, step.target)
+        target = self._mixed(state, command, step.target)
+        self._target = self._eased(target) if before or self._outgoing else target
         return self._target
+
+    def _eased(self, target: MotorCommand) -> MotorCommand:
+        last = self._target.q
+        if self.context.now_s >= self._easing_until_s:
+            self._jumps_rad.append(float(abs(target.q - last).max()))
+            return target
+        most = max([_LEAST_JUMP_RAD, *self._jumps_rad])
+        return replace(target, q=target.q.clip(last - most, last + most))
 
     def _for(self, policy: PolicyRunner, command: Command) -> Command:
         """One that is on its way out keeps its gait, and gets only a velocity that it was trained for."""
@@ -116,5 +136,5 @@ class Walk(Behaviour):
     def leave(self) -> None:
         for policy in filter(None, (self._policy, self._outgoing)):
             policy.reset()
-        self._outgoing = None
+        self._outgoing, self._easing_until_s = None, -math.inf
         self.context.mux.reset()

@@ -118,8 +118,13 @@ def _checked(limits: Schema) -> dict[str, float]:
 def _format_1_hashes(limits: Schema) -> set[str]:
     """What format 1 stored for these checked limits: beside the shipped others, or beside the user's."""
     defaults = read_yaml(shipped("config", "safety.yaml"))
-    others = {name: value for name, value in limits.model_dump().items() if name in _FORMAT_1_LIMITS}
+    others = {
+        name: value for name, value in limits.model_dump(mode="json").items() if name in _FORMAT_1_LIMITS
+    }
     own = {name: value for name, value in others.items() if value != defaults.get(name)}
+    for changes in (own, others):
+        if "damping_kd" in changes:  # It was one number.
+            changes["damping_kd"] = changes["damping_kd"][0]
     return {_sha256({**_FORMAT_1_LIMITS, **changes, **_checked(limits)}) for changes in ({}, own, others)}
 
 

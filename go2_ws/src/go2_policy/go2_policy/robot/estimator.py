@@ -35,7 +35,7 @@ _FOOT_NOISE = 2e-5  # Variance of a firm foot's velocity times the step, m²/s.
 _DRIFT_WITH_ACCEL, _DRIFT_WITHOUT = 0.02, 0.16  # Growth of the velocity's variance, m²/s³.
 _SURPRISE_PER_S = 0.15  # Feet that all disagree with the accelerometer discredit it this fast.
 _SLIP_M_S = 0.04  # A foot that disagrees by this much counts half.
-_BIAS_GAIN_PER_S = 0.5
+_BIAS_GAIN_PER_S, _BIAS_GAIN_AT_REST_PER_S = 0.5, 2.0
 _JOLT_M_S = 0.1  # A larger correction comes of a blow that the accelerometer missed, not of its bias.
 _LIGHT_LOAD = 0.05  # Of the robot's weight; a foot that bears this much counts half.
 _FRICTION = 0.45  # Likewise for one whose sideways force is this share of its load.
@@ -221,7 +221,8 @@ class _Robot:
             readings.append(((0.0, 0.0, 0.0), calm * dt_s / _REST_NOISE, calm * dt_s / _REST_NOISE))
             velocity.value = (*velocity.value[:2], velocity.value[2] - self._false_climb_m_s)
             self._false_climb_m_s = 0.0
-        velocity.correct(readings, rotation, 0.0 if accel is None or self._fresh else _BIAS_GAIN_PER_S)
+        bias_gain_per_s = _BIAS_GAIN_PER_S + calm * _BIAS_GAIN_AT_REST_PER_S
+        velocity.correct(readings, rotation, 0.0 if accel is None or self._fresh else bias_gain_per_s)
 
         (vx, vy, vz), (wx, wy, wz) = velocity.value, gyro
         turn = _to_world(rotation, wy * _IMU_Z_M, wz * _IMU_X_M - wx * _IMU_Z_M, -wy * _IMU_X_M)

@@ -14,7 +14,6 @@ from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD, TORQUE_LIMIT_NM
 
 _UPRIGHTNESS = np.array([1.0, -1.0, -1.0, 1.0])
-_Q_MIDDLE_RAD, _Q_REACH_RAD = (Q_MAX_RAD + Q_MIN_RAD) / 2, (Q_MAX_RAD - Q_MIN_RAD) / 2
 
 
 def tilted(quat_wxyz: np.ndarray, limits: Limits) -> np.ndarray:
@@ -22,9 +21,15 @@ def tilted(quat_wxyz: np.ndarray, limits: Limits) -> np.ndarray:
     return ~((quat_wxyz * quat_wxyz) @ (_UPRIGHTNESS - math.cos(limits.tilt_rad)) > 0)
 
 
+def readable_range(limits: Limits) -> tuple[np.ndarray, np.ndarray]:
+    """The lowest and highest angles that a sound leg can read."""
+    return Q_MIN_RAD - limits.joint_overtravel_rad, Q_MAX_RAD + limits.joint_overtravel_rad
+
+
 def out_of_range(q: np.ndarray, limits: Limits) -> np.ndarray:
     """Which joints read further past their stops than a sound leg can; (..., 12)."""
-    return ~(abs(q - _Q_MIDDLE_RAD) <= _Q_REACH_RAD + limits.joint_overtravel_rad)
+    low, high = readable_range(limits)
+    return ~((low <= q) & (q <= high))
 
 
 def runaway(action: np.ndarray, spec: PolicySpec, limits: Limits) -> np.ndarray:

@@ -29,7 +29,7 @@ class Health:
     """
 
     def __init__(self, limits: Limits) -> None:
-        self._limits = limits
+        self._limits, self._ranges_rad = limits, np.transpose(checks.readable_range(limits)).tolist()
         self.state: LowState | None = None
         self.corrupt = self.must_rest = self._motor_error = self._motor_off = ""
         self.warnings: tuple[str, ...] = ()
@@ -100,15 +100,16 @@ class Health:
         return ""
 
     def _corruption(self, state: LowState, readings: np.ndarray) -> str:
-        if not np.isfinite(readings).all():
+        # Every state comes through here, and on a few values plain floats are quicker than numpy.
+        values = readings.tolist()
+        if not math.isfinite(sum(values)) and not np.isfinite(readings).all():
             name = next(name for name in _READINGS if not np.isfinite(getattr(state, name)).all())
             return f"NaN or infinity in the state's {name}"
-        if abs(state.quat_wxyz @ state.quat_wxyz - 1) > 0.2:
+        if abs(sum([x * x for x in values[:4]]) - 1) > 0.2:
             return "corrupt state: the IMU's quaternion is not of unit length"
-        outside = checks.out_of_range(state.q, self._limits)
-        if outside.any():
-            slot = int(outside.argmax())
-            return f"joint out of range: {JOINT_NAMES[slot]} reads {state.q[slot]:.2f} rad"
+        for name, angle, (low, high) in zip(JOINT_NAMES, values[10:], self._ranges_rad):
+            if not low <= angle <= high:
+                return f"joint out of range: {name} reads {angle:.2f} rad"
         return ""
 
     def _judge_slow_readings(self, state: LowState) -> None:

@@ -18,7 +18,7 @@ from go2_policy.safety.heartbeat import GuardContact
 from go2_policy.safety.writers import OtherWriters
 
 NO_GUARD = "no guard is running: start `go2 guard`"
-_SATURATION_PERIOD_S = 0.005  # Every third state, which falls on each moment of a policy step in turn.
+_SATURATION_PERIOD_S = 0.013  # Every seventh state, which falls on each moment of a policy step in turn.
 
 
 class Stop(enum.Enum):
