@@ -59,10 +59,10 @@ REFUSALS = {
     "the robot 'go1'": lambda r: [foreign.walk_these_ways(r, "go1")],
     "the robot 'a2'": lambda r: [foreign.unitree(r / "deploy/robots/a2/config/policy", robot="dog")],
     "the robot 'b2w'": lambda r: [foreign.unitree(r, robot="b2w")],
-    "do not give robot:": lambda r: [foreign.unitree(r / "go2-stack", robot="dog")],
-    "do not give robot, dt, observation.terms": lambda r: [foreign.mjlab(r / "runs" / "mine")],
+    "do not give robot (line": lambda r: [foreign.unitree(r / "go2-stack", robot="dog")],
+    "observation.terms (line": lambda r: [foreign.mjlab(r / "runs" / "mine")],
     "(rl_sar) do not give dt": lambda r: [without(foreign.rl_sar(r).parent, "base.yaml") / "mine"],
-    "do not give joint_names, default_pose, dt": lambda r: [foreign.ros2_control(r).rename(r / "renamed")],
+    "do not give joint_names": lambda r: [foreign.ros2_control(r).rename(r / "renamed")],
     "(description) do not give dt": lambda r: [described(r, preset=None, joint_names=foreign.GYM_NAMES)],
     "'a1': only": lambda r: [edited(foreign.go2_rl_gym(r), r, "pre_train/go2", "pre_train/a1")],
     "describes policy.onnx, not stray.onnx": lambda r: [
@@ -86,10 +86,9 @@ REFUSALS = {
     "joint_names: missing": lambda r: [described(r, preset=None)],
     "did you mean 'action_scale'": lambda r: [described(r, action_scales=1)],
     "upgrade": lambda r: [described(r, format_version=2)],
-    "narrower": lambda r: [foreign.unitree(r, action={"clip": [[-1, 1]] * 12})],
     "add --preset": lambda r: [foreign.save_onnx(r / "net.onnx", 48)],
     "did you mean 'isaac_lab'": lambda r: [foreign.save_onnx(r / "net.onnx", 48), "--preset", "isaaclab"],
-    "if it is a checkpoint": lambda r: [checkpoint(r), *LAB],
+    "nor an rsl_rl checkpoint": lambda r: [checkpoint(r), *LAB],
     "git lfs pull": lambda r: [write(r / "net.pt", b"version https://git-lfs.github.com/spec/v1\n"), *LAB],
     "not an ONNX": lambda r: [write(r / "net.onnx", b""), *LAB],
     "second file": lambda r: [without(foreign.unitree(r), "exported/policy.onnx.data")],
@@ -145,10 +144,13 @@ def test_import_says_what_it_understood(tmp_path, capsys):
     assert json.loads(capsys.readouterr().out)["joint_names"] == foreign.GYM_NAMES
 
 
-def test_the_example_in_a_refusal_is_a_description_that_works(tmp_path, imported, refusal):
-    network = foreign.mjlab(tmp_path / "runs" / "mine")
-    said = write(tmp_path / "said.yaml", refusal(network).partition("For example: ")[2].encode())
-    assert imported(network, "--description", said).dt == 0.02
+def test_what_the_files_leave_open_is_drafted_and_the_completed_draft_imports(tmp_path, imported, refusal):
+    line, draft = refusal(foreign.mjlab(tmp_path / "runs" / "mine")), tmp_path / "refused-description.yaml"
+    marked = [number for number, text in enumerate(draft.read_text().splitlines(), 1) if ": TODO" in text]
+    assert str(draft) in line and len(marked) == 3 and all(f"(line {number})" in line for number in marked)
+    assert "replace the TODO in" in refusal(draft)
+    draft.write_text(draft.read_text().replace("TODO  # ", ""))
+    assert imported(draft).bundle.spec.kp[2] == 40
 
 
 class Rewrites(torch.nn.Module):

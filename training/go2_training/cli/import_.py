@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import shlex
 from dataclasses import dataclass
@@ -13,19 +14,21 @@ import tyro
 from go2_policy.bundle.bundle import FILES, Bundle
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.errors import Go2Error
+from go2_policy.files import write_atomic
 from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.robot.joints import sdk_indices
-from go2_training.importers import convert
 from go2_training.importers.actuator_net import read_actuator_net
-from go2_training.importers.recognise import recognise
+from go2_training.importers.description import draft
+from go2_training.importers.source import Source
 
 
 @dataclass
 class Arguments:
     """Turn another project's Go2 policy into a bundle.
 
-    Reads rl_sar, quadruped_ros2_control, unitree_rl_lab, unitree_rl_mjlab, go2_rl_gym, Walk-These-Ways,
-    Go2Py and mjlab, and bare TorchScript or ONNX files.
+    Reads runs of Isaac Lab, Genesis, MuJoCo Playground, mjlab, Walk-These-Ways and Go2Py; the configs of
+    rl_sar, quadruped_ros2_control, unitree_rl_lab, unitree_rl_mjlab, unitree_rl_gym and go2_rl_gym; and bare
+    TorchScript, ONNX or rsl_rl checkpoints.
     A Walk-These-Ways actuator net, such as unitree_go1.pt, becomes OUT/actuator_net.yaml.
     """
 
@@ -70,7 +73,7 @@ def _summary(bundle: Bundle, out: Path) -> str:
     ranges = ", ".join(f"{name} {low:g} to {high:g}" for name, (low, high) in spec.commands.ranges.items())
     lines += [f"  {inputs}", "", f"commands: {ranges}", *(f"note: {note}" for note in origin["notes"])]
     lines.append(
-        f"proof: on {convert.PROOF_SEQUENCES} random sequences of {convert.PROOF_STEPS} steps, "
+        f"proof: on random sequences, "
         f"actions differ from the original's by at most {origin['largest_action_difference']:g}"
     )
     return "\n".join([*lines, f"wrote {out}; next: go2 check {shlex.quote(str(out))}"])
@@ -86,12 +89,31 @@ def _save_actuator_net(net: ActuatorNetSpec, args: Arguments) -> None:
     print(json.dumps({"actuator_net": str(path), **assumed}) if args.json else text)
 
 
+def _incomplete(source: Source, out: Path) -> Go2Error:
+    """Nothing that decides how the robot moves is assumed."""
+    text, places = draft(source)
+    names = (f"{out.resolve().name}-description{f'-{n}' * (n > 1)}.yaml" for n in itertools.count(1))
+    paths = (out.resolve().with_name(name) for name in names)
+    path = next(x for x in paths if not x.exists() or x.read_bytes() == text.encode())
+    write_atomic(path, text.encode())
+    return Go2Error(
+        f"the files ({source.format}) do not give {', '.join(places)}: all that is known is in {path}; "
+        "complete those lines from your training config, and import that file"
+    )
+
+
 def main(argv: list[str]) -> int:
     args = parse_arguments(Arguments, "import", argv)
+    # Late, so that --help needs no extra.
+    from go2_training.importers import convert
+    from go2_training.importers.recognise import recognise
+
     if net := read_actuator_net(args.source, args.description, args.trust):
         _save_actuator_net(net, args)
         return 0
     source = recognise(args.source, args.network, args.preset, args.description)
+    if source.unknown:
+        raise _incomplete(source, args.out)
     if source.network and source.network.resolve() == (args.out / "policy.onnx").resolve():
         raise Go2Error(f"the bundle would overwrite {source.network}: choose another --out")
     if not args.force and any((args.out / name).exists() for name in FILES):

@@ -88,7 +88,8 @@ def _offer_joints(found: Identified, swing: SwingFit, timing: Timing | None) -> 
         reason = "no leg swings clear of the ground, or without an IMU and torques, the robot does not hang"
         refusals = dict.fromkeys(STORED, reason)
     elif swing.unexplained[worst] > _MOST_UNEXPLAINED:
-        reason = f"the model leaves {swing.unexplained[worst]:.0%} of the {_KINDS[worst]}' held-out motion unexplained"
+        share = swing.unexplained[worst]
+        reason = f"the model leaves {share:.0%} of the {_KINDS[worst]}' held-out motion unexplained"
         refusals = dict.fromkeys(STORED, reason)
     for name, refusal in refusals.items():
         values = swing.values[where(name)] * (timing.gain if timing and name == "motor_strength" else 1)

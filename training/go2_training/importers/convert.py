@@ -42,7 +42,7 @@ def _validate(source: Source) -> BundleSpec:
         if sensor not in (*ESTIMATED, *MEASURED, *spec.sources):
             raise Go2Error(f"the robot cannot supply observation term {term}: import a policy without it")
     if source.network is None:
-        raise Go2Error("the description names no network: add `network: FILE`, or give --network")
+        raise Go2Error("no network is named, or lies where its trainer puts it: give --network FILE")
     for file in filter(None, (source.network, source.adaptation)):
         if not file.is_file():
             raise Go2Error(f"the network {file} is missing: put it there, or name another with --network")
@@ -58,7 +58,7 @@ def _open(source: Source, spec: PolicySpec, trust: bool) -> Original:
     else:
         from go2_training.importers.torchscript import TorchScriptPolicy  # ONNX needs no torch.
 
-        opened = TorchScriptPolicy(source.network, size, source.adaptation, trust)
+        opened = TorchScriptPolicy(source, size, trust)
     if opened.input_size != size:
         terms = ", ".join(f"{term.name} {len(spec.parts(term))}" for term in spec.observation.terms)
         raise Go2Error(

@@ -6,12 +6,14 @@ import json
 from pathlib import Path
 from typing import Any, Literal, Optional
 
+import yaml
+
 from go2_policy.errors import Go2Error, known
 from go2_policy.files import read_yaml
 from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.robot.joints import sdk_indices
 from go2_policy.schema import Schema
-from go2_training.importers.source import GYM_JOINTS, ISAAC_LAB_JOINTS, Source, require_go2
+from go2_training.importers.source import GYM_JOINTS, ISAAC_LAB_JOINTS, TODO, Source, require_go2
 
 _TERMS = ("lin_vel", "ang_vel", "gravity", "commands", "joint_pos", "joint_vel", "last_action")
 _POSE = dict(zip(GYM_JOINTS, (0.1, 0.8, -1.5, -0.1, 0.8, -1.5, 0.1, 1.0, -1.5, -0.1, 1.0, -1.5)))
@@ -42,22 +44,32 @@ class Description(Schema):
     network: Optional[str] = None
     preset: Optional[str] = None
     robot: Optional[str] = None
+    activation: Optional[str] = None
 
 
 REQUIRED = {"dt", "joint_names", "default_pose", "kp", "kd", "action_scale", "observation"}
 
 
-def require_known(source: Source) -> None:
-    """Nothing that decides how the robot moves is assumed."""
-    if source.unknown:
-        values = {key: value for key, value in source.unknown.items() if "." not in key}
-        for key in set(source.unknown) - set(values):
-            values[key.split(".")[0]] = {key.split(".")[1]: source.unknown[key]}
-        raise Go2Error(
-            f"the files ({source.format}) do not give {', '.join(source.unknown)}: look that up in the "
-            "training config, write it in a file, and add --description FILE. "
-            f"For example: {json.dumps(values, ensure_ascii=False)}"
-        )
+def draft(source: Source) -> tuple[str, list[str]]:
+    """A description with all that is known of `source`, and the places that the user must fill in."""
+    known_keys = {
+        "network": source.network and str(source.network.resolve()),
+        "activation": source.activation,
+    }
+    data = {key: value for key, value in {**known_keys, **source.spec}.items() if value is not None}
+    data = json.loads(json.dumps(data))
+    for key in source.unknown:
+        section, _, inner = key.rpartition(".")
+        (data[section] if section else data)[inner] = f"{TODO}-{key}"
+    lines, places = yaml.safe_dump(data, sort_keys=False, default_flow_style=False).splitlines(), []
+    for key, usual in source.unknown.items():
+        index = next(i for i, line in enumerate(lines) if line.endswith(f": {TODO}-{key}"))
+        hint = usual if isinstance(usual, str) else json.dumps(usual)
+        lines[index] = f"{lines[index].partition(':')[0]}: {TODO}  # {' '.join(hint.split())}"
+        places.append(f"{key} (line {index + 2})")
+    return "\n".join(
+        [f"# Replace each {TODO}. After it stands a hint, or the usual value.", *lines, ""]
+    ), places
 
 
 def from_preset(name: str, network: Path | None) -> Source:
@@ -65,7 +77,7 @@ def from_preset(name: str, network: Path | None) -> Source:
     note = (
         f"the network says nothing of itself: every value is that of {name}'s stock Go2 task on flat ground"
     )
-    return Source(f"preset {name}", spec, network, notes=[note])
+    return Source(f"preset {name}", spec, network, notes=[note], activation="elu")
 
 
 def _reorder(spec: dict[str, Any], names: Any) -> None:
@@ -82,6 +94,8 @@ def _reorder(spec: dict[str, Any], names: Any) -> None:
 def describe(path: Path, source: Source | None) -> Source:
     """What the description at `path` says, laid over `source` or over the preset that it names."""
     data = read_yaml(path)
+    if unfinished := [key for key, value in data.items() if key != "network" and f"'{TODO}" in repr(value)]:
+        raise Go2Error(f"{path}: replace the {TODO} in {', '.join(unfinished)}")
     changes = {key: value for key, value in data.items() if key not in Description.model_fields}
     own = Description.parse({key: value for key, value in data.items() if key not in changes}, str(path))
     try:
@@ -108,6 +122,7 @@ def describe(path: Path, source: Source | None) -> Source:
         source.spec[key] = {**source.spec[key], **value} if both_mappings else value
     given = {*data, *(f"{key}.{inner}" for key, x in changes.items() if isinstance(x, dict) for inner in x)}
     source.unknown = {key: usual for key, usual in source.unknown.items() if key not in given}
+    source.activation = own.activation or source.activation
     if own.network:
         source.network = path.parent / Path(own.network).expanduser()
     return source

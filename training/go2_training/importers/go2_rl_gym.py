@@ -1,9 +1,9 @@
-"""go2_rl_gym's go2.yaml, in its forms for MuJoCo and for the robot."""
+"""The go2.yaml of go2_rl_gym and unitree_rl_gym, in its forms for MuJoCo and for the robot."""
 
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Literal, Optional, Tuple
+from typing import Any, Optional, Tuple
 
 from go2_policy.pipeline.spec import MAX_AGE_STEPS
 from go2_policy.robot.joints import sdk_indices
@@ -11,6 +11,7 @@ from go2_policy.schema import PerJoint
 from go2_training.importers import onnx_file
 from go2_training.importers.source import (
     GYM_JOINTS,
+    TODO,
     Foreign,
     Source,
     joints_of_motors,
@@ -29,12 +30,17 @@ class _Shared(Foreign):
     kds: PerJoint
     default_angles: PerJoint
     action_scale: PerJoint
-    num_obs: Literal[45]
+    num_obs: int
 
 
 class _ForMujoco(_Shared):
-    simulation_dt: float
-    control_decimation: int
+    """unitree_rl_gym's file for the robot has these names too, with `control_dt`."""
+
+    simulation_dt: Optional[float] = None
+    control_decimation: int = 1
+    control_dt: Optional[float] = None
+    leg_joint2motor_idx: Optional[Tuple[int, ...]] = None
+    lin_vel_scale: Optional[float] = None
     ang_vel_scale: float
     dof_pos_scale: float
     dof_vel_scale: float
@@ -67,10 +73,17 @@ def _spec(config: _Shared, scales: tuple[Any, ...], top: tuple[float, ...] | Non
     return spec
 
 
-def _for_mujoco(config: _ForMujoco) -> dict[str, Any]:
+def _for_mujoco(config: _ForMujoco, path: Path) -> dict[str, Any]:
     scales = (config.ang_vel_scale, 1, config.cmd_scale, config.dof_pos_scale, config.dof_vel_scale, 1)
     spec = _spec(config, scales, config.max_cmd)
-    spec["dt"] = config.simulation_dt * config.control_decimation
+    spec["dt"] = config.control_dt or (
+        config.simulation_dt and config.simulation_dt * config.control_decimation
+    )
+    if config.num_obs == 48 and config.lin_vel_scale:
+        spec["observation"]["terms"].insert(0, {"name": "lin_vel", "scale": config.lin_vel_scale})
+    if config.leg_joint2motor_idx:
+        spec["joint_names"] = joints_of_motors(config.leg_joint2motor_idx, "leg_joint2motor_idx", path)
+        return spec
     spec["joint_names"] = config.model_joint_names or config.mujoco_joint_names
     # The file's lists follow the simulator's joints, not the network's.
     listed = sdk_indices(config.mujoco_joint_names)
@@ -101,7 +114,12 @@ def read(path: Path, data: dict[str, Any], network: Path | None) -> Source:
         if not twin.is_file():
             unknown["observation.terms"] = spec["observation"]["terms"]
     else:
-        spec = _for_mujoco(_ForMujoco.parse(data, str(path)))
+        spec = _for_mujoco(_ForMujoco.parse(data, str(path)), path)
+    terms = spec["observation"]["terms"]
+    if data["num_obs"] != 45 + 3 * (terms[0]["name"] == "lin_vel"):
+        unknown["observation.terms"] = [*terms, {"name": f"{TODO} to make {data['num_obs']} values"}]
+    if spec["dt"] is None:
+        unknown["dt"] = 0.02
     root = next((f.parent for f in path.resolve().parents if f.name == "deploy"), path.parent.resolve())
     named = root / data["policy_path"].replace(_ROOT, str(root))
     network = network or named

@@ -38,6 +38,7 @@ class OnnxPolicy:
         if not self._inputs:
             raise Go2Error(f"{path} is not an ONNX network: it has no input")
         self.input_size = math.prod(_shape(self._inputs[0]))
+        self.output_names = [tensor.name for tensor in model.graph.output]
         self._session: Any = None
         self.reset()
 

@@ -5,9 +5,21 @@ from __future__ import annotations
 from pathlib import Path
 
 from go2_policy.errors import Go2Error
-from go2_policy.files import MAX_YAML_BYTES, parse_yaml, read_bytes, read_yaml
-from go2_training.importers import description, go2_rl_gym, mjlab, onnx_file, rl_sar, unitree, walk_these_ways
-from go2_training.importers.source import Source
+from go2_policy.files import read_yaml
+from go2_training.importers import (
+    description,
+    genesis,
+    go2_rl_gym,
+    isaac_lab,
+    mjlab,
+    onnx_file,
+    playground,
+    rl_sar,
+    unitree,
+    walk_these_ways,
+)
+from go2_training.importers.inert_pickle import read_first_record
+from go2_training.importers.source import Source, read_foreign_yaml
 
 _NETWORKS = (".onnx", ".pt", ".pth", ".jit")
 _GYM_CONFIG = "deploy_mujoco/configs/go2.yaml"
@@ -15,7 +27,9 @@ _CONFIGS_IN_FOLDER = (
     "config.yaml",
     "deploy.yaml",
     "params/deploy.yaml",
+    "params/env.yaml",
     "parameters.pkl",
+    "cfgs.pkl",
     "go2.yaml",
     "configs/go2.yaml",
     _GYM_CONFIG,
@@ -26,6 +40,9 @@ _CONFIGS_NEAR_NETWORK = (
     "deploy.yaml",
     "go2.yaml",
     "../params/deploy.yaml",
+    "../params/env.yaml",
+    "params/env.yaml",
+    "cfgs.pkl",
     "../parameters.pkl",
     f"../../{_GYM_CONFIG}",
 )
@@ -55,8 +72,9 @@ def _config_in(folder: Path) -> Path:
 
 def _read_config(path: Path, network: Path | None) -> Source | None:
     if path.suffix == ".pkl":
-        return walk_these_ways.read(path)
-    data = parse_yaml(unitree.untagged(read_bytes(path, MAX_YAML_BYTES)), str(path))
+        record = read_first_record(path)
+        return genesis.read(path, record) if isinstance(record, list) else walk_these_ways.read(path, record)
+    data = read_foreign_yaml(path)
     if not isinstance(data, dict):
         return None
     values = list(data.values())
@@ -66,6 +84,8 @@ def _read_config(path: Path, network: Path | None) -> Source | None:
         return rl_sar.read_older(path, data)
     if "joint_ids_map" in data:
         return unitree.read(path, data)
+    if {"sim", "scene", "decimation"} <= set(data) and "mujoco" not in (data["sim"] or ()):
+        return isaac_lab.read(path, data)
     if "policy_path" in data:
         return go2_rl_gym.read(path, data, network)
     if {"network", "preset", "observation"} & set(data):
@@ -78,15 +98,18 @@ def _read_near(network: Path) -> Source | None:
     config = _first_file(network.parent, _CONFIGS_NEAR_NETWORK)
     source = _read_config(config, network) if config else None
     if config and source:
-        if source.network and source.network.stem != network.stem:
+        of_a_run = config.name in ("env.yaml", "cfgs.pkl")  # Which describe every network of that run.
+        if source.network and source.network.stem != network.stem and not of_a_run:
             raise Go2Error(
                 f"{config} describes {source.network.name}, not {network.name}: if it fits that too, "
                 "import the config with --network FILE; otherwise give --preset or --description"
             )
         source.notes.insert(0, f"the settings are those of {'/'.join(config.parts[-3:])}")
     elif network.suffix == ".onnx":
-        metadata = onnx_file.load(network).metadata
-        source = mjlab.read(network, metadata) if "observation_names" in metadata else None
+        opened = onnx_file.load(network)
+        if "observation_names" in opened.metadata:
+            return mjlab.read(network, opened.metadata)
+        source = playground.read(network) if opened.output_names == [playground.OUTPUT] else None
     return source
 
 
@@ -118,5 +141,4 @@ def recognise(
     source = description.describe(overrides, source) if overrides else source
     assert source is not None
     source.network = network or source.network
-    description.require_known(source)
     return source

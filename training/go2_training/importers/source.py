@@ -10,6 +10,7 @@ from typing import Any, Mapping, Sequence
 from pydantic import model_validator
 
 from go2_policy.errors import Go2Error, known
+from go2_policy.files import MAX_YAML_BYTES, parse_yaml, read_bytes
 from go2_policy.robot.joints import JOINT_NAMES
 from go2_policy.schema import Schema
 
@@ -17,6 +18,10 @@ _LEGS, _PARTS = ("FL", "FR", "RL", "RR"), ("hip", "thigh", "calf")
 GYM_JOINTS = tuple(f"{leg}_{part}_joint" for leg in _LEGS for part in _PARTS)
 ISAAC_LAB_JOINTS = tuple(f"{leg}_{part}_joint" for part in _PARTS for leg in _LEGS)
 
+TODO = "TODO"
+"""Begins each value that the user must fill in."""
+
+_PYTHON_TAG = re.compile(rb"!!python/[\w/:.]+")
 _ROBOT_NAME = re.compile(
     r"(?<![a-z0-9])(go[12]w?|a[12]|b[12]w?|[ghr]1|aliengo|laikago|anymal|spot|lite3)(?![a-z0-9])"
 )
@@ -33,6 +38,7 @@ class Source:
         adaptation: A second network, whose output is appended to the first one's input.
         notes: What was made of anything that the files say only indirectly.
         unknown: The keys of a description that the user must give, each with its usual value or a hint.
+        activation: Between the layers, if the network is a checkpoint.
     """
 
     format: str
@@ -41,6 +47,7 @@ class Source:
     adaptation: Path | None = None
     notes: list[str] = field(default_factory=list)
     unknown: dict[str, Any] = field(default_factory=dict)
+    activation: str | None = None
 
 
 class Foreign(Schema):
@@ -50,6 +57,16 @@ class Foreign(Schema):
     @classmethod
     def _refuse_unknown_keys(cls, data: Any) -> Any:
         return data
+
+
+def read_foreign_yaml(path: Path) -> Any:
+    """Without its Python tags, which no safe loader builds: a tuple or a slice becomes a list."""
+    return parse_yaml(_PYTHON_TAG.sub(b"", read_bytes(path, MAX_YAML_BYTES)), str(path))
+
+
+def newest_checkpoint(run: Path) -> Path | None:
+    numbered = [(int(x.stem[6:]), x) for x in run.glob("model_*.pt") if x.stem[6:].isdecimal()]
+    return max(numbered)[1] if numbered else None
 
 
 def require_go2(robot: str, path: Path) -> None:

@@ -15,17 +15,17 @@ import torch
 
 from go2_policy.errors import Go2Error
 from go2_training.export import to_onnx
+from go2_training.importers.checkpoint import open_actor
 from go2_training.importers.script_audit import beyond_tensors
+from go2_training.importers.source import Source
 from go2_training.importers.torch_file import is_script, unpack
 
 
-def open_script(path: Path, trust: bool = False) -> Any:
+def open_script(path: Path, trust: bool = False, activation: str | None = None) -> Any:
     """Loading runs code too. So the code is read first, and torch is given only what has been read."""
     files, archive = unpack(path), io.BytesIO()
     if not is_script(files):
-        raise Go2Error(
-            f"{path} is not TorchScript; if it is a checkpoint, export it with its project's play script"
-        )
+        return open_actor(path, files, activation)
     if not trust and (suspect := beyond_tensors(files)):
         raise Go2Error(
             f"{path} holds code that may touch more than tensors ({suspect}): "
@@ -62,15 +62,12 @@ class _Script(torch.jit.ScriptModule):
 
 
 class TorchScriptPolicy:
-    """`adaptation` is a second network whose output is appended to the first one's input."""
-
-    def __init__(
-        self, path: Path, input_size: int, adaptation: Path | None = None, trust: bool = False
-    ) -> None:
-        self._path = path
+    def __init__(self, source: Source, input_size: int, trust: bool) -> None:
+        assert source.network is not None
+        self._path, path, adaptation = source.network, source.network, source.adaptation
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # That TorchScript is deprecated is no news to its importer.
-            self._net = open_script(path, trust)
+            self._net = open_script(path, trust, source.activation)
             if hasattr(self._net, "reset"):
                 self._net.reset()
             if adaptation:

@@ -13,7 +13,6 @@ from typing_extensions import Annotated
 from go2_policy.errors import Go2Error
 from go2_policy.files import MAX_YAML_BYTES, read_bytes
 from go2_policy.pipeline.spec import MAX_AGE_STEPS
-from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD
 from go2_policy.schema import Floats, PerJoint, Range
 from go2_training.importers import onnx_file
 from go2_training.importers.source import (
@@ -22,6 +21,7 @@ from go2_training.importers.source import (
     joints_of_motors,
     look_up_term,
     oldest_first,
+    read_foreign_yaml,
     require_twelve,
     unknown_robot,
 )
@@ -40,14 +40,8 @@ _TERMS = {
 }
 
 
-# The exporter writes "all joints" as a Python slice, which no safe loader builds. Untagged, it is a list.
-_PYTHON_TAG = re.compile(rb"!!python/(?:object/apply:builtins\.slice|tuple)\b")
 _ROBOT_FOLDER = re.compile(r"/(?:deploy/robots|rsl_rl)/([^/]+)")
 _ASSET = re.compile(rb"(?:usd_path|asset_path|spec_fn): (.*(?:\n +[^:\n]+\n)?)")
-
-
-def untagged(text: bytes) -> bytes:
-    return _PYTHON_TAG.sub(b"", text)
 
 
 def robot_assets(env_yaml: Path) -> list[str]:
@@ -104,6 +98,10 @@ class _Switches(Foreign):
     use_gym_history: bool = False
 
 
+class _Agent(Foreign):
+    clip_actions: Optional[PositiveFloat] = None
+
+
 class _Deploy(Foreign):
     joint_ids_map: Tuple[int, ...]
     step_dt: float
@@ -118,13 +116,9 @@ class _Deploy(Foreign):
 def _position_action(config: _Deploy, path: Path) -> _Action:
     if list(config.actions) != ["JointPositionAction"]:
         raise Go2Error(f"{path}: actions are {list(config.actions)}; a bundle runs JointPositionAction alone")
-    action, motors = config.actions["JointPositionAction"], list(config.joint_ids_map)
+    action = config.actions["JointPositionAction"]
     if action.joint_ids not in (None, tuple(range(12))):
         raise Go2Error(f"{path}: the action's joint_ids must be null or 0 to 11 in order")
-    if action.clip:
-        low, high = np.array(action.clip).T
-        if (low > Q_MIN_RAD[motors] + 0.01).any() or (high < Q_MAX_RAD[motors] - 0.01).any():
-            raise Go2Error(f"{path}: the action's clip is narrower than the joints' range; a bundle has none")
     return action
 
 
@@ -184,6 +178,7 @@ def read(path: Path, data: dict[str, Any]) -> Source:
         "kp": [config.stiffness[motor] for motor in config.joint_ids_map],
         "kd": [config.damping[motor] for motor in config.joint_ids_map],
         "action_scale": action.scale or 1.0,
+        "target_clip": action.clip,
         "commands": {
             "ranges": {"vx": ranges.lin_vel_x, "vy": ranges.lin_vel_y, "yaw_rate": ranges.ang_vel_z}
         },
@@ -199,4 +194,7 @@ def read(path: Path, data: dict[str, Any]) -> Source:
             notes.append("gait_phase is zero under commands of 0.1, as in unitree_rl_mjlab")
         else:
             notes.append("gait_phase runs on at a standstill; if training zeroed it, set gait.stand_below")
+    agent = path.with_name("agent.yaml")
+    if agent.is_file() and (bound := _Agent.parse(read_foreign_yaml(agent), str(agent)).clip_actions):
+        spec["action_clip"] = (-bound, bound)
     return Source("unitree deploy.yaml", spec, network, notes=notes, unknown=unknown)

@@ -18,7 +18,7 @@ from go2_policy.robot.state import MotorCommand
 from go2_policy.safety.monitor import Need
 
 BLEND_S = 0.5
-# Two policies' strides are out of step at first. For this long, no target jumps further than in recent walking.
+# Two policies are out of step at first. For this long, no target jumps further than it lately has.
 _EASING_S, _RECENT_STEPS, _LEAST_JUMP_RAD = 0.8, 100, 0.2
 # The policy is switched off only at zero command, and once the feet have stopped.
 _HALT_S, _STILL_S, _STILL_RAD_S = 0.6, 0.1, 1.0

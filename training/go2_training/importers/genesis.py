@@ -1,0 +1,73 @@
+"""A run of Genesis' Go2 example: cfgs.pkl, and rsl_rl's checkpoints beside it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Dict, Optional, Tuple
+
+from pydantic import AliasChoices, Field
+
+from go2_policy.errors import Go2Error
+from go2_policy.schema import PerJoint, Range
+from go2_training.importers.source import Foreign, Source, newest_checkpoint, require_twelve, unknown_robot
+
+_DT, _INPUTS = 0.02, 45  # The example's code has these.
+
+
+class _Env(Foreign):
+    joint_names: Tuple[str, ...] = Field(validation_alias=AliasChoices("joint_names", "dof_names"))
+    default_joint_angles: Dict[str, float]
+    kp: PerJoint
+    kd: PerJoint
+    action_scale: PerJoint
+    clip_actions: float
+    simulate_action_latency: bool = True
+
+
+class _Scales(Foreign):
+    lin_vel: float
+    ang_vel: float
+    dof_pos: float
+    dof_vel: float
+
+
+class _Observation(Foreign):
+    num_obs: Optional[int] = None
+    obs_scales: _Scales
+
+
+class _Commands(Foreign):
+    lin_vel_x_range: Optional[Range] = None
+    lin_vel_y_range: Optional[Range] = None
+    ang_vel_range: Optional[Range] = None
+
+
+def read(path: Path, configs: list[Any]) -> Source:
+    if len(configs) != 5 or not all(isinstance(config, dict) for config in configs):
+        raise Go2Error(f"{path} does not hold the five configs that Genesis' example saves")
+    require_twelve(configs[0].get("num_actions"), path)
+    env, observation = _Env.parse(configs[0], str(path)), _Observation.parse(configs[1], str(path))
+    commands, training, scales = _Commands.parse(configs[3], str(path)), configs[4], observation.obs_scales
+    terms = {
+        "ang_vel": scales.ang_vel, "gravity": 1.0, "commands": [scales.lin_vel] * 2 + [scales.ang_vel],
+        "joint_pos": scales.dof_pos, "joint_vel": scales.dof_vel, "last_action": 1.0,
+    }  # fmt: skip
+    spec: dict[str, Any] = {
+        **env.model_dump(include={"joint_names", "kp", "kd", "action_scale"}),
+        "dt": _DT,
+        "default_pose": [env.default_joint_angles.get(name) for name in env.joint_names],
+        "action_clip": (-env.clip_actions, env.clip_actions),
+        "action_delay_steps": int(env.simulate_action_latency),
+        "observation": {"terms": [{"name": name, "scale": scale} for name, scale in terms.items()]},
+    }
+    if all(ranges := list(commands.model_dump().values())):
+        spec["commands"] = {"ranges": dict(zip(("vx", "vy", "yaw_rate"), ranges))}
+    unknown = unknown_robot(path, str(training.get("runner", "")), path.resolve().parent.name)
+    if observation.num_obs not in (None, _INPUTS):
+        unknown["observation.terms"] = spec["observation"]["terms"]
+    actor = training.get("actor") or training.get("policy")
+    notes = [
+        "the rate and the order of the terms are those in the example's go2_env.py, which a run does not keep"
+    ]
+    activation = actor.get("activation") if isinstance(actor, dict) else None
+    return Source("Genesis", spec, newest_checkpoint(path.parent), None, notes, unknown, activation)
