@@ -7,6 +7,7 @@ import resource
 import signal
 import tempfile
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 from go2_policy.bringup.network import ros_on_loopback
@@ -49,3 +50,17 @@ def pytest_collection_modifyitems(items):
         return next((i for i, part in enumerate(_SLOWEST) if f"tests/{part}" in item.nodeid), len(_SLOWEST))
 
     items.sort(key=rank)
+
+
+@pytest.fixture
+def own_plugins(monkeypatch):
+    """Whatever the test registers or loads is forgotten after it."""
+    import go2_training.config
+    import go2_training.env.env  # noqa: F401 (Ours register first, so that they stay.)
+    from go2_policy import plugins, registry
+    from go2_policy.pipeline.terms import TERMS
+
+    tables = TERMS, plugins.SOURCES, plugins.REWARDS, plugins.TERMINATIONS, plugins.TASKS, plugins.BACKENDS
+    for table in tables:
+        monkeypatch.setattr(table, "_items", dict(table._items))
+    monkeypatch.setattr(registry, "_loaded", {})

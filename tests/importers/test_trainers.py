@@ -6,60 +6,12 @@ import numpy as np
 import onnx
 import pytest
 import torch
-import yaml
 
 from go2_policy import Command, RobotState
 from go2_policy.robot.joints import JOINT_NAMES
 from support import foreign
 from support.driving import TWIST, drive, same
-from support.foreign import GYM_NAMES, GYM_POSE, GYM_TO_SDK, LAB_POSE, LAB_TO_SDK
-
-MDP = "omni.isaac.lab.envs.mdp"
-STOCK = (
-    "base_ang_vel",
-    "projected_gravity",
-    "generated_commands",
-    "joint_pos_rel",
-    "joint_vel_rel",
-    "last_action",
-)
-
-
-def isaac_lab(root, inputs=45, terms=(), action=(), group=(), clip_actions=None):
-    params = {"command_name": "base_velocity", "sensor_cfg": {"name": "scanner"}}
-    entries = {name: {"func": f"{MDP}.observations:{name}", "params": dict(params)} for name in STOCK}
-    for name, changes in dict(terms).items():
-        entries[name] = {"func": f"{MDP}.observations:{name}", "params": dict(params), **changes}
-    pose = {".*L_hip_joint": 0.1, ".*R_hip_joint": -0.1, "F[L,R]_thigh_joint": 0.8, "R[L,R]_thigh_joint": 1.0}
-    robot = {
-        "spawn": {"usd_path": "/Robots/Unitree/Go2/go2.usd"},
-        "init_state": {"joint_pos": {**pose, ".*_calf_joint": -1.5}},
-        "actuators": {
-            "legs": {"joint_names_expr": [".*"], "stiffness": {".*calf.*": 40, ".*": 25}, "damping": 0.5}
-        },
-    }
-    grid = {"func": "patterns:grid_pattern", "resolution": 0.1, "size": (0.2, 0.1), "ordering": "xy"}
-    position = {"class_type": f"{MDP}.actions.joint_actions:JointPositionAction", "joint_names": [".*"]}
-    ranges = {"lin_vel_x": (-1, 2), "lin_vel_y": (-1, 1), "ang_vel_z": (-1, 1)}
-    env = {
-        "sim": {"dt": 0.005},
-        "decimation": 4,
-        "scene": {
-            "robot": robot,
-            "scanner": {"pattern_cfg": grid, "attach_yaw_only": True, "offset": {"pos": (0, 0, 20)}},
-        },
-        "observations": {"policy": {"enable_corruption": True, **dict(group), **entries}},
-        "actions": {"joint_pos": {**position, "scale": 0.25, "use_default_offset": True, **dict(action)}},
-        "commands": {"base_velocity": {"ranges": ranges}},
-        "events": {"joint_ids": slice(None)},
-    }
-    foreign.save_yaml(
-        root / "params/agent.yaml", {"policy": {"activation": "tanh"}, "clip_actions": clip_actions}
-    )
-    (root / "params/env.yaml").write_text(yaml.dump(env, sort_keys=False))  # With Python's tags.
-    if inputs:
-        foreign.save_onnx(root / "exported/policy.onnx", inputs)
-    return root
+from support.foreign import GYM_NAMES, GYM_POSE, GYM_TO_SDK, LAB_POSE, LAB_TO_SDK, isaac_lab
 
 
 def test_isaac_lab_keeps_each_terms_history_oldest_first_and_observes_in_the_articulations_order(

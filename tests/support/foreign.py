@@ -224,3 +224,49 @@ def walk_these_ways(root, robot="go2", extra=None):
     save_script(root / "checkpoints" / "body_latest.jit", mlp(2102))
     (root / "parameters.pkl").write_bytes(pickle.dumps({"Cfg": cfg}) + pickle.dumps({"later": "records"}))
     return root
+
+
+MDP = "omni.isaac.lab.envs.mdp"
+STOCK = (
+    "base_ang_vel",
+    "projected_gravity",
+    "generated_commands",
+    "joint_pos_rel",
+    "joint_vel_rel",
+    "last_action",
+)
+
+
+def isaac_lab(root, inputs=45, terms=(), action=(), group=(), clip_actions=None):
+    params = {"command_name": "base_velocity", "sensor_cfg": {"name": "scanner"}}
+    entries = {name: {"func": f"{MDP}.observations:{name}", "params": dict(params)} for name in STOCK}
+    for name, changes in dict(terms).items():
+        entries[name] = {"func": f"{MDP}.observations:{name}", "params": dict(params), **changes}
+    pose = {".*L_hip_joint": 0.1, ".*R_hip_joint": -0.1, "F[L,R]_thigh_joint": 0.8, "R[L,R]_thigh_joint": 1.0}
+    robot = {
+        "spawn": {"usd_path": "/Robots/Unitree/Go2/go2.usd"},
+        "init_state": {"joint_pos": {**pose, ".*_calf_joint": -1.5}},
+        "actuators": {
+            "legs": {"joint_names_expr": [".*"], "stiffness": {".*calf.*": 40, ".*": 25}, "damping": 0.5}
+        },
+    }
+    grid = {"func": "patterns:grid_pattern", "resolution": 0.1, "size": (0.2, 0.1), "ordering": "xy"}
+    position = {"class_type": f"{MDP}.actions.joint_actions:JointPositionAction", "joint_names": [".*"]}
+    ranges = {"lin_vel_x": (-1, 2), "lin_vel_y": (-1, 1), "ang_vel_z": (-1, 1)}
+    env = {
+        "sim": {"dt": 0.005},
+        "decimation": 4,
+        "scene": {
+            "robot": robot,
+            "scanner": {"pattern_cfg": grid, "attach_yaw_only": True, "offset": {"pos": (0, 0, 20)}},
+        },
+        "observations": {"policy": {"enable_corruption": True, **dict(group), **entries}},
+        "actions": {"joint_pos": {**position, "scale": 0.25, "use_default_offset": True, **dict(action)}},
+        "commands": {"base_velocity": {"ranges": ranges}},
+        "events": {"joint_ids": slice(None)},
+    }
+    save_yaml(root / "params/agent.yaml", {"policy": {"activation": "tanh"}, "clip_actions": clip_actions})
+    (root / "params/env.yaml").write_text(yaml.dump(env, sort_keys=False))  # With Python's tags.
+    if inputs:
+        save_onnx(root / "exported/policy.onnx", inputs)
+    return root
