@@ -10,10 +10,11 @@ HEAD = """# Observations, rewards and terminations
 
 Made from the code by `scripts/write_terms.py`. [Plugins](plugins.md) add more.
 
-q, dq and τ are joint angles, speeds and torques. v, ω and g are the trunk's velocity, its angular velocity and the
-downward direction, in its own frame, and h is its height. For each foot, F is its force, c is 1 if it touches the ground,
-C is 1 if the gait wants it to, and φ is its place in the gait's cycle. A reward term is never negative: its weight gives
-it a sign. Names such as `tracking_sigma` are keys under `env.rewards`.
+q, dq and τ are joint angles, speeds and torques. v, ω and g are the trunk's velocity, its angular
+velocity and the downward direction, in its own frame, and h is its height. For each foot, F is its force,
+c is 1 if it touches the ground, C is 1 if the gait wants it to, and φ is its place in the gait's cycle.
+A reward term is never negative: its weight gives it a sign. Names such as `tracking_sigma` are keys under
+`env.rewards`.
 """
 
 

@@ -10,7 +10,11 @@ from go2_policy.cli.main import COMMANDS
 from go2_training.cli.train import resolve
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("models/*/README.md"))]
+PAGES = [
+    *sorted(ROOT.glob("*.md")),
+    *sorted(ROOT.glob("docs/**/*.md")),
+    *sorted(ROOT.glob("models/*/README.md")),
+]
 
 
 def blocks(page, language):
@@ -31,8 +35,15 @@ def test_links_lead_somewhere_and_commands_exist(page):
 
 
 def test_the_training_commands_and_config_that_it_shows_are_accepted(tmp_path):
-    shown = "".join(block for page in PAGES for block in blocks(page, "sh")).replace("\\\n", " ")
-    lines = [line for line in shown.splitlines() if line.startswith("go2 train") and "--dynamics" not in line]
+
+    shown = "".join(
+        block for page in PAGES if page.parent.name != "how-to" for block in blocks(page, "sh")
+    ).replace("\\\n", " ")
+    lines = [
+        line
+        for line in shown.splitlines()
+        if line.startswith("go2 train") and not re.search("--dynamics|examples/", line)
+    ]
     assert len(lines) >= 3
     for line in lines:
         resolve(shlex.split(line, comments=True)[2:])

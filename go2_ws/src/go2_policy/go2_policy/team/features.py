@@ -57,9 +57,9 @@ def features(observation: np.ndarray) -> np.ndarray:
     mates, their_ways = (np.take_along_axis(values, nearest, 1) for values in (agents, ways))
     distance_m = np.maximum(abs(mates), 1e-6)
     seen, near = (np.maximum(reach_m - distance_m, 0.0) for reach_m in (_SIGHT_M, _NEAR_M))
-    company = np.zeros((len(agents), _NEIGHBOURS, 3), complex)
-    company[:, : mates.shape[1]] = np.stack(
+    neighbours = np.zeros((len(agents), _NEIGHBOURS, 3), complex)
+    neighbours[:, : mates.shape[1]] = np.stack(
         [seen * mates / distance_m, 3 * near * mates / distance_m, seen * shortened(their_ways, 1.0)], -1
     )
     own = [2 * velocity, shortened(ways[:, :1], 3.0) / 2, 2 * shortened(ways[:, :1], 0.5)]
-    return as_pairs(np.hstack([*own, company.reshape(len(agents), -1)]))
+    return as_pairs(np.hstack([*own, neighbours.reshape(len(agents), -1)]))

@@ -21,7 +21,7 @@ class Endpoint:
         self._robot, self._where = robot, where
         self._other_robots = participant.reader(topics.LOW_STATE)
         participant.waiter(self._other_robots).wait(listen_s)
-        self._refuse_company()
+        self._refuse_other_robots()
         self._states = participant.writer(topics.LOW_STATE)
         self._own_commands = participant.writer(topics.LOW_CMD)
         self._commands = participant.reader(topics.LOW_CMD, KEPT_COMMANDS)
@@ -31,7 +31,7 @@ class Endpoint:
         self._slow = SlowTopics(participant, robot)
         self.inputs: list[Reader] = [self._commands, *self._requests.values()]
 
-    def _refuse_company(self) -> None:
+    def _refuse_other_robots(self) -> None:
         """Our built-in controller writes `rt/lowcmd`, which a real robot on this network would obey."""
         if self._other_robots.writers():
             raise Go2Error(
@@ -56,7 +56,7 @@ class Endpoint:
         return count
 
     def publish(self, traffic: Traffic) -> None:
-        self._refuse_company()
+        self._refuse_other_robots()
         for payload in traffic.commands:
             self._own_commands.write(payload)
         for payload in traffic.states:

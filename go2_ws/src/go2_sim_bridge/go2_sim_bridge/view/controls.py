@@ -77,7 +77,9 @@ class Controls:
         self._follow(report)
         if self._faults:
             self._faults.see(report)
-        actions = [_ACTIONS.get(event.name) for event in events if event.value is None] + self._chords(tabs)
+        actions = [_ACTIONS.get(event.name) for event in events if event.value is None] + self._combinations(
+            tabs
+        )
         if "estop" in actions:
             actions, events = ["estop"], []
         for event in events:
@@ -149,14 +151,14 @@ class Controls:
                 return "set_upright"
         return line.next_request
 
-    def _chords(self, tabs: Sequence[Tab]) -> list[str | None]:
+    def _combinations(self, tabs: Sequence[Tab]) -> list[str | None]:
         self._pads = {tab: self._pads.get(tab) or Buttons() for tab in tabs}
-        chords = []
+        asked = []
         for tab, pad in self._pads.items():
             keys = Key(sum({_PAD.get(button, 0) for button in tab.input.buttons}))
-            chord = pad.press(Remote(keys))
-            chords.append("estop" if keys & Key.B else chord)
-        return chords
+            request = pad.press(Remote(keys))
+            asked.append("estop" if keys & Key.B else request)
+        return asked
 
     def _operate(self, event: Event) -> None:
         try:
