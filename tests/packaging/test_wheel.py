@@ -1,6 +1,7 @@
 """The wheel, installed into new environments with only what it asks for. These need the package index."""
 
 import json
+import platform
 import shutil
 import subprocess
 import sys
@@ -111,6 +112,18 @@ def test_python_3_8_loads_every_shipped_bundle_and_plans_a_launch(jetson):
     loaded = set(jetson.output(jetson.python, "-c", code).split())
     assert "default" in loaded
     assert loaded == {path.parent.name for path in TESTS.parent.glob("models/*/policy.yaml")}
+
+
+def test_the_offline_folder_installs_from_its_own_packages(jetson, wheel, tmp_path):
+    packages = tmp_path / "a folder/packages"
+    jetson.output(sys.executable, "-m", "pip", "download", "--dest", packages, "pip<25.1")
+    shutil.copy(wheel, packages)
+    (packages.parent / "requirements.txt").touch()
+    (packages.parent / "processor").write_text(platform.machine())
+    install = shutil.copy(TESTS.parent / "scripts/offline/install", packages.parent)
+    jetson.output("env", f"GO2_PYTHON={jetson.python}", install, tmp_path / "env")
+    found = jetson.output("bash", "-c", f"source {tmp_path}/env/setup.bash && command -v go2")
+    assert found == f"{tmp_path}/env/bin/go2\n"
 
 
 def test_on_python_3_8_the_simulator_says_what_it_needs(jetson):
