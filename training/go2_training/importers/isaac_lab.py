@@ -75,7 +75,8 @@ def _term(source: Source, entry: dict[str, Any], env: dict[str, Any], rest: dict
     if function not in _TERMS or entry.get("modifiers"):
         return None
     scale = entry.get("scale")
-    term = {"name": _TERMS[function], "scale": 1.0 if scale is None else scale, "clip": entry.get("clip")}
+    term: dict[str, Any] = {"name": _TERMS[function], "clip": entry.get("clip")}
+    term["scale"] = 1.0 if scale is None else scale
     if function == "generated_commands":
         ranges = env["commands"][params["command_name"]].get("ranges", {})
         if not set(_RANGES.values()) <= set(ranges):
@@ -126,7 +127,7 @@ def _add_action(source: Source, env: dict[str, Any], rest: dict[str, float]) -> 
 
 def _add_gains(source: Source, robot: dict[str, Any]) -> None:
     for ours, theirs in (("kp", "stiffness"), ("kd", "damping")):
-        gains = {}
+        gains: dict[str, float | None] = {}
         for actuator in robot["actuators"].values():
             names = _joints(actuator["joint_names_expr"])
             gains.update(zip(names, _by_joint(actuator[theirs], names, None)))
