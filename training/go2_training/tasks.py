@@ -21,6 +21,12 @@ add_task(
 add_task("goal", f"{_LATENT}.tasks:GoalTask", env_config=f"{_LATENT}.config:GoalEnvConfig")
 add_task("push_box", f"{_LATENT}.tasks:BoxTask", env_config=f"{_LATENT}.config:BoxEnvConfig")
 add_task(
+    "get_up",
+    "go2_training.get_up.task:GetUpTask",
+    env_config="go2_training.get_up.config:GetUpEnvConfig",
+    inherited="go2_training.get_up.config:inherited",
+)
+add_task(
     "team",
     "go2_training.pool.learning:TeamTask",
     env_config="go2_training.pool.config:TeamConfig",

@@ -65,7 +65,7 @@ class BatchController:
     def _boosted_target(self, sensors: Sensors) -> np.ndarray:
         """Most trainers clip no target, so their policies aim past a joint's stop to push harder."""
         pipeline, q = self.pipeline, sensors.q
-        wish = pipeline.unclipped_target()
+        wish = pipeline.unclipped_target(sensors)
         allowed = clip(wish, like(Q_MIN_RAD, q), like(Q_MAX_RAD, q))
         lost = np.divide(wish - allowed, allowed - q, out=np.zeros_like(wish), where=allowed != q)
         self.kp = pipeline.kp * (1 + lost).clip(1.0, self._kp_boost)

@@ -132,12 +132,13 @@ class Pipeline:
             kept = self.spec.action_smoothing or 0.0
             self._queue = [kept * self._queue[0] + (1 - kept) * self.last_action, *self._queue[:-1]]
         self.cycle = advance_cycle(self.cycle, commands, self.spec.dt)
-        return limit_target(self.unclipped_target(), sensors.q, sensors.dq, self.kp, self.kd)
+        return limit_target(self.unclipped_target(sensors), sensors.q, sensors.dq, self.kp, self.kd)
 
-    def unclipped_target(self) -> Array:
+    def unclipped_target(self, sensors: Sensors) -> Array:
         """The joint targets that the policy asks for, before the gate's clipping."""
         action = self._queue[-1] if self._queue else self.last_action
-        target = self._default_pose + self._action_scale * action
+        origin = columns(sensors.q, self._to_policy) if self.spec.action_relative else self._default_pose
+        target = origin + self._action_scale * action
         if self._target_clip is not None:
             target = clip(target, *self._target_clip)
         return columns(target, self._to_sdk)

@@ -94,11 +94,13 @@ class PolicySpec(Schema):
         default_pose: The target for a zero action, rad.
         action_scale: Radians of target for a unit of action.
         action_clip: Bounds on the network's output. The clipped action is the one observed.
+        action_relative: The action is added to the measured angles, in place of the default pose.
         action_smoothing: A low-pass filter on what the motors get: the share of its last value that stays.
         action_delay_steps: The motors get the action of this many steps ago; zero at first.
         target_clip: Bounds on each joint's target, rad.
         sources: The sensors beyond `rt/lowstate` that the terms read, by name.
         tilt_limit_rad: Asks for a looser tilt stop than the safety file's, which has a ceiling for it.
+        behaviour: What the policy is for, if not for walking.
     """
 
     dt: Annotated[float, Field(ge=0.002, le=0.1)] = 0.02
@@ -108,6 +110,7 @@ class PolicySpec(Schema):
     kd: PerJoint
     action_scale: PerJoint
     action_clip: Range = (-100.0, 100.0)
+    action_relative: Optional[bool] = None
     action_smoothing: Optional[Annotated[float, Field(ge=0, lt=1)]] = None
     action_delay_steps: Optional[Annotated[int, Field(ge=0, le=10)]] = None
     target_clip: Optional[Annotated[Tuple[Range, ...], Field(min_length=12, max_length=12)]] = None
@@ -116,6 +119,7 @@ class PolicySpec(Schema):
     commands: CommandSpec = CommandSpec()
     sources: Dict[str, SourceSpec] = {}
     tilt_limit_rad: Optional[Annotated[float, Field(gt=0, le=math.pi)]] = None
+    behaviour: Optional[Literal["get_up"]] = None
 
     @field_validator("joint_names")
     @classmethod

@@ -12,13 +12,17 @@ from go2_policy.robot.rotations import gravity_in_body
 
 TILT_RAD = 0.8
 STANDING_M = 0.3
+_RISEN_TILT_RAD, _RISEN_M = 0.3, 0.22
 _LEVEL = np.array([1.0, 0.0, 0.0, 0.0])
+
+
+def _sole_depths_m(quat_wxyz: np.ndarray, q: np.ndarray) -> np.ndarray:
+    return (foot_kinematics(q)[0] * gravity_in_body(quat_wxyz)[..., None, :]).sum(-1) + FOOT_RADIUS_M
 
 
 def trunk_height_m(quat_wxyz: np.ndarray, q: np.ndarray) -> np.ndarray:
     """Above the lowest sole, so that it means the same on any ground."""
-    depth_m = (foot_kinematics(q)[0] * gravity_in_body(quat_wxyz)[..., None, :]).sum(-1)
-    return depth_m.max(-1) + FOOT_RADIUS_M
+    return _sole_depths_m(quat_wxyz, q).max(-1)
 
 
 def tipped(quat_wxyz: np.ndarray, tilt_rad: float = TILT_RAD, meant_wxyz: np.ndarray = _LEVEL) -> np.ndarray:
@@ -36,3 +40,8 @@ def fallen(
     """Whether the robot has tipped, or has sunk to half of its standing height, or of a lower `meant_m`."""
     sunk = trunk_height_m(quat_wxyz, q) < np.minimum(meant_m, STANDING_M) / 2
     return sunk | tipped(quat_wxyz, tilt_rad, meant_wxyz)
+
+
+def risen(quat_wxyz: np.ndarray, q: np.ndarray) -> np.ndarray:
+    """Whether a robot that gets up has done so: it is about level, with all four feet well below it."""
+    return ~tipped(quat_wxyz, _RISEN_TILT_RAD) & (_sole_depths_m(quat_wxyz, q).min(-1) > _RISEN_M)

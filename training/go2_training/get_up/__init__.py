@@ -1,0 +1,1 @@
+"""The task of getting up after a fall."""
