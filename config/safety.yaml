@@ -48,6 +48,7 @@ stand_kp: 60.0
 stand_kd: 5.0
 stand_up_s: 2.5
 lie_down_s: 2.0
+get_up_s: 8.0               # A fallen robot that is not up after this long is damped.
 stand_up_torque_share: 0.48  # Of each motor's limit: a surge can trip the battery's protection.
 
 # The damping left in each motor when the host computes torques, N·m·s/rad.

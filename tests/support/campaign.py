@@ -44,7 +44,7 @@ STARTS = (
     (Mode.PERFORMING, "default", "motor_pd"),
     (Mode.PERFORMING, "default", "host_pd"),
 )
-_CHORDS = ("L2+B", "L2+A", "L2+X", "L2+Y", "L2+R2", "L2+R1", "START", "SELECT", "RIGHT", "L2")
+_CHORDS = ("L2+B", "L2+A", "L2+X", "L2+Y", "L2+R2", "L2+R1", "START", "SELECT", "RIGHT", "L2", "L2+UP")
 _SPEEDS = (0.0, 0.3, -0.5, 2.0, 1e30, math.inf, math.nan)
 
 
@@ -189,7 +189,7 @@ class Sequence:
         """With the faults gone, an operator who does as the status says gets the robot walking."""
         rig, self.velocity = self.rig, (0.0, 0.0, 0.0)
         rig.robot.inject({"kind": "clear"})
-        rig.guard_runs, start_s = True, rig.robot.time_s
+        rig.guard_runs, start_s, hopeful_s = True, rig.robot.time_s, rig.robot.time_s
         self.cancel()
         rig.core.select(self.policy)
         self.run(0.15)
@@ -198,7 +198,9 @@ class Sequence:
             assert rig.robot.time_s < start_s + 40, (
                 f"a dead end: {now.mode.value}: {now.reason}: {now.advice}"
             )
-            if lying.CURE in now.advice + now.reason and self.handled_s < rig.robot.time_s - 3:
+            helpless = lying.CURE in now.advice + now.reason and now.next_request != "get_up"
+            hopeful_s = hopeful_s if helpless else rig.robot.time_s
+            if helpless and max(self.handled_s + 2, hopeful_s) < rig.robot.time_s - 1:
                 self.inject({"kind": "upright"})
             elif now.next_request:
                 rig.ask(now.next_request)

@@ -21,7 +21,8 @@ from go2_policy.errors import BundleError, Go2Error, say
 from go2_policy.files import write_atomic
 
 if TYPE_CHECKING:
-    from go2_training.evaluate.check import Check
+    from go2_policy.bundle.hardware import Hardware
+    from go2_training.evaluate.result import Result
 
 _WORST_FIRST = ("fail", "warn", "pass")
 
@@ -61,7 +62,7 @@ def _free_report_path() -> Path:
     return Path(next(name for name in names if not os.path.lexists(name)))
 
 
-def _store(result: Check, limits: Limits) -> None:
+def _store(result: Result, limits: Limits) -> None:
     try:
         store_verdict(result.bundle, limits, result.verdict, result.reasons, result.hardware)
     except Go2Error as error:
@@ -74,12 +75,28 @@ def _store(result: Check, limits: Limits) -> None:
             say(f"an earlier failure stays on record, so the robot's launch may still refuse: {error}")
 
 
+def _check(bundle: Bundle, limits: Limits, hardware: Hardware, no_diagnose: bool) -> Result:
+    from go2_training.evaluate.check import check
+    from go2_training.evaluate.diagnosis import diagnose
+    from go2_training.evaluate.get_up import check_get_up
+
+    if bundle.spec.behaviour == "get_up":
+        got_up = check_get_up(bundle, limits, hardware)
+        _store(got_up, limits)
+        return got_up
+    result = check(bundle, limits, hardware)
+    _store(result, limits)  # First, as a diagnosis is slow and may be interrupted.
+    if result.verdict == "fail" and not no_diagnose:
+        if sys.stderr.isatty():
+            print("it failed; trying the usual mistakes...", file=sys.stderr)
+        result.diagnosis = diagnose(bundle, limits, hardware, result.runs)
+    return result
+
+
 def main(argv: list[str]) -> int:
     args = parse_arguments(Arguments, "check", argv)
     # Late, so that --help needs no extra.
-    from go2_training.evaluate import plots, report, summary
-    from go2_training.evaluate.check import check
-    from go2_training.evaluate.diagnosis import diagnose
+    from go2_training.evaluate import plots, report
 
     if not 1 <= len(args.bundles) <= len(plots.COLOURS):
         raise Go2Error(f"name from 1 to {len(plots.COLOURS)} bundles, as in `go2 check models/default`")
@@ -89,18 +106,14 @@ def main(argv: list[str]) -> int:
     for path in args.bundles:  # Whatever can be refused is, before any time is spent.
         bundle = Controller(Bundle.load(path)).bundle
         stored_verdicts(bundle)
-        jobs.append((bundle, limits, bundle.hardware(args.dynamics, args.actuator_net)))
+        jobs.append((bundle, limits.for_bundle(bundle.spec), bundle.hardware(args.dynamics, args.actuator_net)))
+    if len({bundle.spec.behaviour for bundle, _, _ in jobs}) > 1:
+        raise Go2Error("a policy that gets up has other trials than one that walks: check them apart")
     names, results = _names(args.bundles), []
     for (bundle, own_limits, hardware), name in zip(jobs, names):
         if sys.stderr.isatty():
             print(f"checking {name}...", file=sys.stderr)
-        result = check(bundle, own_limits, hardware)
-        _store(result, own_limits)
-        if result.verdict == "fail" and not args.no_diagnose:
-            if sys.stderr.isatty():
-                print("it failed; trying the usual mistakes...", file=sys.stderr)
-            result.diagnosis = diagnose(bundle, own_limits, hardware, result.runs)
-        results.append(result)
+        results.append(_check(bundle, own_limits, hardware, args.no_diagnose))
     report_path = args.report or _free_report_path()
     write_atomic(report_path, report.render(results, names).encode())
     verdict = min((result.verdict for result in results), key=_WORST_FIRST.index)
@@ -114,9 +127,7 @@ def main(argv: list[str]) -> int:
             )
         )
     else:
-        print(
-            *map(summary.text, results, names),
-            f"* the hardest that was tried\nreport: {report_path}",
-            sep="\n",
-        )
+        texts = [result.text(name) for result, name in zip(results, names)]
+        footnote = ["* the hardest that was tried"] * any(" *\n" in text for text in texts)
+        print(*texts, *footnote, f"report: {report_path}", sep="\n")
     return int(verdict == "fail")

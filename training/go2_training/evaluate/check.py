@@ -1,4 +1,4 @@
-"""One bundle's check, from trials to verdict."""
+"""One walking bundle's check, from trials to verdict."""
 
 from __future__ import annotations
 
@@ -8,28 +8,29 @@ from typing import Any, Iterator
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.controller import Controller
 from go2_policy.bundle.hardware import Hardware
-from go2_policy.bundle.verdict import Outcome, bundle_sha256
 from go2_policy.control.limits import Limits
 from go2_policy.motion.files import load_clip, shipped_clips
 from go2_training.evaluate import criteria
 from go2_training.evaluate.diagnosis import Diagnosis
 from go2_training.evaluate.metrics import Measures, measure
+from go2_training.evaluate.result import Result
 from go2_training.evaluate.rollout import Run, simulate
+from go2_training.evaluate.summary import summary
 from go2_training.evaluate.trials import plan
 from go2_training.latent.following import follow
 
 
 @dataclass
-class Check:
-    """A failed bundle's `reasons` leave out its thin margins, which would only bury the cause."""
-
-    bundle: Bundle
-    hardware: Hardware
-    verdict: Outcome
-    reasons: list[str]
+class Check(Result):
     measures: Measures
     runs: list[Run]
     diagnosis: Diagnosis | None = None
+
+    def figures(self) -> dict[str, str]:
+        return summary(self.measures)
+
+    def advice(self) -> list[str]:
+        return self.diagnosis.lines() if self.diagnosis else []
 
     def as_json(self) -> dict[str, Any]:
         stops = [
@@ -38,12 +39,7 @@ class Check:
             if run.stop
         ]
         return {
-            "bundle": str(self.bundle.path),
-            "sha256": bundle_sha256(self.bundle),
-            "dynamics": self.hardware.known(),
-            "actuator_net": bool(self.hardware.actuator_net),
-            "verdict": self.verdict,
-            "reasons": self.reasons,
+            **super().as_json(),
             **asdict(self.measures),
             "stops": stops,
             "diagnosis": self.diagnosis and asdict(self.diagnosis),

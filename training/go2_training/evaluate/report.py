@@ -10,7 +10,7 @@ from go2_policy.bundle.verdict import bundle_sha256
 from go2_policy.version import __version__
 from go2_training.evaluate import plots
 from go2_training.evaluate.check import Check
-from go2_training.evaluate.summary import figure, summary
+from go2_training.evaluate.result import Result, figure
 from go2_training.evaluate.trials import nominal
 
 _STYLE = """
@@ -54,7 +54,7 @@ def _table(head_html: Iterable[str], rows: Iterable[Sequence[str]]) -> str:
     return f'<div class="scroll"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
 
 
-def _conditions(check: Check) -> str:
+def _conditions(check: Result) -> str:
     base = nominal(check.hardware.dynamics)
     values = {"delay_ms": base.delay_ms, "floor_friction": base.friction}
     values.update(check.hardware.known())
@@ -62,9 +62,9 @@ def _conditions(check: Check) -> str:
     return ", ".join([*(f"{key} {value}" for key, value in values.items()), motors])
 
 
-def _card(check: Check, title_html: str) -> str:
+def _card(check: Result, title_html: str) -> str:
     reasons = "".join(f"<li>{escape(reason)}</li>" for reason in check.reasons or ["Nothing found."])
-    advice = "\n".join(check.diagnosis.lines()) if check.diagnosis else ""
+    advice = "\n".join(check.advice())
     return (
         f'<div><h3><span class="{check.verdict}">{check.verdict}</span>{title_html}</h3><ul>{reasons}</ul>'
         f"<pre>{escape(advice)}</pre><p>{escape(_conditions(check))}</p>"
@@ -89,11 +89,11 @@ def _details(check: Check, title_html: str) -> str:
     )
 
 
-def render(checks: Sequence[Check], names: Sequence[str]) -> str:
+def render(checks: Sequence[Result], names: Sequence[str]) -> str:
     titles = [
         f'<span style="color:{c}">●</span>&nbsp;{escape(name)}' for name, c in zip(names, plots.COLOURS)
     ]
-    columns = [summary(check.measures) for check in checks]
+    columns = [check.figures() for check in checks]
     labels = dict.fromkeys(label for column in columns for label in column)
     parts = [
         '<!doctype html><html lang="en"><head><meta charset="utf-8">',
@@ -106,8 +106,9 @@ def render(checks: Sequence[Check], names: Sequence[str]) -> str:
         "measured, or that the policy has no such gait.</p>",
         _table(["", *titles], ([label, *(column.get(label, "–") for column in columns)] for label in labels)),
     ]
-    for heading, caption, plot in _PLOTS:
-        image = f"data:image/svg+xml;base64,{base64.b64encode(plot(checks)).decode()}"
-        parts.append(f'<h2>{heading}</h2><p>{caption}</p><img alt="{heading} plots" src="{image}">')
-    parts += ["<h2>Every joint and every stop</h2>", *map(_details, checks, titles), "</body></html>"]
-    return "\n".join(parts)
+    if walks := [check for check in checks if isinstance(check, Check)]:
+        for heading, caption, plot in _PLOTS:
+            image = f"data:image/svg+xml;base64,{base64.b64encode(plot(walks)).decode()}"
+            parts.append(f'<h2>{heading}</h2><p>{caption}</p><img alt="{heading} plots" src="{image}">')
+        parts += ["<h2>Every joint and every stop</h2>", *map(_details, walks, titles)]
+    return "\n".join([*parts, "</body></html>"])

@@ -96,7 +96,7 @@ class _Policy:
         return self.controller.step(sensors, self._commands)
 
 
-class _Deployment:
+class Deployment:
     """The controller's side: noisy readings in, targets and stops out. Arrays have a row for each trial."""
 
     def __init__(self, jobs: Sequence[Job], limits: Limits) -> None:
@@ -161,9 +161,12 @@ class _Deployment:
 
     def watch(self, now_s: float, world: World, gated_nm: np.ndarray) -> None:
         """Apply the stops that the controller applies to every state."""
+        self.halt(now_s, checks.tilted(world.quat_wxyz, self._limits), "tilt past the limit")
+        self.watch_joints(now_s, world, gated_nm)
+
+    def watch_joints(self, now_s: float, world: World, gated_nm: np.ndarray) -> None:
         limits = self._limits
         self._saturation = checks.saturation(self._saturation, gated_nm, STEP_S, limits)
-        self.halt(now_s, checks.tilted(world.quat_wxyz, limits), "tilt past the limit")
         self.halt(now_s, checks.out_of_range(world.q, limits), "{} out of range", JOINT_NAMES)
         self.halt(
             now_s, checks.saturated(self._saturation, limits), "{} stays at its torque limit", JOINT_NAMES
@@ -181,7 +184,7 @@ def simulate_together(
     jobs: Sequence[Job], limits: Limits, hardware: Hardware, seconds: float = SECONDS
 ) -> list[list[Run]]:
     """Several bundles, each with its own trials, in one batch. They must agree on their sensor sources."""
-    trials, robot = [trial for _, own in jobs for trial in own], _Deployment(jobs, limits)
+    trials, robot = [trial for _, own in jobs for trial in own], Deployment(jobs, limits)
     world = World(trials, hardware.dynamics, robot.target)
     delay_ms, strength, ideal = (column(trials, name) for name in ("delay_ms", "strength", "ideal_motors"))
     drives = Drives(

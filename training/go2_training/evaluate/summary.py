@@ -1,9 +1,9 @@
-"""The figures as rows of text, for the terminal and the report alike."""
+"""A walking policy's figures, as rows of text."""
 
 from __future__ import annotations
 
-from go2_training.evaluate.check import Check
 from go2_training.evaluate.metrics import Measures
+from go2_training.evaluate.result import figure
 from go2_training.evaluate.trials import SECONDS, SETTLE_S
 
 _LADDERS = {
@@ -16,10 +16,6 @@ _LADDERS = {
     "slope_deg": ("Steepest slope", "degrees"),
     "stair_m": ("Highest stairs", "m"),
 }
-
-
-def figure(value: float | None, form: str, unit: str = "") -> str:
-    return "–" if value is None else f"{value:{form}} {unit}".strip()
 
 
 def summary(measures: Measures) -> dict[str, str]:
@@ -43,11 +39,3 @@ def summary(measures: Measures) -> dict[str, str]:
     rows.update({f"Follows the range of {name}": figure(x, ".0%") for name, x in measures.commands.items()})
     rows.update({f"Contacts matching {gait}": figure(x, ".0%") for gait, x in measures.gait_match.items()})
     return rows
-
-
-def text(result: Check, name: str) -> str:
-    lines = [f"{name}, simulated with {result.hardware.describe()}"]
-    lines += [f"  {label:36}{value}" for label, value in summary(result.measures).items()]
-    lines += [f"{result.verdict}: {name}", *(f"  - {reason}" for reason in result.reasons)]
-    lines += result.diagnosis.lines() if result.diagnosis else []
-    return "\n".join([*lines, ""])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numpy as np
 import torch
 
 from go2_policy.arrays import to_numpy
@@ -17,10 +18,10 @@ class GetUpTask(WalkTask):
     curves = ("reward", "standing_share")
 
     def figures(self, total: Total) -> dict[str, float]:
-        """`standing_share` is of the robots in the last third of their episodes."""
+        """`standing_share` is of the robots late in their episodes. Exploration keeps none of them still."""
         env, robots = self.env, self.env.state.robots
         late = 3 * env.age > 2 * env.episode_steps
-        up = torch.tensor(risen(to_numpy(robots.quat_wxyz), to_numpy(robots.q)), device=env.device)
+        up = torch.tensor(risen(to_numpy(robots.quat_wxyz), to_numpy(robots.q), np.zeros(12)), device=env.device)
         standing, judged = total(torch.stack([up & late, late]).float().sum(1)).tolist()
         return {**env.statistics.take(total), "standing_share": standing / max(judged, 1)}
 

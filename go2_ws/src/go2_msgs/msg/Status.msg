@@ -5,6 +5,8 @@ string WAITING=waiting
 string TAKING_OVER=taking_over
 string PASSIVE=passive
 string STANDING_UP=standing_up
+# After a fall, for get_up.
+string GETTING_UP=getting_up
 string STANDING=standing
 # The policy runs, if only on the spot.
 string WALKING=walking

@@ -89,6 +89,12 @@ class Go2:
         self._reach(Mode.STANDING)
         self._ask("allow_cmd_vel")
 
+    def get_up(self) -> None:
+        """Roll over if need be, and stand. After a fall, call `reset_estop` first. Keep people clear."""
+        self._ask("get_up", _READY_S)
+        self._reach(Mode.STANDING)
+        self._ask("allow_cmd_vel")
+
     def move(self, vx: float = 0.0, vy: float = 0.0, yaw_rate: float = 0.0, seconds: float = 0.1) -> None:
         """Walk at this velocity, in m/s and rad/s. Half a second after the last call the robot halts."""
         Command(vx, vy, yaw_rate).given()

@@ -26,5 +26,6 @@ class Passive(Behaviour):
     mode, stops = Mode.PASSIVE, frozenset({Stop.STATE, Stop.LOOP, Stop.OTHER_WRITER})
 
     def successor(self, state: LowState, goal: Mode) -> Mode | None:
-        awake = self.context.now_s - self.context.machine.entered_s >= _WAKING_S
-        return Mode.STANDING_UP if awake and goal is not Mode.PASSIVE else None
+        if goal is Mode.PASSIVE or self.context.now_s - self.context.machine.entered_s < _WAKING_S:
+            return None
+        return goal if goal is Mode.GETTING_UP else Mode.STANDING_UP

@@ -1,4 +1,4 @@
-"""The walking policies that are loaded, and which of them is selected."""
+"""The policies that are loaded, and which of the walking ones is selected."""
 
 from __future__ import annotations
 
@@ -19,7 +19,12 @@ MOST = 8
 
 
 class Policies:
-    """Any thread may `find` and `load`. `names` are the bundles' folders, in the order of their loading."""
+    """Any thread may `find` and `load`.
+
+    Attributes:
+        names: The walking bundles' folders, in the order of their loading.
+        get_up: The policy that gets up; without one, `no_get_up` says why.
+    """
 
     def __init__(self, bundle: Bundle, limits: Limits, options: Options, link: Link) -> None:
         if len(options.policies) >= MOST:
@@ -30,10 +35,20 @@ class Policies:
         first = PolicyRunner(bundle, limits, connect=self._connect)
         for policy in (first, *map(self.load, options.policies), first):
             self.select(policy)
+        self.get_up: PolicyRunner | None = None
+        self.no_get_up = "get_up_policy is none"
+        if str(options.get_up_policy) != "none":
+            try:
+                self.get_up = self.load(options.get_up_policy, gets_up=True)
+            except Go2Error as error:
+                # The shipped one may be unchecked for this robot, which need not keep it from walking.
+                if options.get_up_policy != Options.get_up_policy:
+                    raise
+                self.no_get_up = str(error)
 
-    def load(self, policy: str | Path) -> PolicyRunner:
+    def load(self, policy: str | Path, gets_up: bool = False) -> PolicyRunner:
         """Slow, and changes nothing until it is selected."""
-        bundle = Bundle.load(policy)
+        bundle = self._options.load_bundle(policy, self._limits, gets_up)
         return PolicyRunner(
             bundle, self._limits, self._options.check_warnings(bundle, self._limits), self._connect
         )

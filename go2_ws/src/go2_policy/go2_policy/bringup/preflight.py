@@ -25,6 +25,7 @@ _SAME_NAME = (
     "require_onboard_guard",
     "allow_jumps",
     "tracker",
+    "get_up_policy",
 )
 
 
@@ -38,6 +39,8 @@ def load_controller(settings: dict[str, Any]) -> tuple[Bundle, Limits, Options]:
         max_speed_m_s=settings["max_speed"] or None,
         **{name: settings[name] for name in _SAME_NAME},
     )
+    if options.get_up_policy not in ("none", Options.get_up_policy):
+        options.load_bundle(options.get_up_policy, limits, gets_up=True)
     return options.load_bundle(settings["policy"], limits), limits, options
 
 

@@ -68,6 +68,7 @@ class Limits(Schema):
     stand_kd: Damping
     stand_up_s: Annotated[float, Field(ge=2, le=10)]
     lie_down_s: Duration
+    get_up_s: Annotated[float, Field(ge=6, le=30)]  # `go2 check` gives a policy the least of this.
     stand_up_torque_share: Share
 
     host_motor_kd: Damping

@@ -12,7 +12,7 @@ class Machine:
     """The only place where the mode changes.
 
     Attributes:
-        goal: PASSIVE, STANDING, WALKING or PERFORMING. A stop forgets it, so a reset resumes nothing.
+        goal: The mode that was asked for. A stop forgets it, so a reset resumes nothing.
         reason: Why the robot is not doing what was last asked.
     """
 

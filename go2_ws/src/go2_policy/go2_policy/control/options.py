@@ -33,6 +33,7 @@ class Options:
         allow_jumps: Permit a clip that leaves the ground or moves abruptly.
         policies: Further walking bundles to load at the start, for `select_policy`.
         tracker: The bundle that follows clips.
+        get_up_policy: The bundle that gets up after a fall, or `none`.
         dynamics: This robot's dynamics file. On the robot, a bundle must have passed `go2 check` under it.
     """
 
@@ -49,6 +50,7 @@ class Options:
     allow_jumps: bool = False
     policies: tuple[str | Path, ...] = ()
     tracker: str | Path = "tracker"
+    get_up_policy: str | Path = "get_up"
     dynamics: str | Path | None = None
 
     def __post_init__(self) -> None:
@@ -69,9 +71,12 @@ class Options:
             return self.max_speed_m_s or limits.robot_speed_m_s, limits.robot_yaw_rate_rad_s
         return self.max_speed_m_s or math.inf, math.inf
 
-    def load_bundle(self, policy: str | Path, limits: Limits) -> Bundle:
+    def load_bundle(self, policy: str | Path, limits: Limits, gets_up: bool = False) -> Bundle:
         """The bundle, if this run may use it."""
         bundle = Bundle.load(policy)
+        if (bundle.spec.behaviour == "get_up") != gets_up:
+            other = "does not get up: name one that does" if gets_up else "only gets up: give it as get_up_policy"
+            raise Go2Error(f"the policy {policy} {other}")
         limits.for_bundle(bundle.spec)
         self.check_warnings(bundle, limits)
         return bundle

@@ -19,6 +19,7 @@ REQUESTS = (
     "stand",
     "walk",
     "lie_down",
+    "get_up",
     "estop",
     "reset_estop",
     "hand_back",
@@ -32,6 +33,7 @@ class Mode(str, Enum):
     TAKING_OVER = "taking_over"
     PASSIVE = "passive"  # Ours, and damped.
     STANDING_UP = "standing_up"
+    GETTING_UP = "getting_up"  # After a fall, under a policy of its own.
     STANDING = "standing"  # A stiff pose, without the policy.
     WALKING = "walking"  # The policy runs, at zero speed too.
     PERFORMING = "performing"  # The tracker follows a clip.
@@ -39,7 +41,7 @@ class Mode(str, Enum):
     STOPPED = "stopped"  # Latched until a reset; damped, if the robot is ours.
 
 
-DRIVING = frozenset({Mode.STANDING_UP, Mode.STANDING, Mode.WALKING, Mode.PERFORMING, Mode.LYING_DOWN})
+DRIVING = frozenset(Mode) - {Mode.WAITING, Mode.TAKING_OVER, Mode.PASSIVE, Mode.STOPPED}
 
 
 class Owner(str, Enum):

@@ -10,6 +10,7 @@ COMBINATIONS = {
     Key.L2 | Key.A: "stand",
     Key.START: "walk",
     Key.L2 | Key.X: "lie_down",
+    Key.L2 | Key.UP: "get_up",
     Key.L2 | Key.Y: "reset_estop",
     Key.L2 | Key.R1: "hand_back",
     Key.SELECT: "toggle_cmd_vel",

@@ -18,12 +18,13 @@ from go2_policy.pipeline.commands import Command
 
 HELP = (
     "w/s forward, a/d sideways, q/e turn, space halt, g gait, p policy\n"
-    "1 lie down, 2 stand, 3 walk, x emergency stop, r reset, c allow cmd_vel, Ctrl-C quit"
+    "1 lie down, 2 stand, 3 walk, 4 get up, x emergency stop, r reset, c allow cmd_vel, Ctrl-C quit"
 )
 _REQUESTS = {
     "1": "lie_down",
     "2": "stand",
     "3": "walk",
+    "4": "get_up",
     "x": "estop",
     "r": "reset_estop",
     "c": "allow_cmd_vel",

@@ -95,7 +95,7 @@ class Recorder:
         self._bundle = core.policies.selected.bundle
         # Slow, so not while the robot moves. A run goes back and forth between a few.
         self._encode_bundle = functools.lru_cache(_KEPT_BUNDLES)(lambda x: _encode_bundle(x, weights))
-        for policy in filter(None, (core.player.tracker, *core.policies.loaded)):
+        for policy in filter(None, (core.player.tracker, core.policies.get_up, *core.policies.loaded)):
             self._encode_bundle(policy.bundle)
         self._unsent: tuple[bytes, bytes] | None = self._encode_bundle(self._bundle)
         self._dropped, self._cut_short, self._crashed = 0, False, False

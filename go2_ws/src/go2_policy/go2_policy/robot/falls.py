@@ -12,7 +12,8 @@ from go2_policy.robot.rotations import gravity_in_body
 
 TILT_RAD = 0.8
 STANDING_M = 0.3
-_RISEN_TILT_RAD, _RISEN_M = 0.3, 0.22
+RISEN_FOR_S = 0.4  # It has got up once it has been `risen` for this long.
+_RISEN_TILT_RAD, _RISEN_M, _RISEN_RAD_S = 0.3, 0.22, 2.0
 _LEVEL = np.array([1.0, 0.0, 0.0, 0.0])
 
 
@@ -42,6 +43,7 @@ def fallen(
     return sunk | tipped(quat_wxyz, tilt_rad, meant_wxyz)
 
 
-def risen(quat_wxyz: np.ndarray, q: np.ndarray) -> np.ndarray:
-    """Whether a robot that gets up has done so: it is about level, with all four feet well below it."""
-    return ~tipped(quat_wxyz, _RISEN_TILT_RAD) & (_sole_depths_m(quat_wxyz, q).min(-1) > _RISEN_M)
+def risen(quat_wxyz: np.ndarray, q: np.ndarray, dq: np.ndarray) -> np.ndarray:
+    """Whether the robot is about level and still, with all four feet well below it."""
+    high, still = _sole_depths_m(quat_wxyz, q).min(-1) > _RISEN_M, abs(dq).max(-1) < _RISEN_RAD_S
+    return high & still & ~tipped(quat_wxyz, _RISEN_TILT_RAD)

@@ -11,7 +11,7 @@ SAFE_TILT_RAD = 0.5
 CURE = "lay it flat on its belly, with its legs folded"
 _TRAPPED_ROLL_RAD, _TRAPPED_HIP_RAD, _TRAPPED_TILT_RAD = 0.42, 0.7, 0.68
 _FOLDED_KNEE_RAD = -2.4
-_STILL_RAD_S = 0.5
+_STILL_RAD_S, _TUMBLING_RAD_S = 0.5, 1.0
 
 
 def tilt_rad(state: LowState) -> float:
@@ -35,6 +35,11 @@ def would_tip(state: LowState) -> str:
     if tilt <= SAFE_TILT_RAD or (tilt <= _TRAPPED_TILT_RAD and trapped_side(state)):
         return ""
     return f"the robot lies tilted by {tilt:.1f} rad, and standing up could tip it over: {CURE}"
+
+
+def tumbling(state: LowState) -> bool:
+    """It is still falling, or somebody is turning it."""
+    return bool(abs(state.gyro).max() > _TUMBLING_RAD_S)
 
 
 def folded_and_still(state: LowState) -> bool:

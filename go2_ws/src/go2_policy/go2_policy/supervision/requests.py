@@ -5,12 +5,14 @@ from __future__ import annotations
 from typing import Callable, Union
 
 from go2_policy.behaviours.base import Context
+from go2_policy.behaviours.get_up import GAVE_UP, GetUp
 from go2_policy.behaviours.posture import StandUp
 from go2_policy.behaviours.walk import Walk
 from go2_policy.control.options import Options
 from go2_policy.control.status import REQUESTS, Answer, Mode, Owner
 from go2_policy.errors import suggest
 from go2_policy.operator.gamepad import Pad
+from go2_policy.safety import lying
 from go2_policy.safety.monitor import Monitor, Need
 from go2_policy.supervision.ownership import Ownership
 
@@ -60,8 +62,12 @@ class Requests:
         name = _TOWARDS_WALKING.get((self._machine.mode, self._machine.goal))
         if name is None or self._options.shadow:
             return "", ""
-        plan = self.plan(name)
-        return ("", plan) if isinstance(plan, str) else (name, "")
+        plan, reason = self.plan(name), self._machine.reason
+        refusal = plan if isinstance(plan, str) else ""
+        down = name == "stand" and lying.CURE in refusal + reason and GAVE_UP not in reason
+        if down and not isinstance(self.plan("get_up"), str):
+            return "get_up", refusal and f"{refusal}, or stand clear and ask it to get up"
+        return "" if refusal else name, refusal
 
     def latched(self) -> str:
         stopped = self._machine.mode is Mode.STOPPED
@@ -92,6 +98,18 @@ class Requests:
                 StandUp.needs - ({Need.LIES_WELL} if self._machine.driving else set())
             )
         return problem or self.unconfirmed() or self._head_for(Mode.STANDING, "standing")
+
+    def get_up(self) -> Plan:
+        mode, state, policies = self._machine.mode, self._health.state, self._context.policies
+        if policies.get_up is None:
+            return f"no policy gets up ({policies.no_get_up}): {lying.CURE}"
+        if mode is Mode.GETTING_UP and self._machine.goal is not Mode.PASSIVE:
+            return lambda: "getting up"
+        if mode is not Mode.PASSIVE or state is None:
+            return f"the robot is {mode.value}, and has not fallen" if self._machine.driving else _NOT_OURS
+        moving = "the robot is still moving: wait until it lies still" if lying.tumbling(state) else ""
+        problem = self._monitor.unmet(GetUp.needs) or self.unconfirmed() or moving or policies.get_up.sense()
+        return problem or self._head_for(Mode.GETTING_UP, "getting up")
 
     def unconfirmed(self) -> str:
         doubt = self._ownership.in_doubt and not self._machine.driving

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from go2_policy.behaviours.base import Behaviour, Context
+from go2_policy.behaviours.get_up import GetUp
 from go2_policy.behaviours.motion_player import MotionPlayer, Performance
 from go2_policy.behaviours.passive import Passive, Stopped, TakingOver, Waiting
 from go2_policy.behaviours.policies import Policies
@@ -33,7 +34,7 @@ from go2_policy.safety.monitor import NO_GUARD, Monitor
 from go2_policy.supervision.ownership import Ownership
 from go2_policy.supervision.requests import NOT_ALLOWED, NOT_STANDING, Requests, carry_out
 
-BEHAVIOURS = (Waiting, TakingOver, Passive, StandUp, Stand, Walk, Track, LieDown, Stopped)
+BEHAVIOURS = (Waiting, TakingOver, Passive, StandUp, GetUp, Stand, Walk, Track, LieDown, Stopped)
 _NOTICE_S = 3.0
 
 
@@ -203,7 +204,7 @@ class Supervisor:
             reason=ownership.activity or machine.reason,
             warnings=tuple(text for text in warnings if text and text != machine.reason),
             next_request=next_request,
-            advice=advice or fallen,
+            advice=advice or (fallen if machine.goal is Mode.PASSIVE else ""),
             fallen=bool(fallen),
             state=health.state,
             estimate=self._context.odometry.estimate,

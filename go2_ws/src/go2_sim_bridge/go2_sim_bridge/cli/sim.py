@@ -46,6 +46,8 @@ class Arguments:
     """A bundle's folder, or a shipped bundle's name."""
     policies: tuple[str, ...] = ()
     """Further bundles to load; the p key and the view change between them."""
+    get_up_policy: str = "get_up"
+    """The bundle that gets up after a fall, when asked; or `none`."""
     headless: bool = False
     """Open no browser view. With --seconds, also run as fast as the machine can."""
     window: bool = False
@@ -94,6 +96,7 @@ def _session(args: Arguments) -> Session:
         on_robot=False,
         autostart=True,
         policies=args.policies,
+        get_up_policy=args.get_up_policy,
         torque_mode=args.torque_mode,
         torque_net=args.torque_net,
     )
@@ -125,7 +128,7 @@ def _play(
             window.update()
         if view:
             view.update()
-        if runner.snapshot.mode in (Mode.TAKING_OVER, Mode.STANDING_UP, Mode.LYING_DOWN):
+        if runner.snapshot.mode in (Mode.TAKING_OVER, Mode.STANDING_UP, Mode.GETTING_UP, Mode.LYING_DOWN):
             active_s = session.robot.time_s
         elif timed and session.started_s is None and session.robot.time_s - active_s > _GIVE_UP_S:
             break  # It will never walk, so its time would never be up.

@@ -22,7 +22,7 @@ from go2_sim_bridge.view.steering import AXES, STEERING_KEYS, Steering, span
 
 _ACTIONS = {
     "Escape": "estop", "KeyX": "estop", "KeyR": "reset_estop", "Space": "halt", "KeyG": "next_gait",
-    "Digit1": "lie_down", "Digit2": "stand", "Digit3": "walk", "KeyP": "next_policy",
+    "Digit1": "lie_down", "Digit2": "stand", "Digit3": "walk", "Digit4": "get_up", "KeyP": "next_policy",
 }  # fmt: skip
 KEYS = (*STEERING_KEYS, *_ACTIONS)
 _HELP = {
@@ -32,6 +32,7 @@ _HELP = {
     "Shift": "hold for full speed",
     "Space": "halt, and stay up",
     "1 2 3": "lie down, stand, walk",
+    "4": "get up after a fall",
     "G P": "next gait, next policy",
     "X Esc": "stop: the motors go soft, and the robot drops",
     "R": "reset after a stop",
@@ -44,6 +45,7 @@ _LABELS = {"reset_estop": "Reset stop", "allow_cmd_vel": "Allow steering", "deny
 _UNITS = {"vx": "m/s", "vy": "m/s", "yaw_rate": "rad/s", "frequency": "Hz", "pitch": "rad", "roll": "rad"}
 _UNITS.update(dict.fromkeys(("body_height", "swing_height", "stance_width", "stance_length"), "m"))
 _ENDS_MOTION = ("halt", "estop", "stand", "lie_down")
+_PERMISSIONS = ("allow_cmd_vel", "deny_cmd_vel")
 _AT_REST = ("waiting", "passive", "stopped")
 _NOTICE_S, _SETTLE_S = 4.0, 1.0
 _NOT_WALKING = "it steers only while it walks"
@@ -65,7 +67,7 @@ class Controls:
 
     def __init__(self, source: Source, simulated: bool) -> None:
         self._source, self._steering = source, Steering(source)
-        self._faults = FaultPanel(self._inject, partial(self._act, "set_upright")) if simulated else None
+        self._faults = FaultPanel(self._inject) if simulated else None
         self._pads: dict[Tab, Buttons] = {}
         self._chosen: dict[str, float] = {}  # The commands that are not velocities.
         self._sent_s = 0.0
@@ -107,7 +109,7 @@ class Controls:
     def panel(self) -> list[Group]:
         report = self._report
         gaits = {gait: partial(self._choose_gait, gait) for gait in report.line.gaits}
-        requests = ["reset_estop"] if self._faults else ["reset_estop", "allow_cmd_vel", "deny_cmd_vel"]
+        requests = ["reset_estop", "get_up", *(["set_upright"] if self._faults else _PERMISSIONS)]
         drive = [self._buttons("lie_down", "stand", "walk"), self._buttons(*requests), key_help(_HELP)]
         speed = [buttons("Gait", gaits, marked=report.line.gait)] if gaits else []
         if len(policies := report.line.policies) > 1:
@@ -147,7 +149,7 @@ class Controls:
         if self._faults and line.mode in _AT_REST:
             if report.faults:
                 return "clear_faults"
-            if CURE in line.advice:
+            if CURE in line.advice and not line.next_request:
                 return "set_upright"
         return line.next_request
 

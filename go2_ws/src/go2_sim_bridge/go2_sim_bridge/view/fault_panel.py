@@ -40,8 +40,8 @@ def read_fault(kind: str, settings: str) -> dict[str, Any]:
 
 
 class FaultPanel:
-    def __init__(self, inject: Callable[[dict[str, Any]], None], set_upright: Callable[[], None]) -> None:
-        self._inject, self._set_upright = inject, set_upright
+    def __init__(self, inject: Callable[[dict[str, Any]], None]) -> None:
+        self._inject = inject
         self._push_m_s, self._quat_wxyz = 0.8, np.array([1.0, 0.0, 0.0, 0.0])
         self._choose(next(iter(EXAMPLES)))
 
@@ -57,7 +57,6 @@ class FaultPanel:
             choice("Fault", list(EXAMPLES), self._kind, self._choose),
             text("with", self._settings, partial(setattr, self, "_settings")),
             buttons("", {"Inject": lambda: self._inject(read_fault(self._kind, self._settings))}),
-            buttons("", {"Set upright": self._set_upright}),
         ]
         in_force = [
             buttons(fault, {"Clear": partial(self._inject, {"kind": "clear", "only": fault})})

@@ -1,0 +1,124 @@
+"""The check of a policy that gets up: random falls, through the gate and every stop but the tilt's."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Iterator
+
+import numpy as np
+
+from go2_policy.bundle.bundle import Bundle
+from go2_policy.bundle.hardware import Hardware
+from go2_policy.bundle.verdict import Outcome
+from go2_policy.control.limits import Limits
+from go2_policy.robot import falls
+from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD, STAND_POSE_RAD
+from go2_sim_bridge.physics.drives import Drives
+from go2_training.evaluate.result import Result, figure
+from go2_training.evaluate.rollout import SAMPLE_S, Deployment
+from go2_training.evaluate.trials import Trial, column, nominal
+from go2_training.evaluate.world import STEP_S, World
+
+FALLS, WITHIN_S = 48, 6.0
+FAIL_STOOD, WARN_STOOD = 0.75, 0.95
+FAIL_JOINT_RAD_S, WARN_JOINT_RAD_S = 15.0, 10.0
+_DROP_M, _SETTLE_S, _POSE_SPREAD_RAD = 0.5, 2.0, 0.8
+_DAMPING = (5.0, 2.0, 3.3) * 4
+
+
+@dataclass
+class Measures:
+    """`stood` is a share of the falls, and the speeds are 95th percentiles of each fall's highest."""
+
+    stood: float
+    median_time_s: float | None
+    joint_rad_s: float
+    trunk_rad_s: float
+    stops: list[str]
+
+
+@dataclass
+class GetUpCheck(Result):
+    measures: Measures
+
+    def figures(self) -> dict[str, str]:
+        measures = self.measures
+        return {
+            f"Up within {WITHIN_S:g} s, of {FALLS} falls": figure(measures.stood, ".0%"),
+            "Time to get up, median": figure(measures.median_time_s, ".1f", "s"),
+            "Fastest joint, 95th percentile": figure(measures.joint_rad_s, ".1f", "rad/s"),
+            "Fastest turn, 95th percentile": figure(measures.trunk_rad_s, ".1f", "rad/s"),
+        }
+
+    def as_json(self) -> dict[str, Any]:
+        return {**super().as_json(), **asdict(self.measures)}
+
+
+def _trials(hardware: Hardware) -> list[Trial]:
+    """Half are nominal. The others have a slippery floor, a longer delay or weaker motors."""
+    usual = nominal(hardware.dynamics)
+    harder = (
+        replace(usual, friction=0.4),
+        replace(usual, delay_ms=usual.delay_ms + 10),
+        replace(usual, strength=tuple(0.9 * x for x in usual.strength)),
+    )
+    return [usual, usual, usual, *harder] * (FALLS // 6)
+
+
+def _drop(world: World) -> None:
+    rng, count = np.random.default_rng(0), len(world.q)
+    attitude = rng.normal(size=(count, 4))
+    world.position_m[:, 2], world.quat_wxyz[:] = _DROP_M, attitude / np.linalg.norm(attitude, axis=1)[:, None]
+    world.q[:] = (STAND_POSE_RAD + _POSE_SPREAD_RAD * rng.uniform(-1, 1, (count, 12))).clip(Q_MIN_RAD, Q_MAX_RAD)
+    for _ in range(round(_SETTLE_S / STEP_S)):
+        world.step(-world.dq * _DAMPING, np.ones(count, bool))
+
+
+def measure(bundle: Bundle, limits: Limits, hardware: Hardware) -> Measures:
+    """Seeded. A fall ends where the controller would go on to its stiff stand."""
+    trials = _trials(hardware)
+    robot = Deployment([(bundle, trials)], limits)
+    world = World(trials, hardware.dynamics, robot.target)
+    _drop(world)
+    delay_ms, strength = column(trials, "delay_ms"), column(trials, "strength")
+    drives = Drives(STEP_S, world.q, robot.kp, robot.kd, delay_ms, strength, hardware.actuator_net)
+    down_s, joint_rad_s, trunk_rad_s = np.zeros((3, FALLS))
+    up = np.zeros(FALLS, bool)
+    for step in range(round(WITHIN_S / STEP_S)):
+        now_s = step * STEP_S
+        if step % round(SAMPLE_S / STEP_S) == 0:
+            robot.sense(world, drives.motors.reported_nm)
+            down_s[~falls.risen(world.quat_wxyz, world.q, world.dq)] = now_s
+            up |= robot.running & (now_s - down_s >= falls.RISEN_FOR_S)
+            robot.running &= ~up
+            if not robot.running.any():
+                break
+        robot.act(now_s, world, drives.motors.reported_nm)
+        torque = drives.torque(robot.target, robot.kp, world.q, world.dq)
+        robot.watch_joints(now_s, world, drives.gated_nm)
+        world.step(torque, robot.running)
+        joint_rad_s = np.maximum(joint_rad_s, abs(world.dq).max(1))
+        trunk_rad_s = np.maximum(trunk_rad_s, np.linalg.norm(world.gyro, axis=1))
+    return Measures(
+        stood=float(up.mean()),
+        median_time_s=float(np.median(down_s[up])) if up.any() else None,
+        joint_rad_s=float(np.percentile(joint_rad_s, 95)),
+        trunk_rad_s=float(np.percentile(trunk_rad_s, 95)),
+        stops=list(filter(None, robot.stop)),
+    )
+
+
+def _shortcomings(measures: Measures, least_stood: float, most_rad_s: float) -> Iterator[str]:
+    if measures.stood < least_stood:
+        stop = f"; {len(measures.stops)} were stopped, as by {measures.stops[0]}" if measures.stops else ""
+        yield f"gets up from {measures.stood:.0%} of {FALLS} falls within {WITHIN_S:g} s{stop}"
+    if not measures.joint_rad_s <= most_rad_s:
+        yield f"swings a joint at {measures.joint_rad_s:.0f} rad/s, which could hurt a person nearby"
+
+
+def check_get_up(bundle: Bundle, limits: Limits, hardware: Hardware) -> GetUpCheck:
+    measures = measure(bundle, limits, hardware)
+    failures = list(_shortcomings(measures, FAIL_STOOD, FAIL_JOINT_RAD_S))
+    reasons = failures or list(_shortcomings(measures, WARN_STOOD, WARN_JOINT_RAD_S))
+    verdict: Outcome = "fail" if failures else "warn" if reasons else "pass"
+    return GetUpCheck(bundle, hardware, verdict, reasons, measures)
