@@ -68,7 +68,7 @@ def test_import_over_another_policy(tmp_path):
 
 
 def test_fit(tmp_path):
-    log = logs.write_csv(tmp_path / "walk.csv", logs.simulate(logs.walker(), 3, delay_ms=8))
+    log = logs.write_csv(tmp_path / "walk.csv", logs.simulate(logs.walker(), 5, delay_ms=8))
     words = "fit", log, "--out", tmp_path / "root/out"
     attempts(tmp_path, "out", lambda out: Dynamics.read(out / "dynamics.yaml"), *words)
 

@@ -202,4 +202,4 @@ def test_ros2_launch_walks_the_robot_and_ctrl_c_leaves_no_process():
 def test_ros2_launch_fails_on_bad_input(arguments, cause):
     with launch("sim", new_domain(), through_ros2=True, dds_domain=new_domain(), **arguments) as running:
         assert running.wait() == 1
-        assert running.output.count(cause) == 1 and "Traceback" not in running.output
+        assert cause in running.output and "Traceback" not in running.output

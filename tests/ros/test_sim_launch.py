@@ -212,6 +212,7 @@ def test_the_console_drives_through_the_same_interface(probe):
     probe.until(lambda: driver.read().gait == gait, lambda: driver.set_gait(Command(gait=gait)))
     probe.until(lambda: driver.read().gait == "trot", lambda: driver.set_gait(Command()))
     probe.until(lambda: "lie down first" in driver.request("hand_back").message)
+    probe.until(lambda: not node.count_publishers("cmd_vel"), driver.read)
     with probe.publishing("cmd_vel", TwistStamped(twist=Twist(linear=Vector3(x=0.3)))) as publish:
         probe.until(lambda: driver.read().velocity == (0.3, 0, 0), publish)  # A key shuts nothing out.
     node.destroy_node()

@@ -44,7 +44,7 @@ def test_three_stacks_walk_to_three_landmarks_and_all_halt_when_one_is_stopped()
     arguments = {
         "robots": 3,
         "lockstep": True,
-        "dds_domain": min(new_domain(), 57),
+        "dds_domain": new_domain(3),
         "landmarks": f"{LANDMARKS}",
     }
     running = launch("sim", ros_domain, through_ros2=bool(shutil.which("ros2")), namespace="lab", **arguments)

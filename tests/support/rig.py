@@ -90,7 +90,8 @@ class Rig:
         self._states = self.core.events.tap(kinds=["state"])
         self._eavesdrop(self.link, self._audit)
         self._eavesdrop(self.guard_link, self._audit_guard)
-        self.run(0.02)
+        for _ in range(10):
+            self.step()
 
     def _eavesdrop(self, link, audit):
         send = link.send

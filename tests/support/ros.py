@@ -35,11 +35,14 @@ def need_ros():
     pytest.importorskip("go2_msgs.msg", reason="needs ROS 2: run through scripts/with-env")
 
 
-def new_domain():
-    """Not 0 or 1, where a robot or the user's simulator may be, nor one that another test may be using."""
+def new_domain(count=1):
+    """The first of `count`. Not 0 or 1, where a robot may be, nor one that another test may be using."""
     workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
     worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
-    return 10 + worker + workers * (next(_domains) % (50 // workers))
+    share = 50 // workers
+    while (places := [next(_domains) % share for _ in range(count)]) != sorted(places):
+        pass
+    return 10 + worker * share + places[0]
 
 
 def seconds(message):

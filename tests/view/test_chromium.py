@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from go2_policy import Command
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.robot.joints import LEGS
 from go2_sim_bridge.view.fault_panel import EXAMPLES
@@ -71,8 +72,11 @@ def opened(browser):
 def driven(opened):
     """The one session, walking on the spot in its own gait."""
     sim, page = opened
+    # A key that is down as a halt arrives does not steer, so wait until the next click has been heeded.
+    assert sim.session.runner.set_gait(Command(frequency=3.0)).accepted or sim.now.mode == "stopped"
     for label in ("Halt", "Defaults"):
         click(page, label)
+    until(lambda: sim.now.gait.frequency is None)
     follow_next(sim, page)
     until(lambda: sim.twist == (0, 0, 0))
     return opened
@@ -259,12 +263,12 @@ def inject(page, kind):
     click(page, "Inject")
 
 
-def test_a_fallen_robot_is_called_so_shows_its_true_speed_and_can_be_set_upright(driven, tmp_path):
+def test_a_fallen_robot_is_called_so_shows_its_true_speed_and_gets_up(driven, tmp_path):
     sim, page = driven
     inject(page, "flip")
     until(lambda: "has fallen" in banner(page) and "0.00 m/s" in banner(page))
     page.screenshot(path=tmp_path / "fallen.png")
-    assert follow_next(sim, page) == ["Set upright", "Reset stop", "Stand", "Walk"]
+    assert follow_next(sim, page) == ["Reset stop", "Get up", "Walk"]
 
 
 @pytest.mark.parametrize(("kind", "warning"), [("hot_motor", "hot motor"), ("motor_off", "motor off")])

@@ -21,7 +21,7 @@ def build_model(world: World) -> mujoco.MjModel:
     """Its sensors give the force that each of `CONTACT_PARTS` exerts."""
     spec = new_world(world.dt_s, floor=world.terrain is None)
     if world.terrain:
-        _add_terrain(spec, world.terrain)
+        add_terrain(spec, world.terrain)
     add_robot(spec, self_collision=world.self_collision)
     apply_dynamics(spec, world.structure)
     if world.prop:
@@ -54,7 +54,7 @@ def _add_prop(spec: mujoco.MjSpec, prop: PropShape) -> None:
     geom.priority, geom.friction[0] = 2, prop.friction
 
 
-def _add_terrain(spec: mujoco.MjSpec, terrain: Terrain) -> None:
+def add_terrain(spec: mujoco.MjSpec, terrain: Terrain) -> None:
     heights_m = terrain.heights_m
     half_m = np.array(terrain.tops_m.shape) * terrain.cell_m / 2
     # MuJoCo scales the samples to [0, 1], and its rows run along x.

@@ -21,6 +21,7 @@ BENCHES = {
     "guard": "go2_training.bench.guard",
     "stack": "go2_training.bench.stack",
     "training": "go2_training.bench.training",
+    "learning": "go2_training.bench.learning",
     "pool": "go2_training.bench.pool",
 }
 

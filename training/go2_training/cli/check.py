@@ -106,7 +106,9 @@ def main(argv: list[str]) -> int:
     for path in args.bundles:  # Whatever can be refused is, before any time is spent.
         bundle = Controller(Bundle.load(path)).bundle
         stored_verdicts(bundle)
-        jobs.append((bundle, limits.for_bundle(bundle.spec), bundle.hardware(args.dynamics, args.actuator_net)))
+        jobs.append(
+            (bundle, limits.for_bundle(bundle.spec), bundle.hardware(args.dynamics, args.actuator_net))
+        )
     if len({bundle.spec.behaviour for bundle, _, _ in jobs}) > 1:
         raise Go2Error("a policy that gets up has other trials than one that walks: check them apart")
     names, results = _names(args.bundles), []

@@ -67,10 +67,13 @@ class Ground:
         """The trunk's height above `scan_points_m`, which turn with its heading; (N, points)."""
         if self.terrain is None:
             return position_m[:, 2:].expand(-1, len(self.scan_points_m))
+        return position_m[:, 2:] - self.height(self.scan_points(position_m, quat_wxyz))
+
+    def scan_points(self, position_m: Tensor, quat_wxyz: Tensor) -> Tensor:
+        """Where those points are in the world; (N, points, 2)."""
         ahead = torch.nn.functional.normalize(rotation_matrix(quat_wxyz)[:, :2, 0])
         left = torch.stack([-ahead[:, 1], ahead[:, 0]], 1)
-        points_m = position_m[:, None, :2] + self.scan_points_m @ torch.stack([ahead, left], 1)
-        return position_m[:, 2:] - self.height(points_m)
+        return position_m[:, None, :2] + self.scan_points_m @ torch.stack([ahead, left], 1)
 
     def spawn(self, ids: Tensor) -> Tensor:
         """Where these robots start: x, y, and the highest ground under a robot there; (n, 3)."""

@@ -69,7 +69,9 @@ def _drop(world: World) -> None:
     rng, count = np.random.default_rng(0), len(world.q)
     attitude = rng.normal(size=(count, 4))
     world.position_m[:, 2], world.quat_wxyz[:] = _DROP_M, attitude / np.linalg.norm(attitude, axis=1)[:, None]
-    world.q[:] = (STAND_POSE_RAD + _POSE_SPREAD_RAD * rng.uniform(-1, 1, (count, 12))).clip(Q_MIN_RAD, Q_MAX_RAD)
+    world.q[:] = (STAND_POSE_RAD + _POSE_SPREAD_RAD * rng.uniform(-1, 1, (count, 12))).clip(
+        Q_MIN_RAD, Q_MAX_RAD
+    )
     for _ in range(round(_SETTLE_S / STEP_S)):
         world.step(-world.dq * _DAMPING, np.ones(count, bool))
 

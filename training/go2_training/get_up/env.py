@@ -33,7 +33,11 @@ class GetUpEnv(Go2Env):
 
     def _fall(self) -> tuple[Robots, Robots]:
         """Every robot just after it has hit the floor, and at rest."""
-        ids, random, dt_s = torch.arange(self.count, device=self.device), self.random, self.config.physics_dt_s
+        ids, random, dt_s = (
+            torch.arange(self.count, device=self.device),
+            self.random,
+            self.config.physics_dt_s,
+        )
         robots = super()._starting_state(ids)
         robots.position_m[:, 2] = _DROP_M
         attitude = torch.randn(self.count, 4, generator=random.generator, device=self.device)
@@ -56,5 +60,7 @@ class GetUpEnv(Go2Env):
         standing = super()._starting_state(ids)
         fallen.position_m[:, :2] = standing.position_m[:, :2]
         # A fall whose simulation diverged is of no use.
-        stands = self.random.chance(falls.standing_share, count, 1) | ~fallen.q.isfinite().all(1, keepdim=True)
+        stands = self.random.chance(falls.standing_share, count, 1) | ~fallen.q.isfinite().all(
+            1, keepdim=True
+        )
         return Robots(*(a.where(stands, b) for a, b in zip(vars(standing).values(), vars(fallen).values())))

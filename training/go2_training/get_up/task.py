@@ -21,7 +21,9 @@ class GetUpTask(WalkTask):
         """`standing_share` is of the robots late in their episodes. Exploration keeps none of them still."""
         env, robots = self.env, self.env.state.robots
         late = 3 * env.age > 2 * env.episode_steps
-        up = torch.tensor(risen(to_numpy(robots.quat_wxyz), to_numpy(robots.q), np.zeros(12)), device=env.device)
+        up = torch.tensor(
+            risen(to_numpy(robots.quat_wxyz), to_numpy(robots.q), np.zeros(12)), device=env.device
+        )
         standing, judged = total(torch.stack([up & late, late]).float().sum(1)).tolist()
         return {**env.statistics.take(total), "standing_share": standing / max(judged, 1)}
 

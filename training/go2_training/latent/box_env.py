@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import Sequence
+from typing import Callable, Sequence
 
 import torch
 from torch import Tensor
@@ -12,6 +12,7 @@ from torch import Tensor
 from go2_policy.errors import Go2Error
 from go2_policy.motion.files import load_clip
 from go2_policy.pipeline.goal import goal_offset, twist_to_goal
+from go2_policy.robot.rotations import rotation_matrix
 from go2_training.backends.base import PropShape, Robots, World
 from go2_training.latent.config import BoxEnvConfig
 from go2_training.latent.depth import Box
@@ -22,10 +23,16 @@ _NOSE_M = 0.34  # Ahead of the trunk's origin.
 _LEAN_M = 0.25  # How far into the box a robot that is lined up aims.
 _LINED_UP_M = 0.15
 _DONE_SHARE = 0.75  # Of the tolerance. Any nearer, and a box that slides just past is chased round its mark.
+_LIFTED_M = 0.01
 
 
 class BoxEnv(LatentEnv):
-    """Each episode turns the clip's scene to a new heading. `marks_m` holds x and y."""
+    """Each episode turns the clip's scene to a new heading. `marks_m` holds x and y.
+
+    Attributes:
+        first_contact: The frame in which the clip's prop starts to move.
+        lifted: In this episode, and since that frame, the whole box has been clear of what it stood on.
+    """
 
     config: BoxEnvConfig
     supplied = (*LatentEnv.supplied, "prop")
@@ -52,6 +59,15 @@ class BoxEnv(LatentEnv):
         )
         self._sizes = self._library.props(self.age, self.age)
         self._pushed = torch.zeros_like(self.age, dtype=torch.bool)
+        self.first_contact, self.lifted = int(self._library.first_contacts()[0]), self._pushed.clone()
+        self._rest_m = self._sizes.position_m[:, 2] - self._sizes.size_m[:, 2] / 2
+        self._lifts, self._lift_rate = torch.zeros(2, device=self.device), 0.0
+
+    def outcomes(self, total: Callable[[Tensor], Tensor] = lambda sums: sums) -> dict[str, float]:
+        lifts, episodes = total(self._lifts).tolist()
+        self._lifts.zero_()
+        self._lift_rate = lifts / episodes if episodes else self._lift_rate
+        return {**super().outcomes(total), "lift_rate": self._lift_rate}
 
     def _starting_state(self, ids: Tensor) -> Robots:
         robots = super()._starting_state(ids)
@@ -64,6 +80,8 @@ class BoxEnv(LatentEnv):
         return Placement(*(values[ids] for values in self._scenes))
 
     def _restart(self, ids: Tensor, robots: Robots | None = None) -> None:
+        self._lifts += torch.stack([self.lifted[ids], self.age[ids] > self.first_contact]).sum(1)
+        self.lifted.index_fill_(0, ids, False)
         super()._restart(ids, robots)
         config, zeros, scene = self.config.box, torch.zeros_like(ids), self._scene(ids)
         start = self._library.props(zeros, zeros, scene)
@@ -77,7 +95,10 @@ class BoxEnv(LatentEnv):
 
     def _aim(self, robots: Robots) -> tuple[Tensor, Tensor, Tensor | None]:
         """The twist leads behind the box, then through it, and ends when the box has been on its mark."""
-        pose, box = floor_pose(robots.position_m, robots.quat_wxyz), floor_pose(*self._box())
+        position_m, quat_wxyz = self._box()
+        lowest_m = position_m[:, 2] - (rotation_matrix(quat_wxyz)[:, 2].abs() * self._sizes.size_m).sum(1) / 2
+        self.lifted |= (lowest_m > self._rest_m + _LIFTED_M) & (self.age > self.first_contact)
+        pose, box = floor_pose(robots.position_m, robots.quat_wxyz), floor_pose(position_m, quat_wxyz)
         way_m = self.marks_m - box[:, :2]
         distance_m, heading = way_m.norm(dim=1, keepdim=True), torch.atan2(way_m[:, 1:], way_m[:, :1])
         self._pushed |= distance_m[:, 0] < _DONE_SHARE * self.config.box.within_m

@@ -5,10 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, Dict, Literal, Optional, Tuple
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 from typing_extensions import Annotated
 
 from go2_policy.bundle.bundle import Bundle
+from go2_policy.errors import known
 from go2_policy.robot.joints import JOINT_NAMES, LEGS, Q_MAX_RAD, Q_MIN_RAD
 from go2_policy.schema import Range, Schema, Share
 from go2_training.env.config import EnvConfig
@@ -28,7 +29,9 @@ class MotionConfig(Schema):
     """What the tracker practises.
 
     Attributes:
-        clips: Paths or shipped names. "shipped" stands for all that are shipped.
+        clips: Paths, patterns such as "dogs/*.json", or shipped names. "shipped" stands for all of those.
+        most_loaded: Hold only this many of them at a time, and draw others every `reload_every` iterations.
+        evaluate_every: This often, in iterations, play every clip once, and log how many were finished.
         speeds: Each clip is also played at these multiples of its speed, which together weigh as it does.
         made_up: This many random gaits and postures join them, so that it does not learn its clips by heart.
         made_up_weight: Of each, where a clip usually has 1.
@@ -37,6 +40,9 @@ class MotionConfig(Schema):
     """
 
     clips: Annotated[Tuple[str, ...], Field(min_length=1)] = ("shipped",)
+    most_loaded: Optional[PositiveInt] = None
+    reload_every: PositiveInt = 50
+    evaluate_every: Optional[PositiveInt] = None
     speeds: Tuple[Annotated[float, Field(ge=0.25, le=4)], ...] = ()
     mirror: bool = True
     made_up: Annotated[int, Field(ge=0, le=5000)] = 0
@@ -114,6 +120,7 @@ class TransformConfig(Schema):
         base: A clip, played once in each cycle of the gait clock. If left out, a trot on the spot.
         teacher: A bundle that learnt this task in residual mode. It may observe other terms.
         primitives: By name. Their actions follow the latent's, in alphabetical order.
+        clip_primitives: Those that take no action: each goes as far as the base clip's leg does.
     """
 
     tracker: str = "tracker"
@@ -125,6 +132,7 @@ class TransformConfig(Schema):
     teacher: Optional[str] = None
     teacher_share: Share = 0.5
     primitives: Dict[str, PrimitiveConfig] = {}
+    clip_primitives: Optional[Tuple[str, ...]] = None
 
     @model_validator(mode="after")
     def _consistent(self) -> TransformConfig:
@@ -132,6 +140,8 @@ class TransformConfig(Schema):
             raise ValueError("mode `mixed` and `teacher` go together: give both or neither")
         if self.mode == "joints" and self.primitives:
             raise ValueError("mode `joints` has no use for primitives: remove them")
+        for name in self.clip_primitives or ():
+            known("primitive", name, self.primitives)
         return self
 
 

@@ -16,7 +16,7 @@ from go2_training.learn.bundles import stored_weights
 from go2_training.learn.inherit import network_of
 from go2_training.learn.networks import Actor
 
-_SHARED = ("tracker_sha256", "residual", "scale", "clip", "base", "primitives")
+_SHARED = ("tracker_sha256", "residual", "scale", "clip", "base", "primitives", "clip_primitives")
 
 
 class Teacher:

@@ -16,11 +16,13 @@ from go2_policy.robot.joints import sdk_indices
 from go2_policy.robot.kinematics import foot_kinematics
 from go2_policy.robot.rotations import gravity_in_body
 from go2_training.env.env import Go2Env
+from go2_training.latent.sweep import sweep
 from go2_training.latent.track_env import TrackEnv
 from go2_training.latent.tracker import DeployedTracker, Tracker
 from go2_training.learn.bundles import make_bundle
 from go2_training.learn.mirror import Mirror, WeightMirror, action_mirror, join, paired
 from go2_training.learn.networks import ActorCritic, Policy
+from go2_training.learn.ranks import Ranks
 from go2_training.learn.task import Total
 from go2_training.learn.walk import WalkTask
 
@@ -44,6 +46,16 @@ class TrackTask(WalkTask):
         del figures["gait_match"]
         figures["joint_error_rad"] = float(env.state.joint_rms_rad.mean())
         return {**figures, **{f"sampler/{name}": value for name, value in env.sampler.statistics().items()}}
+
+    def review(self, iteration: int, actor: Policy, ranks: Ranks) -> dict[str, float]:
+        env, motions = self.env, self.env.config.motions
+        if env.rotation.partial and iteration % motions.reload_every == 0:
+            env.reload()
+        return (
+            sweep(env, actor, ranks)
+            if motions.evaluate_every and iteration % motions.evaluate_every == 0
+            else {}
+        )
 
     def export(self, actor: Any, origin: dict[str, Any]) -> Bundle:
         config = self.env.config

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
+import glob
+import os
 from dataclasses import replace
-from typing import Any
+from typing import Any, Iterator, Sequence
 
 import torch
 from torch import Tensor
 
 from go2_policy.arrays import like
+from go2_policy.errors import Go2Error
 from go2_policy.motion.clip import Clip, Frames
 from go2_policy.motion.files import load_clip, shipped_clips
 from go2_policy.pipeline.reference import reference_rows
@@ -21,11 +25,22 @@ from go2_training.latent.config import MotionConfig, TrackEnvConfig
 from go2_training.latent.procedural_clips import made_up_clips
 from go2_training.latent.track_terms import TRACK_PRIVILEGED_TERMS, TRACK_REWARD_TERMS, TrackState
 from go2_training.motion.library import MotionLibrary
+from go2_training.motion.rotation import Rotation
 from go2_training.motion.sampler import AdaptiveSampler
 
 
-def practice_clips(config: MotionConfig, dt: float) -> list[Clip]:
-    names = [name for entry in config.clips for name in (shipped_clips() if entry == "shipped" else [entry])]
+def _named(entry: str) -> list[str]:
+    if entry == "shipped":
+        return shipped_clips()
+    if "*" not in entry:
+        return [entry]
+    if not (files := sorted(glob.glob(os.path.expanduser(entry)))):
+        raise Go2Error(f"env.motions.clips: no file matches {entry}")
+    return files
+
+
+def practice_clips(names: Sequence[str], config: MotionConfig, dt: float) -> list[Clip]:
+    """Those that are named come first."""
     clips = [load_clip(name) for name in names]
     clips += [
         replace(
@@ -47,11 +62,42 @@ class TrackEnv(Go2Env):
     terminations = ()
 
     def _prepare(self) -> None:
-        motions, dt = self.config.motions, self.config.policy.dt
-        self.library = MotionLibrary(practice_clips(motions, dt), dt, self.device, motions.mirror)
-        self.sampler = AdaptiveSampler(self.library, self.random.generator, motions.adaptive)
+        motions = self.config.motions
+        self.rotation = Rotation([x for entry in motions.clips for x in _named(entry)], motions.most_loaded)
+        for name in self.rotation.names if self.rotation.partial else ():
+            MotionLibrary(
+                [name], self.config.policy.dt, mirror=False
+            )  # A bad file must not end the run later.
+        self._load()
         self.clip, self._first_frame = torch.zeros(2, self.count, dtype=torch.long, device=self.device)
         self._future = torch.tensor(self.config.policy.observation.future, device=self.device)
+
+    def _load(self) -> None:
+        motions, dt = self.config.motions, self.config.policy.dt
+        clips = practice_clips(self.rotation.loaded, motions, dt)
+        self.library = MotionLibrary(clips, dt, self.device, motions.mirror)
+        self.sampler = AdaptiveSampler(self.library, self.random.generator, motions.adaptive)
+
+    def reload(self) -> None:
+        """Hold another part of the library, and start every robot anew. Sync the sampler first."""
+        self.rotation.advance(self.sampler.clip_rates()[: self.rotation.most])
+        self._load()
+        self.reset()
+
+    @contextlib.contextmanager
+    def playing_once(self, names: Sequence[str]) -> Iterator[None]:
+        """Robot i starts clip i, and has the time to finish it. None of this counts as training."""
+        kept = self.library, self.sampler, self.episode_steps, self._steps
+        self.library = MotionLibrary(names, self.config.policy.dt, self.device, mirror=False)
+        self.sampler, self.episode_steps = AdaptiveSampler(self.library), int(self.library.lengths.max())
+        self.sampler.evaluate()
+        self.reset()
+        try:
+            yield
+        finally:
+            self.library, self.sampler, self.episode_steps, self._steps = kept
+            self.statistics.take()
+            self.reset()
 
     @property
     def frame(self) -> Tensor:
@@ -62,10 +108,14 @@ class TrackEnv(Go2Env):
         return super().reset(seed)
 
     def state_dict(self) -> dict[str, Any]:
-        return {**super().state_dict(), "sampler": self.sampler.state_dict()}
+        counts = {"sampler": self.sampler.state_dict(), "rotation": self.rotation.state_dict()}
+        return {**super().state_dict(), **counts}
 
     def load_state_dict(self, saved: dict[str, Any]) -> None:
         super().load_state_dict(saved)
+        if self.rotation.partial:
+            self.rotation.load_state_dict(saved["rotation"])
+            self._load()
         self.sampler.load_state_dict(saved["sampler"])
 
     def _restart(self, ids: Tensor, robots: Robots | None = None) -> None:

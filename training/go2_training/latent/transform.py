@@ -26,10 +26,11 @@ _SHARED = {"dt", "joint_names", "default_pose", "kp", "kd", "action_scale", "act
 
 
 class Groups(NamedTuple):
-    """What the frozen parts read: the base clip's next frames, and the robot's own senses."""
+    """What the frozen parts read: the base clip's next frames, the robot's senses, the clip's primitives."""
 
     tokenizer: Tensor
     proprioception: Tensor
+    primitives: Tensor
 
 
 def _body_columns(tracker: Tracker, spec: PolicySpec) -> list[int]:
@@ -82,12 +83,27 @@ def _tokenizer_table(tracker: Tracker, clip: Clip) -> Tensor:
     return torch.tensor(seen, dtype=torch.float32)[:, tracker.tokenizer_columns]
 
 
+def _clip_table(config: TransformConfig, clip: Clip) -> Tensor:
+    """The action that the clip gives each primitive in each frame of a cycle, and last for standing."""
+    table = np.full((len(clip), max(1, len(config.primitives))), -1.0)
+    for column, (name, each) in enumerate(sorted(config.primitives.items())):
+        if name in (config.clip_primitives or ()):
+            leg = clip.q[:-1, each.first_slot : each.first_slot + 3]
+            rest = np.array(each.rest or leg[0])
+            way = each.pose - rest
+            table[:-1, column] = 2 * (leg - rest) @ way / max(way @ way, 1e-9) - 1
+            if table[:, column].max() < 0:
+                raise Go2Error(f"the base clip never takes leg {each.leg} half-way to the pose of {name}")
+    return torch.tensor(table, dtype=torch.float32)
+
+
 class ActionTransform(nn.Module):
     """From meta-actions (N, `size`) to the joints' actions. It has no state, and nothing in it learns."""
 
     _body: Tensor
     _clock: Tensor
     _table: Tensor
+    _from_clip: Tensor
     _moments: Tensor
     _legs: Tensor
     _poses: Tensor
@@ -97,9 +113,14 @@ class ActionTransform(nn.Module):
         super().__init__()
         self.tracker, self.config = tracker, config
         self._primitives = [config.primitives[name] for name in sorted(config.primitives)]
-        self.size = tracker.size + len(self._primitives)
+        asked = [name for name in sorted(config.primitives) if name not in (config.clip_primitives or ())]
+        self._columns = [
+            tracker.size + asked.index(x) if x in asked else None for x in sorted(config.primitives)
+        ]
+        self.size, clip = tracker.size + len(asked), _base_clip(config, spec)
         self.register_buffer("_body", torch.tensor(_body_columns(tracker, spec)))
-        self._keep_time(spec, _tokenizer_table(tracker, _base_clip(config, spec)))
+        self._keep_time(spec, _tokenizer_table(tracker, clip))
+        self.register_buffer("_from_clip", _clip_table(config, clip))
         # Each primitive's joints, pose and rest as actions, in the policy's order.
         rows = np.zeros((3, len(self._primitives), 12))
         for index, each in enumerate(self._primitives):
@@ -130,7 +151,8 @@ class ActionTransform(nn.Module):
         nearness = observation.index_select(1, self._clock) @ self._moments
         # A standing robot's clock reads zero, which is near to no frame.
         row = torch.cat([nearness, 1e-3 + 0 * nearness[:, :1]], 1).argmax(1)
-        return Groups(self._table.index_select(0, row), observation.index_select(1, self._body))
+        tokenizer, primitives = (table.index_select(0, row) for table in (self._table, self._from_clip))
+        return Groups(tokenizer, observation.index_select(1, self._body), primitives)
 
     def forward(
         self, meta_action: Tensor, groups: Groups, teachers: Tensor | None = None
@@ -139,8 +161,8 @@ class ActionTransform(nn.Module):
         meta_action = meta_action.clamp(-self.config.clip, self.config.clip)
         tokens = self.tokens(meta_action, groups.tokenizer, teachers)
         action = self.tracker.decode(tokens, groups.proprioception)
-        for index, primitive in enumerate(self._primitives):
-            asked, leg = meta_action[:, self.tracker.size + index, None], self._legs[index]
+        for index, (primitive, column, leg) in enumerate(zip(self._primitives, self._columns, self._legs)):
+            asked = groups.primitives[:, index, None] if column is None else meta_action[:, column, None]
             share = (asked >= 0).float() if primitive.mode == "discrete" else (asked.clamp(-1, 1) + 1) / 2
             if primitive.rest:
                 action = action + leg * (self._rests[index] - action)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 import torch
 from torch import Tensor
@@ -115,7 +115,7 @@ class Ppo:
         return self.model.critic(torch.cat([seen, observation.privileged], 1))[:, 0]
 
     @torch.no_grad()
-    def collect(self) -> Batch:
+    def collect(self, after_step: Callable[[], None] = lambda: None) -> Batch:
         env, model, steps = self.env, self.model, self.config.steps
         plain = type(model.actor).pin is Policy.pin
         frames = Frames(env, steps) if plain and Frames.worthwhile(env) else None  # type: ignore[arg-type]
@@ -131,6 +131,7 @@ class Ppo:
             action = mean + std * torch.randn(mean.shape, generator=env.random.generator, device=env.device)
             taught = self.task.guide() if self.iteration < self.guided_until else action
             _, reward, terminated, truncated, final = env.step(action)
+            after_step()
             value = self._value(observation)
             rows.append((observation.privileged, mean, taught, value, reward, terminated, truncated))
             if final is not env.observation:

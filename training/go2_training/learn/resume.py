@@ -16,6 +16,7 @@ _SETTLED = (
     "env.policy.commands.ranges",
     "env.commands.gait_mode",
     "env.terrain.start_levels",
+    "env.motions.most_loaded",
     "ppo.optimizer",
     "ppo.estimator_rate",
     "ppo.cloning",

@@ -15,6 +15,7 @@ from go2_training.env.random import Random
 from go2_training.learn.config import NetworkConfig
 from go2_training.learn.mirror import Mirror
 from go2_training.learn.networks import Actor, ActorCritic, Policy
+from go2_training.learn.ranks import Ranks
 
 if TYPE_CHECKING:
     from go2_training.config import TrainConfig
@@ -92,6 +93,10 @@ class Task(ABC):
 
     def after_learning(self) -> None:  # noqa: B027
         """Called after each iteration in which PPO changed the actor."""
+
+    def review(self, iteration: int, actor: Policy, ranks: Ranks) -> dict[str, float]:
+        """Called by every process after each iteration. It may restart episodes, and give further figures."""
+        return {}
 
     def state_dict(self) -> dict[str, Any]:
         """What a checkpoint keeps of the task itself: tensors and plain values."""

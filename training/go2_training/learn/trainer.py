@@ -16,8 +16,11 @@ from go2_policy.errors import Go2Error
 from go2_policy.plugins import load_part
 from go2_training.config import TrainConfig, load_config
 from go2_training.env.config import EnvConfig
+from go2_training.env.env import Go2Env
 from go2_training.learn import run_folder
+from go2_training.learn.broadcast import Broadcast
 from go2_training.learn.bundles import source_commit
+from go2_training.learn.device import choose_device, describe_device
 from go2_training.learn.evaluation import start_evaluation
 from go2_training.learn.inherit import recorded_config
 from go2_training.learn.monitor import Monitor
@@ -26,16 +29,6 @@ from go2_training.learn.ranks import Ranks
 from go2_training.learn.resume import check_changes
 from go2_training.learn.task import Task
 from go2_training.tasks import find_task
-
-
-def _device(config: TrainConfig, ranks: Ranks) -> torch.device:
-    name = config.device
-    if name == "auto":
-        name = "cuda" if config.uses_gpu and torch.cuda.is_available() else "cpu"
-    device = torch.device("cuda", ranks.local_rank) if name == "cuda" else torch.device(name)
-    if device.type == "cuda" and device.index >= torch.cuda.device_count():
-        raise Go2Error(f"torch finds no GPU {device}: use --device cpu, or install torch with CUDA")
-    return device
 
 
 def _saved_config(saved: dict[str, Any], folder: Path) -> TrainConfig:
@@ -56,7 +49,12 @@ class Trainer:
         resume: bool = False,
         parent: Path | None = None,
     ) -> None:
-        self.config, self.folder, self.ranks, self.device = config, folder, ranks, _device(config, ranks)
+        self.config, self.folder, self.ranks, self.device = (
+            config,
+            folder,
+            ranks,
+            choose_device(config, ranks),
+        )
         threads = max(1, len(os.sched_getaffinity(0)) // ranks.local_size)
         torch.set_num_threads(min(threads, torch.get_num_threads()))
         saved = run_folder.load_checkpoint(folder, self.device) if resume else None
@@ -71,6 +69,9 @@ class Trainer:
         self._totals: dict[str, Any] = {"samples": 0, "training_s": 0.0, "core_hours": 0.0, "diverged": 0}
         self._evaluations: dict[int, Future] = {}
         self._evaluated: dict[str, Any] = {}
+        self._broadcast = (
+            Broadcast(self.env, folder) if isinstance(self.env, Go2Env) and not ranks.rank else None
+        )
         if saved:
             self._restore(saved)
             if config.ppo.learning_rate != before.ppo.learning_rate:
@@ -99,13 +100,17 @@ class Trainer:
         try:
             if monitor:
                 self.config.write(self.folder / "config.yaml")
+                monitor.say(describe_device(self.config, self.device))
             saved_s = time.monotonic()
             figures: dict[str, float] = {}
             while True:
                 done = self._share_done(started_s)
                 if monitor and figures:
                     pace = f"{self._totals['samples'] / 1e6:.1f}M at {figures['samples_per_s']:,.0f}/s"
-                    monitor.show(self.ppo.iteration, done, f"{pace}, {self.task.progress(figures)}")
+                    progress = f"{pace}, {self.task.progress(figures)}"
+                    monitor.show(self.ppo.iteration, done, progress)
+                    if self._broadcast:
+                        self._broadcast.send(progress)
                 votes = torch.tensor([float(done >= 1), float(interrupted())], device=self.device)
                 finished, stopped = self.ranks.total(votes).tolist()
                 if finished or stopped:
@@ -134,10 +139,11 @@ class Trainer:
 
     def _iterate(self) -> dict[str, float]:
         began_s, began_cpu_s = time.monotonic(), time.process_time()
-        batch = self.ppo.collect()
+        batch = self.ppo.collect(self._broadcast.capture) if self._broadcast else self.ppo.collect()
         figures = {**self.ppo.learn(batch), **self.task.figures(self.ranks.total)}
         if self.ppo.iteration > self.ppo.actor_starts_at:
             self.task.after_learning()
+        figures.update(self.task.review(self.ppo.iteration, self.ppo.model.actor, self.ranks))
         samples, seconds = len(batch.value) * self.ranks.size, time.monotonic() - began_s
         figures["samples_per_s"] = samples / seconds
         self._totals["samples"] += samples

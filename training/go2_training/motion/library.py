@@ -18,6 +18,7 @@ from go2_policy.robot.rotations import body_to_world, quat_from_yaw, quat_multip
 
 MAX_LIBRARY_FRAMES = 5_000_000
 """Mirror images included: 28 hours at 50 Hz, in 1.2 GB of tables."""
+_MOVED_M = 0.002
 
 
 class Placement(NamedTuple):
@@ -120,6 +121,16 @@ class MotionLibrary:
         if placement is not None:
             box, support = placement(*box), placement(*support)
         return Props(mass[..., 0] > 0, size, mass[..., 0], *box, support_size, *support)
+
+    def first_contacts(self) -> Tensor:
+        """For each clip, the frame in which its prop starts to move; its length if none does."""
+        moved = [
+            np.linalg.norm(prop.position_m - prop.position_m[0], axis=1) > _MOVED_M
+            if prop
+            else [False] * len(clip)
+            for clip, prop in ((clip, clip.prop) for clip in self.clips)
+        ]
+        return torch.tensor([np.argmax([*frames, True]) for frames in moved], device=self.device)
 
     def _stacked(self, rows_of: Callable[[Clip], np.ndarray]) -> Tensor:
         """Filled a clip at a time, so that there is never a second copy of the whole."""

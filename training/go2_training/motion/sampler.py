@@ -90,6 +90,11 @@ class AdaptiveSampler:
         shares = torch.zeros(len(self._library), device=self._library.device)
         return shares.index_add_(0, self._clip, self._probabilities())
 
+    def clip_rates(self) -> Tensor:
+        """Each clip's failures a visit, as the mean over its bins."""
+        rates = torch.zeros(len(self._library), device=self._library.device)
+        return rates.index_add_(0, self._clip, self._rates()) / self._bins
+
     def statistics(self) -> dict[str, float]:
         """Failures a visit, and how narrow the draws are: `effective_bins` is 1 / Σp²."""
         rates, probabilities = self._rates(), self._probabilities()

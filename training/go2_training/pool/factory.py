@@ -34,8 +34,6 @@ def _team_sizes(task: str, dynamics: str, num_envs: int | None, num_agents: Any)
     if task == "simple" and max(checked) > 1:
         raise Go2Error("`simple` has one agent: leave num_agents out, or use simple_spread")
     sizes = np.array(checked) if listed else np.full(count, checked[0])
-    if sizes.sum() * sizes.max() > _MAX_PAIRS:
-        raise Go2Error(f"{count} teams of up to {sizes.max()} are too many for one pool: lower num_envs")
     sizes.flags.writeable = False
     return sizes
 
@@ -50,6 +48,9 @@ def make(
     local_ratio: float = 0.5,
     dynamics: str = "point",
     *,
+    num_landmarks: int | None = None,
+    max_num_players: int | None = None,
+    action_noise: float = 0.0,
     arena: Arena | None = None,
     policy: str | Path = "default",
     num_threads: int = 0,
@@ -58,11 +59,14 @@ def make(
 
     Args:
         num_envs: By default one, or one for each team that `num_agents` lists.
-        num_agents: One size for all teams, or a size for each. There are as many landmarks.
+        num_agents: One size for all teams, or a size for each.
         batch_size: How many environments `recv` returns; by default all.
         seed: Environment i gets seed + i.
         local_ratio: The weight of an agent's own collisions, against its team's distance to the landmarks.
         dynamics: `point` or `go2`.
+        num_landmarks: By default, as many as the team has agents.
+        max_num_players: As in EnvPool, a bound on the teams' sizes.
+        action_noise: The standard deviation of noise on a push's x and y, where a full push is 1.
         arena: By default MPE's sizes for points, and `Arena()` for robots.
         policy: The robots' walking bundle.
         num_threads: For the robots' physics; 0 is one for each core.
@@ -74,14 +78,23 @@ def make(
     seed = whole("seed", seed, 0, MAX_SEED)
     if not isinstance(local_ratio, numbers.Real) or not 0 <= local_ratio <= 1:
         raise Go2Error(f"local_ratio is {local_ratio!r:.60}: give a number from 0 to 1")
+    if not isinstance(action_noise, numbers.Real) or not 0 <= action_noise <= 10:
+        raise Go2Error(f"action_noise is {action_noise!r:.60}: give a number from 0 to 10")
+    if max_num_players is not None:
+        whole("max_num_players", max_num_players, int(sizes.max()), MAX_AGENTS[dynamics])
+    if num_landmarks is not None:
+        whole("num_landmarks", num_landmarks, 1, 1 if task == "simple" else MAX_AGENTS[dynamics])
     if continuous_actions not in (True, False):
         raise Go2Error(f"continuous_actions is {continuous_actions!r:.60}: give True or False")
     arena = Arena.parse(arena or (PARTICLE_ARENA if dynamics == "point" else Arena()), "arena")
     # Beyond this share of the floor, agents that are placed at random may leave no room for the last.
-    if sizes.max() > max(
-        1, ((2 * arena.half_width_m + arena.spacing_m) / (arena.spacing_m or 1e-9)) ** 2 / 3
-    ):
-        raise Go2Error(f"{sizes.max()} agents have too little room: give an arena with a larger half_width_m")
+    most = max(sizes.max(), num_landmarks or 0)
+    if sizes.sum() * most > _MAX_PAIRS:
+        raise Go2Error(f"{len(sizes)} teams of up to {most} are too many for one pool: lower num_envs")
+    if most > max(1, ((2 * arena.half_width_m + arena.spacing_m) / (arena.spacing_m or 1e-9)) ** 2 / 3):
+        raise Go2Error(
+            f"{most} agents or landmarks have too little room: give an arena with a larger half_width_m"
+        )
     build: Callable[[int, int, Arena], Dynamics] = Points
     if dynamics == "go2":
         from go2_training.pool.robots import Robots  # Points need no MuJoCo.
@@ -91,5 +104,6 @@ def make(
     teams = []
     for size in np.unique(sizes).tolist():
         seeds = [seed + index for index in np.flatnonzero(sizes == size).tolist()]
-        teams.append(Teams(TASKS[task], build(len(seeds), size, arena), seeds, float(local_ratio)))
+        rules = num_landmarks or size, float(local_ratio), float(action_noise)
+        teams.append(Teams(TASKS[task], build(len(seeds), size, arena), seeds, *rules))
     return Pool(teams, sizes, batch_size or len(sizes), bool(continuous_actions))

@@ -26,7 +26,7 @@ class Pool:
     def __init__(self, teams: list[Teams], sizes: np.ndarray, batch_size: int, continuous: bool) -> None:
         self.num_envs, self.num_agents, self.batch_size = len(sizes), sizes, batch_size
         self.arena = teams[0].dynamics.arena
-        self._width = max(each.task.width(each.size) for each in teams)
+        self._width = max(each.task.width(each.size, each.landmarks.shape[1]) for each in teams)
         self.observation_space = spaces.Box(-np.inf, np.inf, (self._width,), np.float32)
         self.action_space: spaces.Space = (
             spaces.Box(0.0, 1.0, (len(MOVES),), np.float32) if continuous else spaces.Discrete(len(MOVES))
@@ -44,20 +44,26 @@ class Pool:
         return self.num_envs
 
     def reset(self, env_id: Any = None, *, seed: int | None = None) -> tuple[np.ndarray, dict[str, Any]]:
-        """Restart these environments, by default all, and `recv`. With `seed`, number i gets seed + i."""
+        """`send_reset`, and then `recv`."""
+        self.send_reset(env_id, seed=seed)
+        observation, *_, info = self.recv()
+        return observation, info
+
+    def send_reset(self, env_id: Any = None, *, seed: int | None = None) -> None:
+        """Queue a new episode in these environments, by default all. With `seed`, number i gets seed + i."""
         ids = routing.checked_ids(env_id, self.num_envs)
         if seed is not None:
             seed = routing.whole("seed", seed, 0, routing.MAX_SEED)
             for each in self._teams:
                 for index in ids[self.num_agents[ids] == each.size].tolist():
                     each.seed(self._world[index], seed + index)
-        self._enqueue_reset(ids)
-        observation, *_, info = self.recv()
-        return observation, info
+        # A reset takes the place of a step that is still queued.
+        self._queue = np.concatenate([self._queue[~np.isin(self._queue, ids)], ids])
+        self._queued[ids] = self._restart[ids] = True
 
     def async_reset(self) -> None:
         """Queue a new episode in every environment."""
-        self._enqueue_reset(np.arange(self.num_envs))
+        self.send_reset()
 
     def step(self, action: Any, env_id: Any = None) -> Step:
         self.send(action, env_id)
@@ -97,11 +103,6 @@ class Pool:
 
     def close(self) -> None:
         """There is nothing to release."""
-
-    def _enqueue_reset(self, ids: np.ndarray) -> None:
-        """A reset takes the place of a step that is still queued."""
-        self._queue = np.concatenate([self._queue[~np.isin(self._queue, ids)], ids])
-        self._queued[ids] = self._restart[ids] = True
 
     def _advance(self, teams: Teams, ids: np.ndarray) -> Outcome:
         push = self._push[(self._first_slot[ids] + np.arange(teams.size)[:, None]).T]

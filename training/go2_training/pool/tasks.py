@@ -14,7 +14,7 @@ class Task(NamedTuple):
 
     observe: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
     reward: Callable[[np.ndarray, np.ndarray, float, float], np.ndarray]
-    width: Callable[[int], int]
+    width: Callable[[int, int], int]
     agents: int
 
 
@@ -36,6 +36,8 @@ def _spread_reward(position: np.ndarray, landmarks: np.ndarray, radius_m: float,
 
 
 TASKS = {
-    "simple": Task(_simple_observation, _simple_reward, lambda agents: 4, 1),
-    "simple_spread": Task(spread_observation, _spread_reward, lambda agents: 6 * agents, 3),
+    "simple": Task(_simple_observation, _simple_reward, lambda agents, landmarks: 4, 1),
+    "simple_spread": Task(
+        spread_observation, _spread_reward, lambda agents, landmarks: 4 * agents + 2 * landmarks, 3
+    ),
 }

@@ -28,10 +28,18 @@ class Outcome(NamedTuple):
 class Teams:
     """Each world has a generator of its own, so no other's pace can change its episodes."""
 
-    def __init__(self, task: Task, dynamics: Dynamics, seeds: Sequence[int], local_ratio: float) -> None:
-        self.task, self.dynamics, self._local_ratio = task, dynamics, local_ratio
+    def __init__(
+        self,
+        task: Task,
+        dynamics: Dynamics,
+        seeds: Sequence[int],
+        landmarks: int,
+        local_ratio: float,
+        noise: float,
+    ) -> None:
+        self.task, self.dynamics, self._local_ratio, self._noise = task, dynamics, local_ratio, noise
         self.size = dynamics.position.shape[1]
-        self.landmarks = np.zeros_like(dynamics.position)
+        self.landmarks = np.zeros((len(seeds), landmarks), complex)
         self._elapsed, self._ended = np.zeros(len(seeds), np.int32), np.ones(len(seeds), bool)
         self._random = [np.random.default_rng(seed) for seed in seeds]
 
@@ -42,6 +50,10 @@ class Teams:
         """Step these worlds; but start anew those that have ended, and those marked `restart`."""
         dynamics, arena = self.dynamics, self.dynamics.arena
         restart = restart | self._ended[worlds]
+        if self._noise:
+            push = push.astype(complex)
+            for row in np.flatnonzero(~restart).tolist():
+                push[row] += self._random[worlds[row]].normal(0, self._noise, 2 * self.size).view(complex)
         if restart.any():
             self._start(worlds[restart])
             if not restart.all():
@@ -70,24 +82,27 @@ class Teams:
 
     def _start(self, worlds: np.ndarray) -> None:
         """Agents and then landmarks, drawn in MPE's order, so that a seed gives MPE's own episode."""
-        arena, shares = self.dynamics.arena, np.empty((len(worlds), 2, 2 * self.size))
+        arena, shares = (
+            self.dynamics.arena,
+            np.empty((len(worlds), 2 * (self.size + self.landmarks.shape[1]))),
+        )
         for world, row in zip(worlds.tolist(), shares):
             self._random[world].random(out=row)
-        points = (arena.half_width_m * (2 * shares - 1)).view(complex)
+        points = np.split((arena.half_width_m * (2 * shares - 1)).view(complex), [self.size], 1)
         if arena.spacing_m:
-            for world, (agents, landmarks) in zip(worlds, points):
+            for world, agents, landmarks in zip(worlds, *points):
                 self._spread_out(agents, self._random[world])
                 self._spread_out(landmarks, self._random[world])
-        self.landmarks[worlds] = points[:, 1]
-        self.dynamics.reset(worlds, points[:, 0], self._random)
+        self.landmarks[worlds] = points[1]
+        self.dynamics.reset(worlds, points[0], self._random)
 
     def _spread_out(self, points: np.ndarray, random: np.random.Generator) -> None:
         """Draw again whichever point is too near another."""
         arena, index = self.dynamics.arena, 1
         for _ in range(_DRAWS):
-            while index < self.size and abs(points[:index] - points[index]).min() >= arena.spacing_m:
+            while index < len(points) and abs(points[:index] - points[index]).min() >= arena.spacing_m:
                 index += 1
-            if index == self.size:
+            if index == len(points):
                 return
             points[index] = complex(*random.uniform(-arena.half_width_m, arena.half_width_m, 2))
-        raise Go2Error(f"{self.size} agents find no room {arena.spacing_m} m apart: raise arena.half_width_m")
+        raise Go2Error(f"{len(points)} find no room {arena.spacing_m} m apart: raise arena.half_width_m")

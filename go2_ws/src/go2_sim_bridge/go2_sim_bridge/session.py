@@ -72,7 +72,13 @@ class Session:
 
     def _look_for_a_fall(self) -> None:
         body, mode = self.robot.body, self.runner.snapshot.mode
-        meant_to_be_up = mode in (Mode.STANDING_UP, Mode.STANDING, Mode.WALKING, Mode.PERFORMING, Mode.STOPPED)
+        meant_to_be_up = mode in (
+            Mode.STANDING_UP,
+            Mode.STANDING,
+            Mode.WALKING,
+            Mode.PERFORMING,
+            Mode.STOPPED,
+        )
         self._up = meant_to_be_up and (self._up or bool(falls.trunk_height_m(body.quat_wxyz, body.q) > _UP_M))
         meant_m = falls.STANDING_M + (self.runner.snapshot.command.body_height or 0.0) if self._up else 0.0
         self.fell |= bool(falls.fallen(body.quat_wxyz, body.q, self._limits.tilt_rad, meant_m=meant_m))

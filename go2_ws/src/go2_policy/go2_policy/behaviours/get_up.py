@@ -58,4 +58,6 @@ class GetUp(Behaviour):
         if not falls.risen(state.quat_wxyz, state.q, state.dq):
             self._down_s = context.now_s
         share = (context.now_s - context.machine.entered_s) / _FADE_IN_S
-        return step.target if share >= 1 else replace(step.target, q=state.q + share * (step.target.q - state.q))
+        return (
+            step.target if share >= 1 else replace(step.target, q=state.q + share * (step.target.q - state.q))
+        )

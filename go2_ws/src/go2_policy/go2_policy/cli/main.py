@@ -15,6 +15,7 @@ COMMANDS = {
     "sim": ("go2_sim_bridge.cli.sim", "walk a policy in simulation, in one process"),
     "launch": ("go2_policy.cli.launch", "start the ROS 2 nodes, in simulation or for the robot"),
     "train": ("go2_training.cli.train", "train a policy"),
+    "watch": ("go2_training.cli.watch", "see a run's robots in the browser while it trains"),
     "compare": ("go2_training.cli.compare", "plot training runs side by side"),
     "import": ("go2_training.cli.import_", "turn another project's policy into a bundle"),
     "check": ("go2_training.cli.check", "test a bundle in simulation before it touches a robot"),

@@ -75,7 +75,9 @@ class Options:
         """The bundle, if this run may use it."""
         bundle = Bundle.load(policy)
         if (bundle.spec.behaviour == "get_up") != gets_up:
-            other = "does not get up: name one that does" if gets_up else "only gets up: give it as get_up_policy"
+            other = (
+                "does not get up: name one that does" if gets_up else "only gets up: give it as get_up_policy"
+            )
             raise Go2Error(f"the policy {policy} {other}")
         limits.for_bundle(bundle.spec)
         self.check_warnings(bundle, limits)

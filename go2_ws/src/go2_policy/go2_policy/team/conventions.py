@@ -23,12 +23,12 @@ def others(agents: int) -> np.ndarray:
 
 
 def spread_observation(position: np.ndarray, velocity: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
-    """Three arrays of (teams, n) as `simple_spread` shows them: (teams, n, 6n), with silent messages last."""
-    teams, n = position.shape
-    seen, own = np.zeros((teams, n, 3 * n), np.complex64), position[:, :, None]
+    """n agents and m landmarks as `simple_spread` shows them: (teams, n, 4n + 2m), silent messages last."""
+    (teams, n), m = position.shape, landmarks.shape[1]
+    seen, own = np.zeros((teams, n, 2 * n + m), np.complex64), position[:, :, None]
     seen[:, :, 0], seen[:, :, 1] = velocity, position
-    seen[:, :, 2 : 2 + n] = landmarks[:, None] - own
-    seen[:, :, 2 + n : 1 + 2 * n] = position[:, others(n)] - own
+    seen[:, :, 2 : 2 + m] = landmarks[:, None] - own
+    seen[:, :, 2 + m : 1 + m + n] = position[:, others(n)] - own
     return as_pairs(seen)
 
 

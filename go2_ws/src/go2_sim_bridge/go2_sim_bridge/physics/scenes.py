@@ -64,6 +64,9 @@ SCENES: dict[str, Callable[[mujoco.MjSpec], None]] = {
 }
 
 
+Builder = Callable[[mujoco.MjSpec], None]
+
+
 def _attach(spec: mujoco.MjSpec, path: Path) -> None:
     if not path.suffix and not os.path.exists(path):
         raise Go2Error(f"unknown scene {str(path)!r}; {suggest(str(path), SCENES)} (or name an MJCF file)")
@@ -83,16 +86,14 @@ def prefixes(robots: int) -> list[str]:
     return ["", *(f"{number}/" for number in range(1, robots))]
 
 
-def build_model(
-    scene: str, timestep_s: float, equip: Callable[[mujoco.MjSpec], None], robots: int = 1
-) -> mujoco.MjModel:
-    """Robots abreast, after `equip`, in a named scene or an MJCF file's. Their joints and sensors lead."""
+def build_model(scene: str | Builder, timestep_s: float, equip: Builder, robots: int = 1) -> mujoco.MjModel:
+    """Robots abreast, after `equip`, in a scene that is named, an MJCF file or built. Their joints lead."""
     spec = new_world(timestep_s, floor=scene in SCENES)
     for index, prefix in enumerate(prefixes(robots)):
         add_robot(spec, prefix).pos[1] = _ABREAST_M * (index - (robots - 1) / 2)
     equip(spec)
-    if scene in SCENES:
-        SCENES[scene](spec)
+    if callable(scene) or scene in SCENES:
+        (scene if callable(scene) else SCENES[scene])(spec)
         return spec.compile()
     try:
         _attach(spec, Path(os.path.expanduser(scene)))

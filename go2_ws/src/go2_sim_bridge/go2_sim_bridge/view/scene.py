@@ -77,6 +77,7 @@ class Scene:
         self._follow = True
         self._batches, self._grids = [], []
         self._shadows = False
+        self._points: viser.PointCloudHandle | None = None
         self._marked: Sequence[tuple[float, float]] = ()
         scene.configure_default_lights(cast_shadow=False)
         scene.configure_environment_map(None)  # Without a GPU, it takes seconds to load.
@@ -136,6 +137,21 @@ class Scene:
                 self._server.scene.add_mesh_simple(
                     f"/world/landmark{number}", ring.vertices, ring.faces, color=_ORANGE, position=(x, y, 0.0)
                 )
+
+    def show_points(self, points_m: np.ndarray) -> None:
+        """Dots (n, 3) in the world, in place of the last ones."""
+        points_m = points_m.astype(np.float32)
+        if self._points is None:
+            self._points = self._server.scene.add_point_cloud(
+                "/world/points",
+                points_m,
+                _ORANGE,
+                point_size=0.025,
+                point_shape="circle",
+                precision="float32",
+            )
+        elif len(points_m) or len(self._points.points):
+            self._points.points = points_m
 
     def draw(self, focus_m: np.ndarray, dt_s: float, shadows: bool, stamp_s: float = 0.0) -> None:
         """Show the stage as it is posed now. Shadows take several times the work.

@@ -12,7 +12,7 @@ from go2_policy.robot.description import CALF_LENGTH_M, FOOT_RADIUS_M
 from go2_policy.robot.joints import LEGS
 from go2_sim_bridge.physics.body import STEP_S
 from go2_sim_bridge.physics.model import add_robot
-from go2_sim_bridge.physics.scenes import build_model
+from go2_sim_bridge.physics.scenes import Builder, build_model, prefixes
 from go2_sim_bridge.view.meshes import dress
 
 _GREEN = (0.1, 0.75, 0.35, 1.0)
@@ -21,9 +21,11 @@ _OUT_OF_SIGHT_M = -1e4
 
 
 class Stage:
-    def __init__(self, scene: str = "flat", robots: int = 1, props: Sequence[Prop | None] = ()) -> None:
+    def __init__(
+        self, scene: str | Builder = "flat", robots: int = 1, props: Sequence[Prop | None] = ()
+    ) -> None:
         self._props = [prop for prop in props if prop is not None]
-        self._prefixes = ["", *(f"{number}/" for number in range(1, robots))]
+        self._prefixes = prefixes(robots)
         self.model = build_model(scene, STEP_S, self._equip)
         self.data = mujoco.MjData(self.model)
         self._markers = np.array(
