@@ -44,7 +44,7 @@ def test_a_stand_that_could_tip_the_robot_is_refused_or_given_up():
 def test_a_robot_whose_leg_is_caught_does_not_rise():
     rig = Rig(SimulatedRobot(Scenario(released=True))).ask("take_over").until(Mode.PASSIVE)
     rig.robot.body.place(LYING_POSE_RAD + 0.9 * np.eye(12)[2])
-    rig.robot.body.model.dof_frictionloss[8] = 1000
+    rig.robot.body.model.joint("FR_calf_joint").range[0] = rig.robot.body.q[2]
     rig.ask("stand").until(Mode.STANDING_UP).run(2)
     assert not rig.core.machine.driving and rig.robot.truth().position_m[2] < 0.2
 

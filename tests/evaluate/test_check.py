@@ -11,6 +11,7 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.verdict import require_checked
 from go2_policy.cli import main as cli
 from go2_policy.control.limits import load_limits
+from go2_policy.control.options import Options
 from go2_training.evaluate import check as command
 from go2_training.evaluate import criteria, report
 from go2_training.evaluate.metrics import Effort, Tracking
@@ -137,3 +138,16 @@ def test_bad_input_is_refused_before_any_trial(tmp_path, capsys, monkeypatch):
     ]:
         assert cli.main(["check", *arguments]) == 2
         assert cause in capsys.readouterr().err
+
+
+def test_a_bundle_is_checked_and_admitted_under_its_own_tilt_limit(leaner, tmp_path, monkeypatch):
+    folder, seen = make_bundle(tmp_path / "climber", tilt_limit_rad=1.1), []
+
+    def passes(bundle, limits, _):
+        seen.append(limits.tilt_rad)
+        return replace(leaner[3], bundle=bundle, verdict="pass", reasons=[])
+
+    monkeypatch.setattr(command, "check", passes)
+    monkeypatch.setattr(report, "render", lambda *_: "")
+    assert cli.main(["check", str(folder), "--report", str(tmp_path / "report.html")]) == 0
+    assert seen == [1.1] and Options().load_bundle(folder, load_limits())

@@ -14,6 +14,7 @@ from support.bundles import misdescribed
 
 LIMITS = load_limits()
 SHIPPED = sorted(file.parent.name for file in shipped("models").glob("*/policy.yaml"))
+SHIPPED.remove("get_up")  # It has a check of its own kind, in test_get_up.py.
 
 
 @pytest.mark.parametrize("name", SHIPPED)

@@ -177,3 +177,16 @@ def test_the_shipped_latent_policy_reaches_a_goal_through_dds_under_the_safety_l
             step_until(runner, lambda now: True)
         offset = goal_offset(pose(), goal)
     assert np.hypot(*offset[:2]) < 0.15 and abs(offset[2]) < 0.2
+
+
+def test_a_box_counts_as_lifted_only_clear_of_its_table_and_after_the_clips_first_contact():
+    env = learner("push_box", {"box": {"clip": "nudge_box"}, "episode": {"length_s": 2.7}}).env
+    assert 2.5 <= env.first_contact * 0.02 <= 2.6  # Its keyframes start to move the box at 2.5 s.
+    env.age[1:] = 133
+    # Raised too early; raised; pushed off onto the floor; left alone.
+    env.backend._qpos[:, 21] += torch.tensor([0.1, 0.1, -0.18, 0.0])
+    env.backend._qpos[2, 19] += 3
+    env.step(torch.zeros(4, 24))
+    assert env.lifted.tolist() == [False, True, False, False]
+    env.step(torch.zeros(4, 24))
+    assert not env.lifted.any() and env.outcomes()["lift_rate"] == pytest.approx(1 / 3)

@@ -105,3 +105,29 @@ def test_the_depth_camera_agrees_with_mujocos_rays_and_is_mounted_anew():
         )
     assert seen == {-1, 0, 1} and not torch.allclose(*pictures, atol=0.01)
     assert 0 < (camera.position_m - torch.tensor(config.position_m)).abs().max() <= 0.02
+
+
+def test_a_primitive_that_the_clip_drives_takes_no_action_and_moves_when_the_clips_leg_does(parts, tmp_path):
+    tracker, spec = parts
+    cycle_s, pose = 1 / spec.commands.defaults["frequency"], [0.0, 0.3, -1.9]
+    joints = "{FR_hip: 0.0, FR_thigh: %s, FR_calf: -1.9}"
+    frames = [f"- {{time: {i * cycle_s / 2}, joints: {joints % x}}}" for i, x in enumerate((0.9, 0.3, 0.9))]
+    (tmp_path / "paw.yaml").write_text("\n".join(["keyframes:", *frames]))
+
+    def made(pose):
+        primitives = {"paw": {"leg": "FR", "pose": pose, "mode": "discrete"}}
+        config = TransformConfig(base=f"{tmp_path}/paw.yaml", primitives=primitives, clip_primitives=["paw"])
+        return ActionTransform(tracker, config, spec)
+
+    transform, slots = made(pose), [slot[:3] for slot in spec.slots()]
+    seen = torch.zeros(3, len(slots))
+    seen[:, slots.index(("clock_cos", "FR", 0))] = torch.tensor([1.0, -1.0, 0.0])  # Start, middle, standing.
+    action = transform(torch.zeros(3, 24), transform.groups(seen))[0].detach().numpy()
+    target = (spec.default_pose + spec.action_scale * action)[:, :3]
+    assert transform.size == 24 and np.isclose(target, pose, atol=1e-5).all(1).tolist() == [
+        False,
+        True,
+        False,
+    ]
+    with pytest.raises(Go2Error, match="never takes leg FR half-way"):
+        made([0.0, -1.0, -1.9])

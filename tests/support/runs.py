@@ -33,9 +33,9 @@ def refusal(capsys, folder, *arguments):
     return line
 
 
-def logged(folder):
-    return EventAccumulator(str(folder / "tensorboard")).Reload()
+def logged(folder, within="tensorboard"):
+    return EventAccumulator(str(folder / within)).Reload()
 
 
-def curve(folder, name):
-    return [event.value for event in logged(folder).Scalars(name)]
+def curve(folder, name, within="tensorboard"):
+    return [event.value for event in logged(folder, within).Scalars(name)]

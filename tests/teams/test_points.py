@@ -87,3 +87,52 @@ def test_the_adapter_stands_in_for_mpe2_and_takes_actions_by_name():
             assert all(mine[name] == pytest.approx(wanted[name], abs=1e-5) for name in mine)
     with pytest.raises(Go2Error, match="call reset"):
         ours.step(actions)
+
+
+def test_the_reproduction_in_envpools_report_runs():
+    envs = make("simple_spread", num_envs=4, max_num_players=3, num_agents=3, num_landmarks=3, seed=1)
+    envs.reset()
+    for _ in range(30):
+        action = np.array([envs.action_space.sample() for _ in range(12)])
+        observation, reward, *_ = envs.step(action, env_id=np.arange(4))
+    assert observation.shape == (12, 18) and (reward.reshape(4, -1).sum(-1) < 0).all()
+    with pytest.raises(Go2Error, match="max_num_players is 2"):
+        make("simple_spread", num_agents=3, max_num_players=2)
+
+
+@pytest.mark.parametrize(("agents", "landmarks"), [(2, 5), (4, 1)])
+def test_landmarks_apart_from_agents_match_mpe2_with_a_world_of_that_size(agents, landmarks):
+    env, other = oracle("simple_spread", N=agents), oracle("simple_spread", N=landmarks)
+    env.unwrapped.world.landmarks = other.unwrapped.world.landmarks
+    pool = make("simple_spread", num_agents=agents, num_landmarks=landmarks, seed=5)
+    np.testing.assert_allclose(pool.reset()[0], list(env.reset(seed=5)[0].values()), atol=1e-5)
+    ours, theirs = pool.step(np.arange(agents)), env.step(dict(zip(env.agents, range(agents))))
+    for part in (0, 1):
+        np.testing.assert_allclose(ours[part], list(theirs[part].values()), atol=1e-5)
+
+
+def test_action_noise_has_its_size_and_each_environment_its_own():
+    def velocities(count):
+        pool = make("simple", count, action_noise=0.2)
+        pool.reset()
+        return pool.step(np.zeros(count, int))[0][:, :2]
+
+    # A full push is 5 N, and acts on 1 kg for 0.1 s.
+    assert velocities(2000).std() == pytest.approx(0.2 * 5 * 0.1, rel=0.05)
+    np.testing.assert_array_equal(velocities(2000)[:3], velocities(3))
+
+
+def test_the_dm_env_flavour_marks_an_episodes_steps_and_keeps_to_its_specs():
+    dm_env = pytest.importorskip("dm_env")
+    from go2_training.adapters.dm_env import DmPool
+
+    pool, plain = DmPool("simple_spread", num_agents=[2, 3]), make("simple_spread", num_agents=[2, 3])
+    action = np.array([pool.action_spec().validate(np.int32(index)) for index in range(5)])
+    steps = [pool.reset(), *(pool.step(action) for _ in range(26))]
+    kind = dm_env.StepType
+    assert [step.step_type[1] for step in steps] == [kind.FIRST, *[kind.MID] * 24, kind.LAST, kind.FIRST]
+    assert steps[25].discount.tolist() == [1] * 5  # A time-out is no fall.
+    assert steps[1].observation.players.env_id.tolist() == [0, 0, 1, 1, 1]
+    plain.reset()
+    np.testing.assert_array_equal(steps[1].reward, plain.step(action)[1])
+    pool.observation_spec().validate(steps[1].observation.obs[0])

@@ -2,17 +2,17 @@
 
 import importlib
 import sys
-import types
 
 import numpy as np
 import pytest
 import torch
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
-from go2_policy.errors import Go2Error
+from go2_policy import Controller, Go2Error
 from go2_training.adapters.gymnasium import Go2VectorEnv
 from go2_training.config import load_config
 from go2_training.env.env import Go2Env
+from support.runs import curve
 
 RSL_RL = "go2_training.adapters.rsl_rl"
 STEPS = 5
@@ -77,21 +77,9 @@ def test_gymnasium_renders_only_with_a_camera_and_refuses_a_partial_reset():
 
 
 @pytest.fixture
-def import_rsl_rl(monkeypatch):
-    """Imports the adapter afresh, over the given `tensordict` module."""
-
-    def load(tensordict):
-        monkeypatch.setitem(sys.modules, "tensordict", tensordict)
-        return importlib.import_module(RSL_RL)
-
-    yield load
-    sys.modules.pop(RSL_RL, None)
-
-
-@pytest.fixture
-def rsl_rl_env(import_rsl_rl):
-    plain = types.SimpleNamespace(TensorDict=lambda groups, batch_size, device: groups)
-    return import_rsl_rl(plain).RslRlEnv
+def rsl_rl_env():
+    pytest.importorskip("rsl_rl")
+    return importlib.import_module(RSL_RL).RslRlEnv
 
 
 def test_rsl_rl_is_told_a_fall_from_a_time_out(rsl_rl_env):
@@ -117,6 +105,38 @@ def test_rsl_rl_can_stagger_episodes_even_after_stepping_in_inference_mode(rsl_r
     assert all(0 < adapter.step(torch.zeros(40, 12))[2].sum() < 20 for _ in range(STEPS))
 
 
-def test_a_missing_rsl_rl_says_how_to_get_it(import_rsl_rl):
+def test_the_real_rsl_rl_learns_and_its_actor_becomes_a_bundle_that_acts_alike(rsl_rl_env, tmp_path):
+    from rsl_rl.runners import OnPolicyRunner
+
+    # Only to keep its actions small: that is learnt in seconds.
+    weights = {**dict.fromkeys(load_config("quick").env.rewards.weights, 0), "action_rate": -1}
+    rewards = {"weights": weights, "combine": "sum"}
+    changes = {"count": 64, "substeps": 2, "rewards": rewards, "commands": {"thresholds": None}}
+    adapter = rsl_rl_env(Go2Env(load_config("quick", {"env": changes}).env, threads=1))
+    model = {"class_name": "MLPModel", "hidden_dims": [32], "obs_normalization": True}
+    settings = {
+        "num_steps_per_env": 12,
+        "save_interval": 100,
+        "obs_groups": {"actor": ["policy"], "critic": ["policy", "privileged"]},
+        "algorithm": {"class_name": "PPO", "gamma": 0.5, "entropy_coef": 0, "desired_kl": 0.05},
+        "actor": {**model, "distribution_cfg": {"class_name": "GaussianDistribution", "init_std": 0.5}},
+        "critic": model,
+    }
+    torch.manual_seed(0)
+    runner = OnPolicyRunner(adapter, settings, str(tmp_path), "cpu")
+    runner.learn(15, init_at_random_ep_len=True)
+    costs = curve(tmp_path, "/unweighted/action_rate", within="")
+    assert costs[-1] < 0.7 * costs[0]
+
+    adapter.bundle(runner).save(tmp_path / "bundle")
+    bundle, seen = Controller.load(tmp_path / "bundle").bundle, adapter.get_observations()
+    theirs = runner.get_inference_policy()(seen).detach()
+    np.testing.assert_allclose(bundle.network(64)(seen["policy"].numpy()), theirs, atol=1e-4)
+    assert "body_height" not in bundle.spec.commands.ranges  # It was asked for, and never followed.
+
+
+def test_a_missing_rsl_rl_says_how_to_get_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "tensordict", None)
+    monkeypatch.delitem(sys.modules, RSL_RL, raising=False)
     with pytest.raises(Go2Error, match="pip install rsl-rl-lib"):
-        import_rsl_rl(None)
+        importlib.import_module(RSL_RL)

@@ -14,6 +14,7 @@ from go2_training.learn.device import choose_device, describe_device
 from go2_training.learn.ranks import Ranks
 from go2_training.learn.trainer import Trainer
 from support.cuda_rules import GPU, emulated_gpu, on_gpu, put_on_gpu
+from support.runs import TINY, train
 from support.simulators import backend_class, isaac_stand_in
 
 MOST_WAITS = 5
@@ -45,6 +46,8 @@ def eventful(preset, backend):
     env = {"episode": {"length_s": 0.1}, "commands": {"interval_s": 0.04}, "randomization": events}
     if config.env.terrain.kind != "plane":
         env["terrain"] = {"levels": 2, "start_levels": [0, 0], "tile_m": 3, "start_within_m": 1.5}
+    if config.task == "get_up":
+        env["falls"] = {"drops": 1, "settle_s": 0.1}
     if config.task == "track":
         env["motions"] = {"made_up": 2}
     return load_config(preset, changes, {"backend": backend, "env": env})
@@ -144,3 +147,8 @@ def test_a_failed_exchange_between_processes_keeps_its_reason(reason, said, monk
     monkeypatch.setattr(torch.distributed, "all_reduce", fail)
     with pytest.raises(Go2Error, match=said):
         Ranks(0, 2).total(torch.ones(1))
+
+
+def test_a_run_begins_by_saying_where_it_trains(tmp_path, capsys):
+    train(tmp_path, *TINY, "--iterations=1")
+    assert capsys.readouterr().err.startswith("Training with mujoco on the CPU.")

@@ -11,11 +11,22 @@ from go2_policy import Command
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.robot.joints import LEGS
 from go2_sim_bridge.view.fault_panel import EXAMPLES
-from support.browser import address_in, banner, chromium, click, dark_share, is_old, open_page, unfold
+from support.browser import (
+    address_in,
+    banner,
+    chromium,
+    click,
+    dark_share,
+    is_old,
+    open_page,
+    screenshot,
+    unfold,
+)
 from support.bundles import make_bundle
 from support.dds import private_domain
 from support.rig import is_damping
 from support.ros import GO2, Probe, Running, launch, need_ros, new_domain
+from support.runs import TINY
 from support.view import NO_BROWSER, Tab, Watched, hold_clips, until
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -187,6 +198,22 @@ play([Recording({HOSTILE!r}, [5, 5.04, 5.12], *pose)], port=0)
             assert "download" not in other.state and not is_old(page)
         player.ctrl_c()
         assert player.wait() == 0 and "Traceback" not in player.output
+
+
+def test_go2_watch_shows_a_run_as_it_trains(browser, tmp_path):
+    run, terrain = tmp_path / "run", "env.terrain={levels: 1, tile_m: 4, shares: {rough: 0, obstacles: 0}}"
+    with Running([*GO2, "train", "rough", "--out", run, *TINY, terrain]) as training:
+        training.expect("iteration")
+        training.process.nice(10)
+        with Running([*GO2, "watch", run, "--port=0"], **NO_BROWSER) as watcher:
+            with open_page(browser, address_in(lambda: watcher.output)) as page:
+                until(lambda: "robot 1, asked for vx" in banner(page))
+                type_in(page, "Robot", "7\n")
+                until(lambda: "robot 7" in banner(page))
+                picture = np.asarray(screenshot(page, tmp_path / "watch.png").convert("RGB")).astype(int)
+                assert (picture[..., 0] > picture[..., 2] + 100).sum() > 200, "no orange height points"
+            watcher.ctrl_c()
+            assert watcher.wait() == 0 and not (run / ".watching").exists()
 
 
 def test_the_page_draws_the_robot_a_key_walks_it_a_button_changes_its_gait_and_stop_damps_it(
