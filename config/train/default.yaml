@@ -4,6 +4,7 @@ minutes: 120
 
 env:
   count: 768
+  substeps: 3
   policy:
     observation:
       history: [0, 1, 3, 6]
@@ -17,8 +18,6 @@ env:
       defaults: {frequency: 3.25, swing_height: 0.04, body_height: 0.04}
   privileged:
     delay: [0, 50]
-    foot_torsion: [0, 0.025]
-    foot_rolling: [0, 0.014]
   commands:
     interval_s: 6
     gait_shares: {trot: 3, bound: 2, pronk: 1.3}
@@ -50,8 +49,6 @@ env:
       log_power: -2.9
       stand_still: -0.03
   randomization:
-    foot_torsion_m: [0, 0.025]
-    foot_rolling_m: [0, 0.014]
     payload_kg: [-1, 4]
     delay_ms: [0, 50]
     push_m_s: 0.8
@@ -60,10 +57,11 @@ env:
 network:
   actor: [256, 128]
   critic: [192, 128]
-  estimated: [lin_vel, foot_torsion, foot_rolling]
 
 ppo:
+  epochs: 3
   minibatches: 8
+  guided: 8
   gamma: 0.975
   gae_lambda: 0.9
   entropy_weight: 0.0005

@@ -3,8 +3,8 @@ extends: null
 minutes: 10
 
 env:
-  count: 384
-  substeps: 3
+  count: 448
+  substeps: 2  # Enough for these gains. Raise it with kd, or on uneven ground.
   policy:
     default_pose: [0.0, 0.8, -1.55, 0.0, 0.8, -1.55, 0.0, 0.8, -1.55, 0.0, 0.8, -1.55]
     kp: 30
@@ -54,9 +54,11 @@ env:
     friction: [0.3, 1.2]
     payload: [-1, 5]
     delay: [0, 25]
+    foot_torsion: [0, 0.025]
+    foot_rolling: [0, 0.014]
   commands:
     interval_s: 4
-    gait_shares: {trot: 2, pace: 1, bound: 1, pronk: 1}
+    gait_shares: {trot: 2, pace: 1, bound: 1.7, pronk: 1}
     standing_share: 0.08
     zero_axis_share: 0.25
     default_share: 0.6
@@ -67,15 +69,15 @@ env:
   rewards:
     sigma: 0.02
     contact_smoothing: 0.04
-    ramp_s: 60
+    ramp_s: 35
     ramped: [action_smoothness_1, action_smoothness_2, torques, power, ang_vel_xy, feet_slip, stand_still]
     weights:
       tracking_lin_vel: 2.5
       tracking_ang_vel: 1.5
       lin_vel_error: -2.0
       ang_vel_error: -0.6
-      tracking_contacts_shaped_force: -1.2
-      missed_contacts: -0.8
+      tracking_contacts_shaped_force: -1.6
+      missed_contacts: -1.0
       feet_clearance_cmd_linear: -30
       foot_placement: -3
       body_height: -40
@@ -86,12 +88,14 @@ env:
       lin_vel_z: -0.1
       ang_vel_xy: -0.02
       action_smoothness_1: -0.1
-      action_smoothness_2: -0.05
+      action_smoothness_2: -0.16
       torques: -1.0e-4
-      power: -1.0e-3
+      power: -1.3e-3
       stand_still: -0.02
   randomization:
     friction: [0.3, 1.2]
+    foot_torsion_m: [0, 0.025]
+    foot_rolling_m: [0, 0.014]
     payload_kg: [-1, 5]
     com_offset_m: [-0.03, 0.03]
     motor_strength: [0.9, 1.1]
@@ -112,19 +116,20 @@ network:
   actor: [192, 128]
   critic: [128, 128]
   activation: silu
-  estimated: [lin_vel]
+  estimated: [lin_vel, foot_torsion, foot_rolling]
   critic_history: false
   mirror: true
   initial_std: 0.45
 
 ppo:
-  epochs: 3
-  minibatches: 6
+  epochs: 2
+  minibatches: 7
   gamma: 0.97
   gae_lambda: 0.9
   clip_value: false
   entropy_weight: 0.004
-  guided: 8
+  guided: 5
+  cloning: {minibatches: 24}
   optimizer: soap
   learning_rate: 2.0e-3
   steer: iteration

@@ -4,6 +4,7 @@ extends: quick
 minutes: 60
 
 env:
+  substeps: 3
   terrain:
     kind: mesh
     shares: {flat: 1, rough: 1, slope_up: 1, slope_down: 1, stairs_up: 3, stairs_down: 2, obstacles: 2}

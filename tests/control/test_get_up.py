@@ -78,7 +78,7 @@ def test_half_way_over_a_stop_a_fault_or_a_change_of_mind_damps_it(event, mode):
 
 def test_it_is_refused_while_the_robot_tumbles_or_stands():
     rig = lying(0)
-    rig.robot.body.gyro[0] = 8
+    rig.robot.body.data.qvel[3] = 8
     rig.step()
     assert "still moving" in rig.refusal("get_up")
     assert "has not fallen" in Rig(Mannequin(), limits=HASTY).stand().refusal("get_up")

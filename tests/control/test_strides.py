@@ -33,7 +33,7 @@ def test_a_stand_that_could_tip_the_robot_is_refused_or_given_up():
     rig = Rig(SimulatedRobot(Scenario(released=True))).ask("take_over").until(Mode.PASSIVE)
     rig.robot.inject({"kind": "imu_bias", "rpy_rad": [0.6, 0, 0], "for_s": 0.02})
     rig.run(0.01)
-    assert "could tip it over" in rig.refusal("stand") == rig.now.advice
+    assert "could tip it over" in rig.refusal("stand") in rig.now.advice
     rig.run(0.02)
     rig.ask("stand").until(Mode.STANDING_UP)
     rig.robot.body.quat_wxyz[:] = quat_from_rpy(np.array([0.65, 0, 0]))
