@@ -1,7 +1,8 @@
 # From the back, a side or the belly to a stand, gently.
 extends: null
 task: get_up
-minutes: 60
+iterations: 1000
+workers: 1
 
 env:
   count: 256
@@ -39,15 +40,15 @@ env:
   rewards:
     combine: sum
     body_height_m: 0.3
-    ramp_s: 600
+    ramp_s: 800
     ramped: [joint_overspeed, trunk_overspeed, trunk_impact, dof_vel, action_rate, torques]
     weights:
       upright: 3
       risen: 1.5
       posed: 1.5
       joint_overspeed: -0.05
-      trunk_overspeed: -0.1
-      trunk_impact: -0.002
+      trunk_overspeed: -0.4
+      trunk_impact: -0.005
       dof_pos_limits: -0.2
       dof_vel: -0.003
       action_rate: -0.01
