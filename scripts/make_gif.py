@@ -1,17 +1,18 @@
-"""Makes the README's picture: a policy going through its gaits in simulation, under the safety checks.
+"""Makes the manual's pictures in simulation, under the safety checks: the gaits, and getting up.
 
-usage: scripts/with-env python scripts/make_gif.py [POLICY [FILE]]
+usage: scripts/with-env python scripts/make_gif.py [walk | get_up]
 """
 
 import sys
 from pathlib import Path
+from typing import Iterator
 
 import numpy as np
 from PIL import Image
 
 from go2_policy.control.limits import load_limits
 from go2_policy.control.options import Options
-from go2_policy.errors import Go2Error, report_errors
+from go2_policy.errors import Go2Error, known, report_errors
 from go2_policy.files import write_atomic
 from go2_policy.pipeline.commands import Command
 from go2_sim_bridge.robot import SimulatedRobot
@@ -22,17 +23,32 @@ from go2_sim_bridge.view.video import FRAME_S, encode, pictures
 SPEED_M_S, GAIT_S, SIZE, MAX_BYTES = 0.6, 1.64, (448, 252), 1_500_000
 
 
-def walk(session: Session, gait: str, seconds: float) -> Recording:
-    session.runner.core.mux.set_gait(Command(gait=gait))
+def record(session: Session, name: str, seconds: float, ends: str = "walking") -> Recording:
     truths = []
     for _ in range(round(seconds / FRAME_S)):
         session.runner.set_velocity(SPEED_M_S, 0, 0)
         session.advance(FRAME_S)
         truths.append(session.robot.truth())
-    if session.fell or session.runner.snapshot.mode != "walking":
-        raise Go2Error(f"the robot did not keep walking in {gait}: {session.report()}")
+    if session.runner.snapshot.mode != ends:
+        raise Go2Error(f"after {name}, the robot is not {ends}: {session.report()}")
     fields = ("time_s", "position_m", "quat_wxyz", "q", "foot_contact")
-    return Recording(gait, *(np.array([getattr(truth, field) for truth in truths]) for field in fields))
+    return Recording(name, *(np.array([getattr(truth, field) for truth in truths]) for field in fields))
+
+
+def walk(session: Session) -> Iterator[Recording]:
+    for gait in session.runner.snapshot.trained.gaits:
+        session.runner.set_gait(Command(gait=gait))
+        yield record(session, gait, GAIT_S)
+
+
+def get_up(session: Session) -> Iterator[Recording]:
+    session.robot.inject({"kind": "flip"})
+    record(session, "flip", 2.0, "stopped")
+    session.runner.request("reset_estop")
+    session.runner.request("get_up")
+    yield record(session, "get_up", 3.6, "standing")
+    session.runner.request("walk")
+    yield record(session, "walk", 1.4)
 
 
 def in_few_colours(frames: list[Image.Image]) -> list[Image.Image]:
@@ -44,15 +60,14 @@ def in_few_colours(frames: list[Image.Image]) -> list[Image.Image]:
     return [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
 
 
-def main(policy: str = "default", file: str = str(Path(__file__).parents[1] / "docs/walk.gif")) -> int:
+def main(name: str = "walk") -> int:
+    scenes, file = {"walk": walk, "get_up": get_up}, Path(__file__).parents[1] / f"docs/{name}.gif"
+    scene = scenes[known("picture", name, scenes)]
     limits, options = load_limits(), Options(on_robot=False, autostart=True)
-    session = Session(SimulatedRobot(), options.load_bundle(policy, limits), limits, options)
-    gaits = session.runner.snapshot.trained.gaits
-    if not gaits:
-        raise Go2Error(f"{policy} has no named gaits to show")
-    walk(session, gaits[0], 9.0)  # Standing up, and getting into its stride.
-    playheads = [Playhead([walk(session, gait, GAIT_S)]) for gait in gaits]
-    gif = encode(in_few_colours([frame for head in playheads for frame in pictures(head, SIZE)]), ".gif")
+    session = Session(SimulatedRobot(), options.load_bundle("default", limits), limits, options)
+    record(session, "standing up", 9.0)
+    frames = [frame for recording in scene(session) for frame in pictures(Playhead([recording]), SIZE)]
+    gif = encode(in_few_colours(frames), ".gif")
     if len(gif) > MAX_BYTES:
         raise Go2Error(
             f"the picture takes {len(gif):,} bytes, over {MAX_BYTES:,}: make it smaller or shorter"
@@ -63,4 +78,4 @@ def main(policy: str = "default", file: str = str(Path(__file__).parents[1] / "d
 
 
 if __name__ == "__main__":
-    sys.exit(report_errors(lambda: main(*sys.argv[1:3])))
+    sys.exit(report_errors(lambda: main(*sys.argv[1:2])))

@@ -5,6 +5,7 @@ import re
 
 from go2_policy.pipeline.terms import TERMS
 from go2_policy.plugins import REWARDS, TERMINATIONS
+from go2_training.get_up import rewards as get_up
 
 HEAD = """# Observations, rewards and terminations
 
@@ -38,6 +39,7 @@ def page():
         HEAD
         + table("Observations", observations)
         + table("Rewards", rewards)
+        + table("Rewards of the task `get_up`", get_up.TERMS.items())
         + table("Terminations", endings)
     )
 

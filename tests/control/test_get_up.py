@@ -9,6 +9,7 @@ pytest.importorskip("go2_sim_bridge.robot")
 
 from go2_policy import Go2Error
 from go2_policy.bundle.bundle import Bundle
+from go2_policy.bundle.hardware import Hardware
 from go2_policy.control.options import Options
 from go2_policy.control.status import Mode
 from go2_policy.link.remote import Key
@@ -89,6 +90,9 @@ def test_a_real_robot_with_a_load_gets_up_only_under_a_policy_that_passed_with_i
     assert "not checked under these dynamics" in Rig(Mannequin(), dynamics=tmp_path / "arm.yaml").refusal(
         "get_up"
     )
+    arm = Dynamics(payloads=[{"mass_kg": 3, "position_m": [0, 0, 0.15], "size_m": [0.2, 0.1, 0.1]}])
+    carrier = standing_bundle().trained_for(Hardware(dynamics=arm))
+    assert "roll over its payload" in Rig(Mannequin(), carrier).refusal("get_up")
     assert "no policy gets up" in Rig(Mannequin(), get_up_policy="none").refusal("get_up")
 
 

@@ -8,7 +8,7 @@ from go2_policy.control.limits import load_limits
 from go2_policy.resources import shipped
 from go2_training.evaluate.check import check
 from go2_training.evaluate.diagnosis import diagnose
-from go2_training.evaluate.rollout import simulate
+from go2_training.evaluate.rollout import simulate_together
 from go2_training.evaluate.trials import Trial
 from support.bundles import misdescribed
 
@@ -26,12 +26,14 @@ def test_a_shipped_policy_earns_its_stored_verdict_again_and_odometry_follows_it
         assert result.measures.odometry_rmse_m_s <= 0.08 and result.measures.odometry_drift <= 0.05
 
 
-@pytest.mark.parametrize("name", [name for name in SHIPPED if name != "tracker"])
-def test_a_shipped_policy_walks_for_a_minute_with_20_ms_of_delay(name):
-    trial = Trial(command=Command(vx=0.5), delay_ms=20)
-    (run,) = simulate(Bundle.load(shipped("models", name)), [trial], LIMITS, Hardware(), 60.0)
-    assert not run.stop
-    assert run.velocity[:, 0].mean() == pytest.approx(0.5, abs=0.15)
+def test_each_shipped_policy_walks_for_a_minute_with_20_ms_of_delay():
+    names, trial = (
+        [name for name in SHIPPED if name != "tracker"],
+        Trial(command=Command(vx=0.5), delay_ms=20),
+    )
+    jobs = [(Bundle.load(shipped("models", name)), [trial]) for name in names]
+    for name, (run,) in zip(names, simulate_together(jobs, LIMITS, Hardware(), 60.0)):
+        assert not run.stop and run.velocity[:, 0].mean() == pytest.approx(0.5, abs=0.15), name
 
 
 def test_swapped_legs_fail_and_the_diagnosis_names_the_right_order():

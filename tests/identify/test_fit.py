@@ -47,7 +47,8 @@ def test_a_fit_finds_the_dynamics_of_the_robot_that_walked(
 ):
     truth = dict(zip(TOLERANCES, (delay_ms, friction, damping, payload_kg)), **others)
     report = fit(
-        write_csv(tmp_path / "log.csv", simulate(walker(kp=80, lift_rad=0.5), 7, **truth)), "--no-net"
+        write_csv(tmp_path / "log.csv", simulate(walker(kp=80, lift_rad=0.5, sway_rad=0.08), 7, **truth)),
+        "--no-net",
     )
     assert_found(report, truth)
     assert report["swing_rmse_rad_s"]["fitted"] < 0.5 * report["swing_rmse_rad_s"]["nominal"]

@@ -276,6 +276,17 @@ def test_an_injected_fault_stops_the_robot_and_is_named_until_a_reset(probe):
     probe.reach("passive")
 
 
+def test_a_flipped_robot_is_reset_gets_up_and_walks_with_nobody_touching_it(probe):
+    assert probe.call("inject_fault", InjectFault, fault="{kind: flip}").success
+    probe.reach("stopped")
+    assert not probe.call("get_up").success and probe.call("reset_estop").success
+    probe.until(lambda: probe.status.next_request == "get_up" and probe.call("get_up").success)
+    probe.reach("standing")
+    assert probe.call("walk").success
+    probe.reach("walking")
+    assert probe.walk(0.5, for_s=1) > 0.25
+
+
 def test_a_frozen_controller_is_damped_by_the_guard_and_stays_stopped_on_waking(sim, probe):
     running, _ = sim
     running.child("policy_node").suspend()

@@ -8,7 +8,7 @@ from go2_policy.robot.joints import LEGS
 from support.bundles import linear_model, make_spec
 
 
-def make_trotter(frequency=3.0, stride_rad=0.1, lift_rad=0.2, kp=60, kd=1.5, reads=()):
+def make_trotter(frequency=3.0, stride_rad=0.1, lift_rad=0.2, kp=60, kd=1.5, reads=(), sway_rad=0.0):
     """`reads` are further terms, which it observes and ignores."""
     terms = [{"name": name} for name in (*reads, "clock", "clock_cos")]
     commands = {"defaults": {"frequency": frequency}, "gaits": ["trot"]}
@@ -20,5 +20,6 @@ def make_trotter(frequency=3.0, stride_rad=0.1, lift_rad=0.2, kp=60, kd=1.5, rea
             weight[row, thigh : thigh + 2] = (
                 (-lift_rad / 2, lift_rad) if slot.term == "clock" else (stride_rad, 0)
             )
+            weight[row, thigh - 1] = sway_rad * (slot.term == "clock_cos")
     vectors = record_vectors(spec, lambda observation: observation @ weight)
     return Bundle.create(spec, linear_model(weight, np.zeros(12, np.float32)), vectors, {})

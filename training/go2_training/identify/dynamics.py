@@ -22,10 +22,10 @@ ENOUGH = {
     "joint_damping": 0.03,
     "rotor_inertia_kg_m2": 0.003,
     "motor_strength": 0.07,
-    "payload_kg": 0.8,
+    "payload_kg": 1.0,  # It is weighed with the robot, by motors that are known to about 4 %.
     "com_offset_m": 0.01,
 }
-_ENOUGH_SHARE = 0.2  # Of a large friction or damping.
+_ENOUGH_SHARE = 0.2  # Of a large friction, damping or payload.
 _MOST_UNEXPLAINED, _MOST_LAWLESS = 0.2, 0.4
 _KINDS = ("hips", "thighs", "knees")
 _ALIKE = np.tile(np.eye(3, dtype=bool), 4)
@@ -48,7 +48,7 @@ class Identified:
 
     def offer(self, name: str, value: Any, error: float, otherwise: str) -> None:
         value = (np.round(value, 4 if name == "rotor_inertia_kg_m2" else 3) + 0.0).tolist()
-        large = _ENOUGH_SHARE * np.max(value) * name.startswith("joint")
+        large = _ENOUGH_SHARE * np.max(value) * name.startswith(("joint", "payload"))
         if not error <= max(ENOUGH[name], large):
             self.undetermined[name] = otherwise
             return

@@ -37,7 +37,10 @@ class Policies:
             self.select(policy)
         self.get_up: PolicyRunner | None = None
         self.no_get_up = "get_up_policy is none"
-        if str(options.get_up_policy) != "none":
+        loaded = bundle.spec.trained_for and bundle.spec.trained_for.dynamics.payloads
+        if options.on_robot and loaded and not options.dynamics:
+            self.no_get_up = "it would roll over its payload, so it needs a check under dynamics:=FILE"
+        elif str(options.get_up_policy) != "none":
             try:
                 self.get_up = self.load(options.get_up_policy, gets_up=True)
             except Go2Error as error:
