@@ -136,6 +136,7 @@ class Sequence:
             self.fault: 6, self.request: 4, self.press: 2, self.steer: 2, self.recover: 2,
             self.freeze_controller: 1, self.freeze_guard: 0.5, self.pull_cable: 0.5, self.swap: 0.5,
             self.perform: 1.5, self.cancel: 1, self.reboot: 0.7, self.give_back: 0.7, self.take: 1,
+            self.get_up: 0.5,
         }  # fmt: skip
         weights = np.array(list(actions.values()))
         for action in rng.choice(list(actions), rng.integers(4, 10), p=weights / weights.sum()):
@@ -251,6 +252,11 @@ class Sequence:
     def take(self):
         self.request("reset_estop")
         self.request("take_over")
+
+    def get_up(self):
+        self.request("reset_estop")
+        self.request("get_up")
+        self.run(0.35)
 
     def request(self, name=None):
         name = name or str(self.rng.choice(REQUESTS))
