@@ -41,7 +41,7 @@ env:
     combine: sum
     body_height_m: 0.3
     ramp_s: 800
-    ramped: [joint_overspeed, trunk_overspeed, trunk_impact, dof_vel, action_rate, torques]
+    ramped: [joint_overspeed, trunk_overspeed, trunk_impact, low_lidar, dof_vel, action_rate, torques]
     weights:
       upright: 3
       risen: 1.5
@@ -49,6 +49,7 @@ env:
       joint_overspeed: -0.05
       trunk_overspeed: -0.4
       trunk_impact: -0.005
+      low_lidar: -8
       dof_pos_limits: -0.2
       dof_vel: -0.003
       action_rate: -0.01

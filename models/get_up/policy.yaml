@@ -48,13 +48,13 @@ origin:
   config: get_up
   task: get_up
   seed: 0
-  commit: 39f35a41c504
+  commit: 1371a1fdb01b
   backend: mujoco
   workers: 1
-  iterations: 292
-  samples: 1794048
-  training_s: 918.01
-  core_hours: 0.1016
+  iterations: 1000
+  samples: 6144000
+  training_s: 1001.79
+  core_hours: 0.3143
   diverged: 0
   network:
     actor: [192, 128]
@@ -69,8 +69,8 @@ origin:
     format_version: 1
     name: get_up
     plugins: []
-    minutes: 100.0
-    iterations: null
+    minutes: null
+    iterations: 1000
     checkpoint_s: 60.0
     task: get_up
     env:
@@ -105,14 +105,14 @@ origin:
         thresholds: {}
         growth: 0.2
       rewards:
-        weights: {upright: 3.0, risen: 1.5, posed: 1.5, joint_overspeed: -0.05, trunk_overspeed: -0.1, trunk_impact: -0.002,
+        weights: {upright: 3.0, risen: 1.5, posed: 1.5, joint_overspeed: -0.05, trunk_overspeed: -0.4, trunk_impact: -0.005,
           dof_pos_limits: -0.2, dof_vel: -0.003, action_rate: -0.01, torques: -0.0003}
         params: {}
         combine: sum
         sigma: 0.02
         termination: 0.0
         ramped: [joint_overspeed, trunk_overspeed, trunk_impact, dof_vel, action_rate, torques]
-        ramp_s: 600.0
+        ramp_s: 800.0
         tracking_sigma: 0.25
         force_sigma: 100.0
         foot_speed_sigma: 10.0
@@ -228,5 +228,5 @@ origin:
       guided: 0
       cloning: null
       critic_first: 15
-  action_std: [0.3209, 0.3244, 0.3643, 0.3209, 0.3244, 0.3643, 0.3163, 0.3092, 0.3013, 0.3163, 0.3092, 0.3013]
+  action_std: [0.2141, 0.2289, 0.222, 0.2141, 0.2289, 0.222, 0.2034, 0.2043, 0.2195, 0.2034, 0.2043, 0.2195]
   postures_followed: {}

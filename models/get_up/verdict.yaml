@@ -2,7 +2,7 @@ format_version: 2
 checks:
 - verdict: pass
   reasons: []
-  bundle_sha256: 136480cb1c76b5cae43c11313059bb5d6a2b24072358f83d8e685d0c65bbece4
+  bundle_sha256: 1ee252dd166a41354340db57fc4a7e9b534922fd51c558cb184131c11c83e30c
   dynamics:
     format_version: 1
     payloads: []

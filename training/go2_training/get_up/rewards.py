@@ -6,9 +6,13 @@ import math
 
 from torch import Tensor
 
+from go2_policy.arrays import like
+from go2_policy.robot.description import LINKS
 from go2_training.backends.base import TRUNK
 from go2_training.env.config import RewardConfig
 from go2_training.env.state import State
+
+_LIDAR = next(shape for shape in LINKS[0].shapes if shape.name == "lidar")
 
 
 def _level(state: State) -> Tensor:
@@ -46,6 +50,13 @@ def trunk_impact(state: State, allowed_n: float = 200.0) -> Tensor:
     return (state.force_sizes_n[:, TRUNK] - allowed_n).clamp(min=0)
 
 
+def low_lidar(state: State, clear_m: float = 0.03) -> Tensor:
+    """max(1 − the lidar's height above the floor / `clear_m`, 0). [1]"""
+    centre_m = state.robots.position_m[:, 2] + state.rotation[:, 2] @ like(_LIDAR.position_m, state.rotation)
+    return (1 - (centre_m - _LIDAR.size_m[0]) / clear_m).clamp(min=0)
+
+
 TERMS = {
-    term.__name__: term for term in (upright, risen, posed, joint_overspeed, trunk_overspeed, trunk_impact)
+    term.__name__: term
+    for term in (upright, risen, posed, joint_overspeed, trunk_overspeed, trunk_impact, low_lidar)
 }
