@@ -10,6 +10,7 @@ import pytest
 from go2_policy.cli.main import main
 from go2_training.config import flatten, load_config
 from go2_training.evaluate import check
+from go2_training.learn.compare import curve_names, read_run
 from support import foreign
 
 ROOT = Path(__file__).parents[2]
@@ -49,6 +50,9 @@ def test_a_path_leads_to_its_result(name, tmp_path, monkeypatch, own_plugins):
     foreign.isaac_lab(tmp_path / "my_run")
     run_page(name)
     assert (tmp_path / RESULTS[name]).stat().st_size > 100
+    if name == "how-to/own-reward.md":
+        runs = [read_run(Path("runs", run), run) for run in ("level", "plain")]
+        assert curve_names(runs)[0] == "unweighted/wobble" and runs[1].final()["unweighted/wobble"] > 0
 
 
 @pytest.mark.parametrize("name", ["how-to/navigate.md", "python.md"])
@@ -75,3 +79,11 @@ def test_the_glossary_maps_to_keys_that_exist():
     assert (
         len(named) > 20 and [x for x in named if not any(f"{key}.".startswith(f"{x}.") for key in keys)] == []
     )
+
+
+def test_the_walk_to_a_point_ends_for_one_that_is_close_beside_the_robot():
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/how-to/navigate.md").read_text(), re.DOTALL)
+    timed = code.replace("(1.0, 0.5)", "(-0.05, 0.2)").replace("> 0.1:", "> 0.1 and robot.time_s < 15:")
+    names = {}
+    exec(timed, names)
+    assert names["robot"].time_s < 15

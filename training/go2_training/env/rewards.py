@@ -35,10 +35,12 @@ class Rewards:
                 )
         for name in (name for name in config.params if name not in config.weights):
             raise Go2Error(f"env.rewards.params.{name} has no effect: give {name} a weight")
-        self.names = [name for name, weight in config.weights.items() if weight]
-        if not self.names:
+        # A plugin's term is logged even at no weight, as the baseline for a run that gives it one.
+        plugged = {name for name in config.weights if name in REWARDS and REWARDS.plugin(name)}
+        self.names = [name for name, weight in config.weights.items() if weight or name in plugged]
+        if not any(config.weights.values()):
             raise Go2Error("env.rewards.weights gives no term a weight")
-        self.from_plugins = any(name in REWARDS and REWARDS.plugin(name) for name in self.names)
+        self.from_plugins = bool(plugged)
         self._config, self._dt_s = config, dt_s
         self._terms = [
             bind(table[name], f"env.rewards.params.{name}", config.params.get(name, {}), config)

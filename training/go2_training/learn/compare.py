@@ -78,10 +78,10 @@ def config_differences(runs: Sequence[Run]) -> dict[str, list[Any]]:
 
 
 def curve_names(runs: Sequence[Run]) -> list[str]:
-    """The task's metrics, then the reward terms."""
-    return sorted(
-        {name: None for run in runs for name in run.curves}, key=lambda name: name.startswith(_TERM)
-    )
+    """The reward terms whose weights differ, then the task's metrics, then the other terms."""
+    changed = {key.replace("env.rewards.weights.", _TERM) for key in config_differences(runs)}
+    names = {name: None for run in runs for name in run.curves}
+    return sorted(names, key=lambda name: (name not in changed, name.startswith(_TERM)))
 
 
 def plot(runs: Sequence[Run]) -> bytes:

@@ -125,6 +125,11 @@ class Trainer:
             if monitor:
                 self._save(monitor)
                 self._collect_evaluations(monitor, wait=True)
+                if self.ppo.guided_until < self.ppo.iteration <= self.ppo.actor_starts_at:
+                    first = self.ppo.actor_starts_at
+                    monitor.say(
+                        f"The policy is still its parent's: only the critic learns until iteration {first}."
+                    )
         finally:
             if monitor:
                 monitor.close()
