@@ -4,6 +4,7 @@ import pytest
 
 from go2_policy.link.remote import Key, Remote
 from go2_policy.link.services import mode_name
+from go2_policy.robot.rotations import rpy_from_quat
 from go2_policy.robot.state import MotorCommand
 from support.simulated import height, make, run
 
@@ -91,3 +92,36 @@ def test_the_remote_is_carried_and_only_the_built_in_controller_honours_its_stop
 def test_with_no_remote_the_flags_are_those_of_the_real_message():
     state = run(*make(remote=False), 0.002)[0]
     assert (state.remote, state.bit_flag) == (bytes(40), 0x24)
+
+
+def moved(robot, link, seconds, vx=0.8):
+    for _ in range(round(seconds / 0.5)):
+        call(link, "sport", 1008, x=vx, y=0, z=0)
+        run(robot, link, 0.5)
+    return robot.truth().lin_vel[0]
+
+
+def test_stand_up_locks_the_joints_until_balance_stand_and_speed_level_caps_a_move():
+    robot, link = make()
+    call(link, "sport", 1004)
+    assert abs(moved(robot, link, 2)) < 0.05
+    assert call(link, "sport", 1002).code == 0 and moved(robot, link, 1.5) == pytest.approx(0.8, abs=0.12)
+    assert call(link, "sport", 1015, data=-1).code == 0 and moved(robot, link, 1) == pytest.approx(
+        0.5, abs=0.12
+    )
+    call(link, "sport", 1005)  # In mid-stride.
+    run(robot, link, 2.6)
+    assert height(robot) < 0.15 and abs(robot.truth().quat_wxyz[1:3]).max() < 0.1
+
+
+def test_recovery_stand_rolls_it_off_its_back_and_euler_pitches_it():
+    robot, link = make(start="standing")
+    robot.inject({"kind": "flip"})
+    call(link, "sport", 1001)
+    run(robot, link, 1)
+    assert call(link, "sport", 1004).code == 3202 and call(link, "sport", 1006).code == 0
+    run(robot, link, 5.5)
+    assert call(link, "sport", 1007, x=0, y=0.2, z=0.1).code == 3204
+    assert call(link, "sport", 1007, x=0, y=0.2, z=0).code == 0
+    run(robot, link, 1)
+    assert rpy_from_quat(robot.truth().quat_wxyz)[:2] == pytest.approx([0, 0.2], abs=0.08)

@@ -5,7 +5,7 @@ import pytest
 
 pytest.importorskip("go2_sim_bridge.robot")
 
-from go2_policy.control.status import Mode
+from go2_policy.control.status import Answer, Mode
 from go2_policy.link.remote import Key
 from go2_policy.robot.joints import LYING_POSE_RAD
 from go2_sim_bridge.robot import SimulatedRobot
@@ -51,7 +51,7 @@ def test_an_unconfirmed_release_refuses_the_start(scenario, reason):
 
 def test_a_robot_that_will_not_lie_down_is_not_dropped():
     rig = rig_in(start="standing")
-    rig.robot.firmware.move_to = lambda pose: None
+    rig.robot.firmware.request = lambda name: Answer(True, "")
     rig.ask("take_over").until(Mode.WAITING)
     assert "did not lie down" in rig.now.reason and rig.robot.firmware.mode == "mcf"
 

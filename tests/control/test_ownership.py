@@ -77,7 +77,7 @@ def test_a_release_is_not_tried_again_on_a_robot_that_has_stood_up_meanwhile():
     rig = rig_in(events=[{"kind": "busy", "calls": 4}]).ask("take_over")
     until(rig, lambda: rig.robot.services.busy_calls == 3)
     rig.press(Key.L2 | Key.A)
-    assert rig.robot.firmware.goal_rad[2] == -1.5
+    assert rig.robot.firmware.doing in (Mode.STANDING_UP, Mode.STANDING)
     until(rig, lambda: not rig.robot.firmware.mode)
     assert rig.robot.truth().position_m[2] < 0.13 and abs(rig.robot.truth().dq).max() < 0.6
 

@@ -111,6 +111,7 @@ _TABLE = (
     Setting("allow_host_torque", False, "On the robot, accept a torque mode other than motor_pd."),
     Setting("tracker", "tracker", "The bundle that follows clips, for play_motion."),
     Setting("get_up_policy", "get_up", "The bundle that gets up after a fall, for get_up; or none."),
+    Setting("sport_api", False, "Answer Unitree's sport calls, from anything on the robot's network."),
     Setting("allow_jumps", False, "On the robot, accept a clip that leaves the ground or moves abruptly."),
     Setting("frame_prefix", "", "Put before every TF frame, to tell several robots apart.", _BOTH,
             form=(r"(\w[\w/]*)?", "a prefix such as go2_1/")),

@@ -28,7 +28,7 @@ class DdsLink:
         from go2_policy.link.rpc import Caller
 
         self._topics = topics
-        self._participant = participant = Participant(interface, domain)
+        self.participant = participant = Participant(interface, domain)
         self.address = find_interface(interface).address
         self._states = participant.reader(topics.LOW_STATE)
         self._foreign = participant.reader(topics.LOW_CMD, KEPT_COMMANDS)
@@ -64,7 +64,7 @@ class DdsLink:
             self._follower.advance(self._commands_sent + self._caller.sent, timeout_s)
 
     def prepare_to_send(self) -> None:
-        self._commands = self._commands or self._participant.writer(self._topics.LOW_CMD)
+        self._commands = self._commands or self.participant.writer(self._topics.LOW_CMD)
 
     def send(self, command: MotorCommand) -> None:
         self.prepare_to_send()
@@ -94,4 +94,4 @@ class DdsLink:
     def close(self) -> None:
         if self._follower:
             self._follower.leave()
-        self._participant.close()
+        self.participant.close()

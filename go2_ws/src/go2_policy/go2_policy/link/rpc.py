@@ -5,6 +5,7 @@ from __future__ import annotations
 import secrets
 import time
 from collections import OrderedDict
+from typing import Callable
 
 from go2_policy.link import topics
 from go2_policy.link.base import Reply
@@ -13,6 +14,25 @@ from go2_policy.link.participant import Participant
 _HOLD_S = 1.0  # A call that has found no server by then is dropped: it must not move the robot later.
 _SETTLE_S = 0.1  # For the server to discover us, once we have discovered it; or its reply is lost.
 _KEPT = 64
+
+
+class Server:
+    """The answering end of one service."""
+
+    def __init__(self, participant: Participant, service: str) -> None:
+        self._responses = participant.writer(topics.responses(service), _KEPT)
+        self.requests = participant.reader(topics.requests(service), _KEPT)
+
+    def answer(self, call: Callable[[int, str], Reply | None]) -> int:
+        """Pass each request's api id and parameter to `call`, and count them. None sends no reply."""
+        requests = self.requests.take_decoded()
+        for request in requests:
+            identity = request.header.identity
+            reply = call(identity.api_id, request.parameter)
+            if reply and not request.header.policy.noreply:
+                header = topics.ResponseHeader(identity, topics.Status(int(reply.code)))
+                self._responses.write(topics.Response(header, reply.data, []).serialize())
+        return len(requests)
 
 
 class _Service:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import json
+from typing import Any
 
 from go2_policy.link.base import Reply
 
@@ -25,8 +26,14 @@ class Switcher(enum.IntEnum):
 
 class Sport(enum.IntEnum):
     DAMP = 1001
+    BALANCE_STAND = 1002
+    STOP_MOVE = 1003
     STAND_UP = 1004
     STAND_DOWN = 1005
+    RECOVERY_STAND = 1006
+    EULER = 1007  # {"x": roll, "y": pitch, "z": yaw}
+    MOVE = 1008  # {"x": vx, "y": vy, "z": yaw rate}
+    SPEED_LEVEL = 1015  # {"data": -1, 0 or 1}
 
 
 class RobotStateApi(enum.IntEnum):
@@ -36,6 +43,7 @@ class RobotStateApi(enum.IntEnum):
 
 class Code(enum.IntEnum):
     OK = 0
+    FAILED = 3202
     NOT_IMPLEMENTED = 3203
     BAD_PARAMETER = 3204
     SERVICE_SWITCH_FAILED = 5201
@@ -43,6 +51,19 @@ class Code(enum.IntEnum):
     SWITCHER_BAD_PARAMETER = 7001
     BUSY = 7002
     UNKNOWN_NAME = 7004
+
+
+VERSION_API, VERSION_REPLY = 1, Reply(Code.OK, "1.0.0.1")
+"""Every service answers this one."""
+
+
+def arguments_of(parameter: str) -> dict[str, Any]:
+    """Empty for what is no JSON object."""
+    try:
+        arguments = json.loads(parameter)
+    except (ValueError, RecursionError):
+        return {}
+    return arguments if isinstance(arguments, dict) else {}
 
 
 def mode_name(reply: Reply) -> str | None:

@@ -33,13 +33,15 @@ def start_node(name: str, argv: Sequence[str]) -> ContextManager[Node]:
     return ros_node(name, argv=argv, beside_link=True)
 
 
-def _make_runner(node: Node, settings: dict[str, Any]) -> Runner:
+def _make_runner(node: Node, settings: dict[str, Any]) -> tuple[Runner, DdsLink]:
     bundle, limits, options = load_controller(settings)
     for warning in options.check_warnings(bundle, limits):
         node.get_logger().warning(f"go2 check warned: {warning}")
     interface, domain = settings["interface"], settings["dds_domain"]
     link = DdsLink(interface, domain, settings["lockstep"])
-    return Runner(Supervisor(link, bundle, limits, options), where=f"DDS domain {domain} on {interface}")
+    return Runner(
+        Supervisor(link, bundle, limits, options), where=f"DDS domain {domain} on {interface}"
+    ), link
 
 
 def run() -> int:
@@ -49,7 +51,7 @@ def run() -> int:
         settings = declare_settings(node, POLICY_NODE, "robot")
         ros_domain(settings)  # Again, as a parameter file may have changed them.
         take_names(node, opened=not settings["localhost_only"])
-        runner = _make_runner(node, settings)
+        runner, link = _make_runner(node, settings)
         on_stop_signal(runner.interrupt)
         OperatorInputs(node, runner)
         sensors = SensorPublisher(node, runner, settings)
@@ -58,7 +60,12 @@ def run() -> int:
         simulated = settings["interface"] == "lo"
         recorder = Recorder(runner.core, settings["record"], settings["record_weights"], simulated)
         served = serving(node, on_failure=runner.interrupt)
-        published = periodically(node, PERIOD_S, sensors.publish, on_failure=runner.interrupt)
+        jobs = [sensors.publish]
+        if settings["sport_api"]:
+            from go2_policy.supervision.sport_server import SportServer  # Once the link has loaded libddsc.
+
+            jobs.append(SportServer(link.participant, runner).serve)
+        published = periodically(node, PERIOD_S, lambda: [job() for job in jobs], on_failure=runner.interrupt)
         with motions, recorder, served, published:
             runner.run()
         health.publish()

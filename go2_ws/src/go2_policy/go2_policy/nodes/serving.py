@@ -99,7 +99,7 @@ def serving(
 
 @contextlib.contextmanager
 def periodically(
-    node: Node, period_s: float, callback: Callable[[], None], on_failure: Callable[[], None]
+    node: Node, period_s: float, callback: Callable[[], object], on_failure: Callable[[], None]
 ) -> Iterator[None]:
     """Run `callback` in a thread of its own: with `use_sim_time`, at the first /clock of each period.
 

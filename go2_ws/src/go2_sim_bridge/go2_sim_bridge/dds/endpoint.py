@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from go2_policy.errors import Go2Error
 from go2_policy.link import topics
 from go2_policy.link.base import KEPT_COMMANDS
 from go2_policy.link.participant import Participant, Reader
+from go2_policy.link.rpc import Server
 from go2_policy.link.services import SIMULATED_SOURCES
 from go2_sim_bridge.dds.slow_topics import SlowTopics
 from go2_sim_bridge.link import Traffic
 from go2_sim_bridge.robot import SimulatedRobot
-
-_KEPT_REQUESTS = 16
 
 
 class Endpoint:
@@ -26,10 +27,9 @@ class Endpoint:
         self._own_commands = participant.writer(topics.LOW_CMD)
         self._commands = participant.reader(topics.LOW_CMD, KEPT_COMMANDS)
         names = (*robot.services.names, SIMULATED_SOURCES)
-        self._responses = {name: participant.writer(topics.responses(name), _KEPT_REQUESTS) for name in names}
-        self._requests = {name: participant.reader(topics.requests(name), _KEPT_REQUESTS) for name in names}
+        self._services = [(Server(participant, name), partial(robot.call, name)) for name in names]
         self._slow = SlowTopics(participant, robot)
-        self.inputs: list[Reader] = [self._commands, *self._requests.values()]
+        self.inputs: list[Reader] = [self._commands, *(server.requests for server, _ in self._services)]
 
     def _refuse_other_robots(self) -> None:
         """Our built-in controller writes `rt/lowcmd`, which a real robot on this network would obey."""
@@ -44,16 +44,7 @@ class Endpoint:
         commands = self._commands.take()
         for payload in commands:
             self._robot.receive(payload)
-        count = len(commands)
-        for service, reader in self._requests.items():
-            for request in reader.take_decoded():
-                count += 1
-                identity = request.header.identity
-                reply = self._robot.call(service, identity.api_id, request.parameter)
-                if reply and not request.header.policy.noreply:
-                    header = topics.ResponseHeader(identity, topics.Status(int(reply.code)))
-                    self._responses[service].write(topics.Response(header, reply.data, []).serialize())
-        return count
+        return len(commands) + sum(server.answer(call) for server, call in self._services)
 
     def publish(self, traffic: Traffic) -> None:
         self._refuse_other_robots()

@@ -11,18 +11,18 @@ from go2_policy.link.services import (
     MOTION_SWITCHER,
     ROBOT_STATE,
     SPORT,
+    VERSION_API,
+    VERSION_REPLY,
     Code,
     RobotStateApi,
-    Sport,
     Switcher,
+    arguments_of,
 )
-from go2_policy.robot import joints
 from go2_sim_bridge.firmware.built_in import Firmware
 
 MODES = {"mcf": ("mcf",), "normal": ("normal", "ai", "advanced"), "legacy": ("normal",)}
 """Each firmware's built-in controllers. It boots into the first."""
 
-_VERSION_API, _VERSION = 1, "1.0.0.1"
 _SELECT_BUSY_S = 10.0  # After a release, as one owner reports.
 _OK = Reply(Code.OK)
 
@@ -31,34 +31,29 @@ def _json(data: Any) -> Reply:
     return Reply(Code.OK, json.dumps(data, separators=(",", ":")))
 
 
-def _arguments(parameter: str) -> dict[str, Any]:
-    try:
-        arguments = json.loads(parameter)
-    except (ValueError, RecursionError):
-        return {}
-    return arguments if isinstance(arguments, dict) else {}
-
-
 class Services:
     """`busy_calls` is how many more changes of mode will be refused as busy."""
 
     def __init__(self, firmware: Firmware, version: str) -> None:
         self._firmware, self._modes = firmware, MODES[version]
-        self._handlers = {MOTION_SWITCHER: self._switcher, SPORT: self._sport, ROBOT_STATE: self._robot_state}
+        self._handlers = {MOTION_SWITCHER: self._switcher, ROBOT_STATE: self._robot_state}
         if version == "legacy":
             del self._handlers[MOTION_SWITCHER]
-        self.names = tuple(self._handlers)
+        self.names = (*self._handlers, SPORT)
         self.busy_calls = 0
         self._silent = False
 
     def call(self, service: str, api_id: int, parameter: str) -> Reply | None:
         """None where nobody would answer: `sport` is the built-in controller, and goes with it."""
-        running = self._firmware.mode if service == SPORT else self._firmware.powered
-        if service not in self._handlers or not running:
+        if service == SPORT:
+            return self._firmware.sport.call(api_id, parameter) if self._firmware.mode else None
+        if service not in self._handlers or not self._firmware.powered:
             return None
-        if api_id == _VERSION_API:
-            return Reply(Code.OK, _VERSION)
-        return self._handlers[service](api_id, _arguments(parameter))
+        return (
+            VERSION_REPLY
+            if api_id == VERSION_API
+            else self._handlers[service](api_id, arguments_of(parameter))
+        )
 
     def _switcher(self, api_id: int, arguments: dict[str, Any]) -> Reply:
         if api_id == Switcher.CHECK_MODE:
@@ -88,17 +83,6 @@ class Services:
         if not self._firmware.mode and self._firmware.released_for_s < _SELECT_BUSY_S:
             return Reply(Code.BUSY)
         self._firmware.select(name)
-        return _OK
-
-    def _sport(self, api_id: int, arguments: dict[str, Any]) -> Reply:
-        if api_id == Sport.DAMP:
-            self._firmware.damp()
-        elif api_id == Sport.STAND_UP:
-            self._firmware.move_to(joints.STAND_POSE_RAD)
-        elif api_id == Sport.STAND_DOWN:
-            self._firmware.move_to(joints.LYING_POSE_RAD)
-        else:
-            return Reply(Code.NOT_IMPLEMENTED)
         return _OK
 
     def _robot_state(self, api_id: int, arguments: dict[str, Any]) -> Reply:

@@ -1,0 +1,32 @@
+"""Answers Unitree's sport API in place of the built-in controller, so that its programs run on a policy."""
+
+from __future__ import annotations
+
+from go2_policy.control.status import Owner
+from go2_policy.link import sport_state
+from go2_policy.link.participant import Participant
+from go2_policy.link.rpc import Server
+from go2_policy.link.services import SPORT
+from go2_policy.operator.sport import SportCalls
+from go2_policy.supervision.runner import Runner
+
+
+class SportServer:
+    """Call `serve` every `sport_state.PERIOD_S`, off the control loop's thread.
+
+    `participant` must be the link's own, or the controller would hear answers to its own calls.
+    """
+
+    def __init__(self, participant: Participant, runner: Runner) -> None:
+        self._runner, self._calls = runner, SportCalls(runner, runner.notify)
+        self._server, self._states = Server(participant, SPORT), participant.writer(sport_state.CHANNEL)
+
+    def serve(self) -> None:
+        now = self._runner.snapshot
+        ours = now.owner is Owner.OURS
+        self._calls.update(now.time_s, now.mode)
+        self._server.answer(self._calls.call if ours else lambda *_: None)
+        if ours and now.state and now.estimate and self._states.readers():
+            moving = any((now.command.vx, now.command.vy, now.command.yaw_rate))
+            motion = now.estimate.position, now.estimate.lin_vel
+            self._states.write(sport_state.encode(now.time_s, now.mode, moving, now.state, *motion))
