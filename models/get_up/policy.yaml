@@ -48,13 +48,13 @@ origin:
   config: get_up
   task: get_up
   seed: 0
-  commit: 1371a1fdb01b
+  commit: fe48cd986107
   backend: mujoco
   workers: 1
   iterations: 1000
   samples: 6144000
-  training_s: 1001.79
-  core_hours: 0.3143
+  training_s: 1058.14
+  core_hours: 0.3482
   diverged: 0
   network:
     actor: [192, 128]
@@ -106,12 +106,12 @@ origin:
         growth: 0.2
       rewards:
         weights: {upright: 3.0, risen: 1.5, posed: 1.5, joint_overspeed: -0.05, trunk_overspeed: -0.4, trunk_impact: -0.005,
-          dof_pos_limits: -0.2, dof_vel: -0.003, action_rate: -0.01, torques: -0.0003}
+          low_lidar: -8.0, dof_pos_limits: -0.2, dof_vel: -0.003, action_rate: -0.01, torques: -0.0003}
         params: {}
         combine: sum
         sigma: 0.02
         termination: 0.0
-        ramped: [joint_overspeed, trunk_overspeed, trunk_impact, dof_vel, action_rate, torques]
+        ramped: [joint_overspeed, trunk_overspeed, trunk_impact, low_lidar, dof_vel, action_rate, torques]
         ramp_s: 800.0
         tracking_sigma: 0.25
         force_sigma: 100.0
@@ -228,5 +228,5 @@ origin:
       guided: 0
       cloning: null
       critic_first: 15
-  action_std: [0.2141, 0.2289, 0.222, 0.2141, 0.2289, 0.222, 0.2034, 0.2043, 0.2195, 0.2034, 0.2043, 0.2195]
+  action_std: [0.233, 0.2565, 0.2614, 0.233, 0.2565, 0.2614, 0.2248, 0.2288, 0.2698, 0.2248, 0.2288, 0.2698]
   postures_followed: {}

@@ -2,7 +2,7 @@ format_version: 2
 checks:
 - verdict: pass
   reasons: []
-  bundle_sha256: 1ee252dd166a41354340db57fc4a7e9b534922fd51c558cb184131c11c83e30c
+  bundle_sha256: d784d199d7db4d9e18b3f60e34c216aaa80f7dc3693eb65e0fb966b7175ae927
   dynamics:
     format_version: 1
     payloads: []
