@@ -9,7 +9,7 @@ sim: ## Stand the simulated robot up under ROS 2, and drive it. ARGS="name:=valu
 	@exec scripts/with-env --light go2 launch sim --prefer-ros2 lockstep:=true $(ARGS)
 
 # One process more than there are cores, as many tests mostly wait for others that they started.
-test: lint ## Run every check. ARGS go to pytest.
+test: lint ## Run the checks. ARGS go to pytest.
 	scripts/with-env pytest -n $$(($$(nproc) + 1)) --maxprocesses 5 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: ## Check style, types and the direction of imports.

@@ -67,12 +67,14 @@ def test_import_over_another_policy(tmp_path):
     attempts(tmp_path, "out", Bundle.load, *words)
 
 
+@pytest.mark.slow
 def test_fit(tmp_path):
     log = logs.write_csv(tmp_path / "walk.csv", logs.simulate(logs.walker(), 5, delay_ms=8))
     words = "fit", log, "--out", tmp_path / "root/out"
     attempts(tmp_path, "out", lambda out: Dynamics.read(out / "dynamics.yaml"), *words)
 
 
+@pytest.mark.slow
 def test_train(tmp_path):
     run = shutil.copytree(TESTS / "formats/v1/run", tmp_path / "root/run")
     for root in attempts(

@@ -26,6 +26,7 @@ def test_a_shipped_policy_earns_its_stored_verdict_again_and_odometry_follows_it
         assert result.measures.odometry_rmse_m_s <= 0.08 and result.measures.odometry_drift <= 0.05
 
 
+@pytest.mark.slow
 def test_each_shipped_policy_walks_for_a_minute_with_20_ms_of_delay():
     names, trial = (
         [name for name in SHIPPED if name != "tracker"],

@@ -55,6 +55,7 @@ def test_a_fit_finds_the_dynamics_of_the_robot_that_walked(
     assert report["floor_friction"] is None and "floor_friction" in report["undetermined"]
 
 
+@pytest.mark.slow
 def test_the_excitation_routine_runs_under_the_safety_layer_on_the_spot_and_determines_all(fit, tmp_path):
     truth = {"delay_ms": 12, "joint_friction_nm": 0.5, "joint_damping": 0.2, "payload_kg": 4}
     assert main(["excite", "--out", str(tmp_path / "excite")]) == 0
@@ -77,6 +78,7 @@ def test_with_every_foot_down_the_fit_says_what_it_cannot_determine(fit, tmp_pat
     assert report["payload_kg"] is None and "weak motors" in report["undetermined"]["payload_kg"]
 
 
+@pytest.mark.slow
 def test_a_spreadsheets_csv_gives_the_same_fit(fit, tmp_path):
     rows = "\r\n\r\n".join(";".join(row[::-1]) for row in cells(plain_walk()))
     (tmp_path / "saved.csv").write_text("My walk\r\n" + rows.upper().replace(".", ","))
@@ -161,7 +163,7 @@ def test_what_the_model_does_not_explain_is_left_out(fit, tmp_path):
     assert "unexplained" in report["undetermined"]["motor_strength"]
 
 
-@pytest.mark.parametrize("suffix", [".pt", ".csv"])
+@pytest.mark.parametrize("suffix", [".pt", pytest.param(".csv", marks=pytest.mark.slow)])
 def test_angles_and_targets_alone_give_friction_and_say_what_they_cannot(fit, tmp_path, suffix):
     table, log = hanging(8)[::2], tmp_path / f"log{suffix}"
     columns = [i for i, name in enumerate(HEADER) if name == "time" or name.endswith(("_q", "_q_des"))]

@@ -75,6 +75,7 @@ def test_a_simulator_that_cannot_start_ends_the_launch():
     assert "absent.xml" in line
 
 
+@pytest.mark.slow
 def test_ros_may_share_the_robots_domain_and_a_killed_controller_leaves_it_damped():
     domain = new_domain()
     with launch("sim", domain, dds_domain=domain, lockstep=True) as running, Probe(

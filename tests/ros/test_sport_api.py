@@ -37,6 +37,7 @@ def domain():
 
 
 @pytest.mark.parametrize("side_m", SIDES_M)
+@pytest.mark.slow
 def test_it_walks_a_square_on_the_built_in_controller(side_m, domain):
     path_m = []
     with running(Bridge(make()[0], "lo", domain)) as bridge, Running([*PROGRAM, domain, side_m]) as program:

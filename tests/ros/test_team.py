@@ -39,6 +39,7 @@ def ask(probe, service):
     return future.result()
 
 
+@pytest.mark.slow
 def test_three_stacks_walk_to_three_landmarks_and_all_halt_when_one_is_stopped():
     ros_domain = new_domain()
     arguments = {

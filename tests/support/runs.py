@@ -26,10 +26,10 @@ def train(folder, *arguments):
 
 
 def refusal(capsys, folder, *arguments):
-    """The one line with which a run is refused."""
+    """The one line with which a run is refused, after any that said where it trains."""
     capsys.readouterr()
     assert main(["train", "--out", str(folder), *map(str, arguments)]) == 2
-    (line,) = capsys.readouterr().err.splitlines()
+    (line,) = (x for x in capsys.readouterr().err.splitlines() if not x.startswith("Training with"))
     return line
 
 

@@ -53,6 +53,7 @@ def test_robots_that_fall_score_nothing(tmp_path, capsys):
     assert (result["successes"], result["falls"], result["failed_seeds"]) == (0, 2, [5, 6])
 
 
+@pytest.mark.slow
 def test_a_team_learns_on_points_goes_on_on_robots_and_resumes(tmp_path, capsys):
     points, robots = tmp_path / "points", tmp_path / "robots"
     run(capsys, "train", "team", "--out", points, "--iterations", 40, "env.count=64", "ppo.steps=16")

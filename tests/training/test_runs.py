@@ -51,7 +51,9 @@ def test_a_runs_config_gives_the_same_run_again_and_another_seed_another(run, tm
     assert first == same != other
 
 
-@pytest.mark.parametrize("number, status", [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(
+    "number, status", [(signal.SIGINT, 130), pytest.param(signal.SIGKILL, -9, marks=pytest.mark.slow)]
+)
 def test_an_interrupted_run_of_two_workers_resumes_and_leaves_no_process(tmp_path, number, status):
     command = [*GO2, "train", "--out", str(tmp_path), *TINY[1:], "--workers=2", "checkpoint_s=0.01"]
     process = subprocess.Popen(
@@ -68,6 +70,7 @@ def test_an_interrupted_run_of_two_workers_resumes_and_leaves_no_process(tmp_pat
     assert train(tmp_path, "--resume", "--workers=1", f"--iterations={done + 1}")["iterations"] == done + 1
 
 
+@pytest.mark.slow
 def test_two_torchrun_ranks_keep_equal_weights_and_curricula_and_learn(tmp_path):
     script = tmp_path / "rank.py"
     script.write_text(

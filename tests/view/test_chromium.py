@@ -200,6 +200,7 @@ play([Recording({HOSTILE!r}, [5, 5.04, 5.12], *pose)], port=0)
         assert player.wait() == 0 and "Traceback" not in player.output
 
 
+@pytest.mark.slow
 def test_go2_watch_shows_a_run_as_it_trains(browser, tmp_path):
     run, terrain = tmp_path / "run", "env.terrain={levels: 1, tile_m: 4, shares: {rough: 0, obstacles: 0}}"
     with Running([*GO2, "train", "rough", "--out", run, *TINY, terrain]) as training:
