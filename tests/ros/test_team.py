@@ -5,6 +5,8 @@ import math
 import shutil
 import signal
 
+import pytest
+
 from support.ros import Probe, Running, alive, launch, need_ros, new_domain, seconds
 
 need_ros()
