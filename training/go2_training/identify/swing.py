@@ -24,7 +24,7 @@ from go2_training.identify.parameters import NOMINAL, SHIFT, TRIALS, where
 _HORIZON_S, _HORIZON_WITHOUT_TORQUES_S = 0.04, 0.2
 _LONGEST_STEP_S = 0.0026
 _LEAST_WINDOWS = 24
-_PASSES = (40, 40, 160, 160)  # The windows in each.
+_PASSES = (40, 120, 800)  # The windows in each.
 _CLEAR_M = 0.008
 _LEAST_RAD_S, _LEAST_RAD = 0.5, 0.01  # Less motion than this is mostly noise.
 _NO_LOAD_N, _LIGHT_LOAD_N = 4.0, 45.0
