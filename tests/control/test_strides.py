@@ -41,6 +41,16 @@ def test_a_stand_that_could_tip_the_robot_is_refused_or_given_up():
     assert rig.mode is Mode.PASSIVE and "began to tip" in rig.now.reason
 
 
+@pytest.mark.parametrize(("turning_s", "mode"), [(0.5, Mode.STANDING_UP), (2.5, Mode.PASSIVE)])
+def test_a_stand_waits_for_a_robot_that_is_still_turning_but_not_for_ever(turning_s, mode):
+    rig = Rig(SimulatedRobot(Scenario(released=True))).ask("take_over").until(Mode.PASSIVE)
+    rig.robot.inject({"kind": "imu_bias", "gyro_rad_s": [3, 0, 0], "for_s": turning_s})
+    rig.ask("stand").run(turning_s - 0.01)
+    assert rig.mode is Mode.PASSIVE
+    rig.run(0.2)
+    assert rig.mode is mode and ("still moving" in rig.now.reason) == (mode is Mode.PASSIVE)
+
+
 def test_a_robot_whose_leg_is_caught_does_not_rise():
     rig = Rig(SimulatedRobot(Scenario(released=True))).ask("take_over").until(Mode.PASSIVE)
     rig.robot.body.place(LYING_POSE_RAD + 0.9 * np.eye(12)[2])

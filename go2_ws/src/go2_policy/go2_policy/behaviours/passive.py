@@ -5,9 +5,11 @@ from __future__ import annotations
 from go2_policy.behaviours.base import Behaviour
 from go2_policy.control.status import Mode
 from go2_policy.link.base import LowState
+from go2_policy.safety import lying
 from go2_policy.safety.monitor import Stop
 
 _WAKING_S = 0.3  # Of damping before a stand, for the motors to wake and any other writer to show.
+_LANDING_S = 2.0  # How long a request waits for a robot that is still coming down.
 
 
 class Waiting(Behaviour):
@@ -25,7 +27,15 @@ class TakingOver(Behaviour):
 class Passive(Behaviour):
     mode, stops = Mode.PASSIVE, frozenset({Stop.STATE, Stop.LOOP, Stop.OTHER_WRITER})
 
+    _unasked_s = 0.0
+
     def successor(self, state: LowState, goal: Mode) -> Mode | None:
-        if goal is Mode.PASSIVE or self.context.now_s - self.context.machine.entered_s < _WAKING_S:
+        now_s, machine = self.context.now_s, self.context.machine
+        if goal is Mode.PASSIVE or now_s - machine.entered_s < _WAKING_S:
+            self._unasked_s = now_s
+            return None
+        if lying.tumbling(state):
+            if now_s - self._unasked_s > _LANDING_S:
+                machine.aim(Mode.PASSIVE, lying.MOVING)
             return None
         return goal if goal is Mode.GETTING_UP else Mode.STANDING_UP

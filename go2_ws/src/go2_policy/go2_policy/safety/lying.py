@@ -9,9 +9,10 @@ from go2_policy.link.base import LowState
 # In simulation, gathering the legs has tipped the robot from 0.56 rad, and never from less than 0.5.
 SAFE_TILT_RAD = 0.5
 CURE = "lay it flat on its belly, with its legs folded"
+MOVING = "the robot is still moving: wait until it lies still"
 _TRAPPED_ROLL_RAD, _TRAPPED_HIP_RAD, _TRAPPED_TILT_RAD = 0.42, 0.7, 0.68
 _FOLDED_KNEE_RAD = -2.4
-_STILL_RAD_S, _TUMBLING_RAD_S = 0.5, 1.0
+_STILL_RAD_S, _TUMBLING_RAD_S, _FLAILING_RAD_S = 0.5, 1.0, 2.0
 
 
 def tilt_rad(state: LowState) -> float:
@@ -39,7 +40,7 @@ def would_tip(state: LowState) -> str:
 
 def tumbling(state: LowState) -> bool:
     """It is still falling, or somebody is turning it."""
-    return bool(abs(state.gyro).max() > _TUMBLING_RAD_S)
+    return bool(abs(state.gyro).max() > _TUMBLING_RAD_S or abs(state.dq).max() > _FLAILING_RAD_S)
 
 
 def folded_and_still(state: LowState) -> bool:

@@ -107,7 +107,7 @@ class Requests:
             return lambda: "getting up"
         if mode is not Mode.PASSIVE or state is None:
             return f"the robot is {mode.value}, and has not fallen" if self._machine.driving else _NOT_OURS
-        moving = "the robot is still moving: wait until it lies still" if lying.tumbling(state) else ""
+        moving = lying.MOVING if lying.tumbling(state) else ""
         problem = self._monitor.unmet(GetUp.needs) or self.unconfirmed() or moving or policies.get_up.sense()
         return problem or self._head_for(Mode.GETTING_UP, "getting up")
 
