@@ -83,6 +83,7 @@ def opened(browser):
 def driven(opened):
     """The one session, walking on the spot in its own gait."""
     sim, page = opened
+    page.keyboard.up("w")
     # A key that is down as a halt arrives does not steer, so wait until the next click has been heeded.
     assert sim.session.runner.set_gait(Command(frequency=3.0)).accepted or sim.now.mode == "stopped"
     for label in ("Halt", "Defaults"):

@@ -27,6 +27,15 @@ def test_space_halts_while_w_is_held_and_w_steers_again_once_pressed_anew(desk):
     desk.until(lambda: desk.twist[0] > 0.3)
 
 
+def test_a_halt_outlasts_a_silence_of_the_tab_that_holds_w(desk):
+    desk.held = ["KeyW"]
+    desk.until(lambda: desk.twist[0] > 0.3)
+    desk.press("Space")
+    desk.dashboard.update(desk.dashboard._report, [], [])
+    desk.wait(1)
+    assert desk.twist == (0, 0, 0)
+
+
 def test_steering_a_robot_that_only_stands_says_why_nothing_happens(desk):
     desk.click("Stand")
     desk.until(lambda: desk.dashboard.banner().next == "Walk")

@@ -49,6 +49,8 @@ class Steering:
         self.sliders = dict.fromkeys(AXES, 0.0)
         self.asked = self._halted = self._sending = False
         self._seeing: set[Tab] = set()
+        self._holding: set[Tab] = set()  # As last heard: a tab that falls silent has not let go.
+        self._barred: set[Tab] = set()
 
     def halt(self) -> None:
         """Whatever is held now must be let go before it steers again."""
@@ -57,9 +59,10 @@ class Steering:
 
     def update(self, tabs: Sequence[Tab], ranges: Mapping[str, CommandRange], walking: bool) -> None:
         before, self._seeing = self._seeing, {tab for tab in tabs if not tab.old}
-        self.asked = any(_shares(tab.input).any() for tab in tabs)
-        self._halted &= self.asked
-        heeded = self._seeing if walking and not self._halted else ()
+        asking = {tab for tab in tabs if _shares(tab.input).any()}
+        self.asked, self._holding = bool(asking), self._holding - set(tabs) | asking
+        self._barred, self._halted = self._holding if self._halted else self._barred & self._holding, False
+        heeded = self._seeing - self._barred if walking else ()
         shares = sum((_shares(tab.input) for tab in heeded), np.zeros(3)).clip(-1, 1)
         if before - self._seeing or not self._seeing or shares.any() or not walking:
             self.sliders = dict.fromkeys(AXES, 0.0)
