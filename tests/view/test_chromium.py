@@ -84,12 +84,13 @@ def driven(opened):
     """The one session, walking on the spot in its own gait."""
     sim, page = opened
     page.keyboard.up("w")
-    # A key that is down as a halt arrives does not steer, so wait until the next click has been heeded.
-    assert sim.session.runner.set_gait(Command(frequency=3.0)).accepted or sim.now.mode == "stopped"
-    for label in ("Halt", "Defaults"):
-        click(page, label)
-    until(lambda: sim.now.gait.frequency is None)
+    click(page, "Halt")
     follow_next(sim, page)
+    # A key that is down as a halt is heeded does not steer. The second click is heeded in a later frame.
+    for _ in range(2):
+        until(lambda: sim.session.runner.set_gait(Command(frequency=3.0)).accepted)
+        click(page, "Defaults")
+        until(lambda: sim.now.gait.frequency is None)
     until(lambda: sim.twist == (0, 0, 0))
     return opened
 
