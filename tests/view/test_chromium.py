@@ -104,7 +104,8 @@ def follow_next(sim, page):
             steps.append(label)
         assert sim.robot.time_s < end_s, banner(page)
 
-    until(lambda: sim.now.mode == "walking" and banner(page).startswith("walking"), step)
+    machine = sim.session.runner.core.machine  # A robot that was asked to stand still walks for a moment.
+    until(lambda: machine.goal == sim.now.mode == "walking" and banner(page).startswith("walking"), step)
     return list(dict.fromkeys(steps))
 
 
