@@ -297,6 +297,8 @@ def inject(page, kind):
 def test_a_fallen_robot_is_called_so_shows_its_true_speed_and_gets_up(driven, tmp_path):
     sim, page = driven
     inject(page, "flip")
+    until(lambda: sim.now.fallen)
+    sim.wait(2.5)  # Until it has stopped rocking.
     until(lambda: "has fallen" in banner(page) and "0.00 m/s" in banner(page))
     page.screenshot(path=tmp_path / "fallen.png")
     assert follow_next(sim, page) == ["Reset stop", "Get up", "Walk"]
