@@ -122,3 +122,10 @@ def test_a_robot_without_sensor_noise_can_be_taken_over_after_lying_for_long():
     rig = rig_in(sensor_noise=False)
     rig.run(3)
     rig.ask("take_over").until(Mode.PASSIVE, 3)
+
+
+def test_a_folded_robot_in_mid_air_is_not_handed_back():
+    rig = Rig(SimulatedRobot(Scenario(released=True))).ask("take_over").until(Mode.PASSIVE)
+    rig.robot.body.position_m[2] += 2
+    rig.run(0.4)
+    assert "folded and still" in rig.refusal("hand_back")

@@ -11,7 +11,7 @@ SAFE_TILT_RAD = 0.5
 CURE = "lay it flat on its belly, with its legs folded"
 MOVING = "the robot is still moving: wait until it lies still"
 _TRAPPED_ROLL_RAD, _TRAPPED_HIP_RAD, _TRAPPED_TILT_RAD = 0.42, 0.7, 0.68
-_FOLDED_KNEE_RAD = -2.4
+_FOLDED_KNEE_RAD, _SUPPORTED_M_S2 = -2.4, 5.0
 _STILL_RAD_S, _TUMBLING_RAD_S, _FLAILING_RAD_S = 0.5, 1.0, 2.0
 
 
@@ -50,4 +50,5 @@ def folded_and_still(state: LowState) -> bool:
         and state.q[2::3].max() < _FOLDED_KNEE_RAD
         and abs(state.dq).max() < _STILL_RAD_S
         and tilt_rad(state) <= SAFE_TILT_RAD
+        and state.accel[2] > _SUPPORTED_M_S2  # In mid-air, its legs are still too.
     )
