@@ -55,6 +55,18 @@ def _add_prop(spec: mujoco.MjSpec, prop: PropShape) -> None:
 
 
 def add_terrain(spec: mujoco.MjSpec, terrain: Terrain) -> None:
+    boxes_m = terrain.boxes_m
+    if terrain.all_boxes:  # Even a height field that nothing touches costs a sixth of each step.
+        boxes_m = np.concatenate([boxes_m, terrain.border_m()])
+    else:
+        _add_height_field(spec, terrain)
+    for low, high in boxes_m:
+        spec.worldbody.add_geom(
+            type=mujoco.mjtGeom.mjGEOM_BOX, pos=(low + high) / 2, size=(high - low) / 2, material="ground"
+        )
+
+
+def _add_height_field(spec: mujoco.MjSpec, terrain: Terrain) -> None:
     heights_m = terrain.heights_m
     half_m = np.array(terrain.tops_m.shape) * terrain.cell_m / 2
     # MuJoCo scales the samples to [0, 1], and its rows run along x.
@@ -67,10 +79,6 @@ def add_terrain(spec: mujoco.MjSpec, terrain: Terrain) -> None:
         type=mujoco.mjtGeom.mjGEOM_HFIELD, hfieldname="terrain", material="ground",
         pos=[*(terrain.corner_m + half_m), heights_m.min()],
     )  # fmt: skip
-    for low, high in terrain.boxes_m:
-        spec.worldbody.add_geom(
-            type=mujoco.mjtGeom.mjGEOM_BOX, pos=(low + high) / 2, size=(high - low) / 2, material="ground"
-        )
 
 
 def damping_ratio(restitution: Tensor) -> Tensor:

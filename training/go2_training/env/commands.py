@@ -12,14 +12,20 @@ from go2_training.env.config import EnvConfig
 from go2_training.env.curriculum import Curriculum
 from go2_training.env.random import Random
 
+_CREEP = (0.04, 0.2)  # The share of a command that a small one keeps.
+_ASIDE = 0.1  # Likewise of vy and the yaw rate in a plain one: a driver steers a little, even on stairs.
+
 
 class Commands:
-    """`values` is (N, 15). `terms` names the columns of what `score` is given."""
+    """`values` is (N, 15). `terms` names the columns of what `score` is given.
+
+    `uneven` tells the robots that are not on level ground.
+    """
 
     def __init__(
-        self, config: EnvConfig, terms: list[str], random: Random, top_speeds_m_s: Tensor | None = None
+        self, config: EnvConfig, terms: list[str], random: Random, uneven: Tensor | None = None
     ) -> None:
-        self._top_speeds_m_s = top_speeds_m_s
+        self._terrain, self._uneven = config.terrain, uneven
         self._config, self._spec, self._random = config.commands, config.policy.commands, random
         self._interval = min(config.steps(config.commands.interval_s), config.steps(config.episode.length_s))
         count, device = config.count, random.device
@@ -65,6 +71,11 @@ class Commands:
             self.curriculum.succeed(self._grids[ids].clamp(min=0), bins, passed & (bins >= 0))
         config, random, count = self._config, self._random, len(ids)
         gaits = random.choose(self._shares.expand(count, -1))
+        uneven = None if self._uneven is None else self._uneven[ids, None]
+        plain = None
+        if uneven is not None and self._terrain.plain_share:
+            plain = uneven & random.chance(self._terrain.plain_share, count, 1)
+            gaits = gaits * ~plain[:, 0]
         grids = gaits if config.gait_mode == "gaitwise" else torch.zeros_like(gaits)
         values = random.uniform((self._low, self._high), count, len(COLUMN))
         bins, values[:, self._gridded] = self.curriculum.draw(grids)
@@ -75,11 +86,21 @@ class Commands:
         )
         twist = values[:, TWIST] * kept
         twist[:, :2] *= twist[:, :2].norm(dim=1, keepdim=True) > config.zero_below_m_s
-        if self._top_speeds_m_s is not None:
-            speed, top = twist[:, :2].norm(dim=1, keepdim=True), self._top_speeds_m_s[ids]
+        if config.small_share:
+            small = random.chance(config.small_share, count, 1)
+            twist, kept = torch.where(small, twist * random.uniform(_CREEP, count, 1), twist), kept & ~small
+        if plain is not None:
+            ahead = random.uniform((0.25, 1), count, 1) * (self._terrain.max_speed_m_s or self._high[0])
+            ahead = torch.cat([ahead.clamp(max=self._high[0]), twist[:, 1:] * _ASIDE], 1)
+            twist, kept = torch.where(plain, ahead, twist), kept & ~plain
+        if uneven is not None and self._terrain.max_speed_m_s:
+            speed = twist[:, :2].norm(dim=1, keepdim=True)
+            top = torch.where(uneven, self._terrain.max_speed_m_s, torch.inf)
             twist = torch.where(speed > top, twist * top / speed * random.uniform((0.5, 1), count, 1), twist)
             kept &= top.isinf()
         by_default = random.chance(config.default_share, count, len(COLUMN)) | self._fixed
+        if plain is not None:
+            by_default |= plain
         values = torch.where(by_default, self._defaults_for(twist), values)
         values[:, TWIST], values[:, TIMING] = twist, timing
         # Following a command that was made easier says nothing about its bin.

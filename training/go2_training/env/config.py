@@ -54,6 +54,7 @@ class CommandConfig(Schema):
         zero_below_m_s: A slower command becomes zero.
         standing_share: Commands that are to stand still.
         zero_axis_share: Chance that each of vx, vy and yaw rate is zero, as on a joystick.
+        small_share: Commands whose velocity is scaled down to a creep, as a navigation stack's near its goal.
         default_share: Chance that each other command is at its default.
         thresholds: The mean that each of these reward terms (for a cost, one minus it) must pass over an
             interval, for its bin to count as a success.
@@ -67,6 +68,7 @@ class CommandConfig(Schema):
     zero_below_m_s: NonNegativeFloat = 0.0
     standing_share: Share = 0.0
     zero_axis_share: Share = 0.0
+    small_share: Share = 0.0
     default_share: Share = 0.0
     curriculum: Dict[str, Axis] = {}
     thresholds: Dict[str, float] = {}
@@ -93,6 +95,8 @@ class RewardConfig(Schema):
 
     Attributes:
         weights: By term, for each second.
+        eased: By term, the weight that applies instead where a robot cannot keep to its gait: on uneven
+            tiles, for `eased_for_s` after a kick, and when asked for more than `eased_above_m_s`.
         params: By term, the values of its own parameters.
         combine: "exponential" is gains × exp(costs / `sigma`); "positive" is their sum, floored at zero.
         termination: Added after combining, on a fall; for each second, like the weights.
@@ -105,6 +109,9 @@ class RewardConfig(Schema):
     """
 
     weights: Dict[str, float] = {}
+    eased: Dict[str, float] = {}
+    eased_for_s: NonNegativeFloat = 1.0
+    eased_above_m_s: Optional[PositiveFloat] = None
     params: Dict[str, Dict[str, Any]] = {}
     combine: Literal["exponential", "positive", "sum"] = "exponential"
     sigma: PositiveFloat = 0.02
@@ -154,7 +161,8 @@ class RandomizationConfig(Schema):
         joint_friction_nm: One range, with one draw for all joints, or `JointRanges`; so is `joint_damping`.
         gravity_m_s2: Added to each axis of gravity for all robots, for `gravity_share` of each interval.
         push_m_s: Largest change of the trunk's velocity along x and y.
-        push_ramp_s: Pushes grow from nothing over this much of each robot's simulated time.
+        kick_share: Of the pushes on level ground, those that are kicks: of a size in `kick_m_s`, from any side.
+        push_ramp_s: Pushes and kicks grow from nothing over this much of each robot's simulated time.
         dynamics: What is known of the robot. Each value replaces its range, give or take `spread` of it.
     """
 
@@ -178,6 +186,8 @@ class RandomizationConfig(Schema):
     gravity_interval_s: PositiveFloat = 8.0
     gravity_share: Share = 0.99
     push_m_s: NonNegativeFloat = 0.0
+    kick_m_s: Range = (1.0, 3.0)
+    kick_share: Share = 0.0
     push_ramp_s: NonNegativeFloat = 0.0
     push_interval_s: PositiveFloat = 15.0
     dynamics: Dynamics = Dynamics()
@@ -190,14 +200,41 @@ class RandomizationConfig(Schema):
             "payload_kg": (-5, 30), "com_offset_m": (-0.5, 0.5), "motor_strength": (0, 2),
             "kp_factor": (0, 5), "kd_factor": (0, 5), "joint_friction_nm": (0, 5),
             "joint_damping": (0, 5), "delay_ms": (0, 200),
-            "foot_torsion_m": (0, 0.05), "foot_rolling_m": (0, 0.03),
+            "foot_torsion_m": (0, 0.05), "foot_rolling_m": (0, 0.03), "kick_m_s": (0, 10),
         }  # fmt: skip
         for name, (low, high) in allowed.items():
             value = getattr(self, name)
             for bounds in dict(value).values() if isinstance(value, JointRanges) else [value]:
                 if bounds and not low <= bounds[0] <= bounds[1] <= high:
                     raise ValueError(f"{name} is {list(bounds)}, but must lie within [{low}, {high}]")
+        if self.kick_share and not self.push_m_s:
+            raise ValueError("kick_share is a share of the pushes: give push_m_s too")
         return self
+
+
+class MapErrorConfig(Schema):
+    """How the height scan that the policy reads differs from the ground, as a lidar's map does.
+
+    Each robot's own errors are drawn up to these sizes, and again whenever its motors' values are.
+
+    Attributes:
+        drift_m: The map has slid along x and y.
+        floor_m: It is too high or too low.
+        slope: It is tilted.
+        delay_s: The scan is of where the robot was this long ago.
+        blur_m: Each point reads the ground this far away, anew in each step.
+        hole_share: Points that the lidar has not seen, and that are filled from up to `hole_m` away.
+        blank_share: Robots that have no map, and read level ground under their feet.
+    """
+
+    drift_m: NonNegativeFloat = 0.0
+    floor_m: NonNegativeFloat = 0.0
+    slope: NonNegativeFloat = 0.0
+    delay_s: NonNegativeFloat = 0.0
+    blur_m: NonNegativeFloat = 0.0
+    hole_share: Share = 0.0
+    hole_m: NonNegativeFloat = 0.15
+    blank_share: Share = 0.0
 
 
 class EpisodeConfig(Schema):
@@ -242,6 +279,13 @@ class EnvConfig(Schema):
     episode: EpisodeConfig = EpisodeConfig()
     terminations: Dict[str, Union[bool, Dict[str, Any]]] = {}
     terrain: TerrainConfig = TerrainConfig()
+    map_errors: Optional[MapErrorConfig] = None
+
+    @model_validator(mode="after")
+    def _has_a_map(self) -> EnvConfig:
+        if self.map_errors and "height_scan" not in self.policy.needs():
+            raise ValueError("map_errors has no effect: the policy reads no height_scan")
+        return self
 
     @model_validator(mode="before")
     @classmethod

@@ -22,6 +22,7 @@ from go2_training.env.commands import Commands
 from go2_training.env.config import EnvConfig
 from go2_training.env.foot_friction import foot_moments
 from go2_training.env.ground import Ground
+from go2_training.env.map_errors import MapErrors
 from go2_training.env.motors import Motors
 from go2_training.env.privileged import PRIVILEGED_TERMS, Privileged
 from go2_training.env.random import Random
@@ -86,8 +87,8 @@ class Go2Env:
         self.random = Random(seed, self.device)
         self.rewards = Rewards(config.rewards, config.policy.dt, self.device, self.reward_terms)
         self.ground = Ground(config.terrain, self.count, self.random)
-        top_speeds = self.ground.limit(config.terrain.max_speed_m_s) if config.terrain.max_speed_m_s else None
-        self.commands = Commands(config, self.rewards.names, self.random, top_speeds)
+        self.commands = Commands(config, self.rewards.names, self.random, self.ground.uneven)
+        self.map_errors = config.map_errors and MapErrors(config.map_errors, self.count, self.random)
         self.privileged = Privileged(
             config.privileged, len(self.ground.scan_points_m), self.device, self.privileged_terms
         )
@@ -117,7 +118,7 @@ class Go2Env:
         self.motors = Motors(config, self.randomization.values, self.pipeline.kp, self.pipeline.kd)
         self.age = torch.zeros(self.count, dtype=torch.long, device=self.device)
         self.episode_steps = config.steps(config.episode.length_s)
-        self._head_start = torch.zeros_like(self.age)
+        self._head_start, self._reeling_until = torch.zeros_like(self.age), torch.zeros_like(self.age)
         events = config.randomization
         intervals_s = config.commands.interval_s, events.interval_s, events.push_interval_s
         self._intervals = [config.steps(s) for s in intervals_s[: 3 if events.push_m_s else 2]]
@@ -197,11 +198,12 @@ class Go2Env:
         clock = self.age + self._head_start
         truncated = diverged | (clock >= self.episode_steps) & ~fell
         terms = self.rewards.terms(state).masked_fill(diverged[:, None], 0.0)
-        reward = self.rewards.total(terms, fell)
+        reward = self.rewards.total(terms, fell, state.eased)
         self.commands.score(terms)
         if self.ground.terrain:
             self._note_progress(state)
-        self.statistics.add(state, terms, self.rewards.weights, reward, fell, truncated, diverged)
+        weights = self.rewards.weights_for(state.eased)
+        self.statistics.add(state, terms, weights, reward, fell, truncated, diverged)
 
         ended, shift_m = fell | truncated, self.ground.teleport_m(robots.position_m)
         going = ~ended
@@ -218,7 +220,7 @@ class Go2Env:
         if len(commanded):
             self.commands.redraw(commanded)
         if len(redrawn):
-            self.randomization.redraw(redrawn)
+            self._redraw(redrawn)
         if shift_m is not None and len(moved[-1]):
             robots.position_m[:, :2] += shift_m
             self.backend.write(moved[-1], robots.rows(moved[-1]))
@@ -273,18 +275,45 @@ class Go2Env:
         self._progress_m += torch.stack([along, speed], 1) * state.dt_s
 
     def _push(self, ids: Tensor, robots: Robots) -> None:
-        robots.lin_vel_world[:, :2] += self.random.around_zero(self._push_m_s()[ids], len(ids), 2)
+        config, settings, random = self.config, self.config.randomization, self.random
+        change_m_s = random.around_zero(self._push_m_s()[ids], len(ids), 2)
+        if settings.kick_share:
+            kicked = random.chance(settings.kick_share, len(ids)) & ~self.ground.uneven[ids]
+            angle = random.around_zero(math.pi, len(ids))
+            size_m_s = self._push_share() * random.uniform(settings.kick_m_s, len(ids), 1)
+            change_m_s = change_m_s.where(
+                ~kicked[:, None], size_m_s * torch.stack([angle.cos(), angle.sin()], 1)
+            )
+            until = self._steps + round(config.rewards.eased_for_s / config.policy.dt)
+            self._reeling_until[ids] = self._reeling_until[ids].masked_fill(kicked, until)
+        robots.lin_vel_world[:, :2] += change_m_s
         self.backend.write(ids, robots)
 
+    def _push_share(self) -> float:
+        ramp_s, time_s = self.config.randomization.push_ramp_s, self._steps * self.config.policy.dt
+        return time_s / ramp_s if time_s < ramp_s else 1.0
+
     def _push_m_s(self) -> Tensor:
-        settings, time_s = self.config.randomization, self._steps * self.config.policy.dt
-        share = time_s / settings.push_ramp_s if time_s < settings.push_ramp_s else 1.0
-        return self.ground.limit(self.config.terrain.max_push_m_s).clamp(max=share * settings.push_m_s)
+        largest_m_s = self._push_share() * self.config.randomization.push_m_s
+        return self.ground.limit(self.config.terrain.max_push_m_s).clamp(max=largest_m_s)
+
+    def _eased(self) -> Tensor | None:
+        settings = self.config.rewards
+        if not settings.eased:
+            return None
+        fast = self.commands.values[:, :2].norm(dim=1) > (settings.eased_above_m_s or math.inf)
+        return self.ground.uneven | fast | (self._reeling_until > self._steps)
+
+    def _redraw(self, ids: Tensor) -> None:
+        self.randomization.redraw(ids)
+        if self.map_errors:
+            self.map_errors.redraw(ids)
 
     def _restart(self, ids: Tensor, robots: Robots | None = None) -> None:
         robots = robots or self._starting_state(ids)
         self.commands.redraw(ids)
-        self.randomization.redraw(ids)
+        self._redraw(ids)
+        self._reeling_until.index_fill_(0, ids, 0)
         self.backend.write(ids, robots)
         self.pipeline.reset(ids)
         self.motors.reset(ids, robots.q)
@@ -325,10 +354,11 @@ class Go2Env:
             previous=previous,
             strokes=self.motors.strokes,
             accel=self._accel if self._senses_accel else None,
+            eased=self._eased(),
         )
 
     def _observe(self, state: State, remember: bool | Tensor) -> tuple[Sensors, Observation]:
-        sensors = sense(state, self._needs, self._sources)
+        sensors = sense(state, self._needs, self._sources, self.map_errors)
         noise = (
             self.random.around_zero(self._noise, self.count, len(self._noise)) if self.config.noise else None
         )

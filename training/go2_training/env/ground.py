@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -27,7 +28,7 @@ class Ground:
         self._config, self._random, device = config, random, random.device
         self.terrain = None if config.kind == "plane" else Terrain(config)
         self.levels = torch.zeros(count, dtype=torch.long, device=device)
-        self._uneven = torch.zeros(count, dtype=torch.bool, device=device)
+        self.uneven = torch.zeros(count, dtype=torch.bool, device=device)
         self.scan_points_m = _grid(config.scan_points, config.scan_spacing_m).to(device)
         if self.terrain is None:
             return
@@ -38,7 +39,7 @@ class Ground:
             levels = config.levels // 2 - span, config.levels // 2 + span - 1
         self.levels, shares = self._draw_levels(*levels, count), shares.cumsum(0)
         self._columns = torch.bucketize((torch.arange(count) + 0.5) / count * shares[-1], shares).to(device)
-        self._uneven = torch.tensor([name != "flat" for name in config.columns], device=device)[self._columns]
+        self.uneven = torch.tensor([name != "flat" for name in config.columns], device=device)[self._columns]
         self._footprint_m = _grid((9, 9), 0.1).to(device)
         self._tiles = torch.tensor([config.levels, len(config.columns)], device=device)
         heights, tops = torch.from_numpy(self.terrain.heights_m), torch.from_numpy(self.terrain.tops_m)
@@ -48,7 +49,15 @@ class Ground:
     def limit(self, on_uneven: float | None) -> Tensor:
         """A bound for each robot, (N, 1): this one, or none for those on flat tiles."""
         bound = math.inf if on_uneven is None else on_uneven
-        return torch.where(self._uneven, bound, math.inf)[:, None]
+        return torch.where(self.uneven, bound, math.inf)[:, None]
+
+    def mean_levels(self) -> dict[str, float]:
+        """For each kind of tile that has robots."""
+        if self.terrain is None:
+            return {}
+        kinds = np.array(self._config.columns)[self._columns.cpu().numpy()]
+        levels = self.levels.cpu().numpy()
+        return {str(kind): float(levels[kinds == kind].mean()) for kind in np.unique(kinds)}
 
     def height(self, xy_m: Tensor) -> Tensor:
         """The ground's z at world points (..., 2)."""

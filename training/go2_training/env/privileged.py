@@ -53,6 +53,7 @@ PRIVILEGED_TERMS = {
     "desired_contact": PrivilegedTerm(lambda s, _: s.desired_contact, LEGS, FEET),
     "foot_contact": PrivilegedTerm(lambda s, _: s.foot_contact, LEGS, FEET),
     "foot_height": PrivilegedTerm(lambda s, _: s.foot_height_m, LEGS, FEET),
+    "eased": PrivilegedTerm(lambda s, _: (s.age < 0 if s.eased is None else s.eased).float()[:, None]),
     "height_scan": PrivilegedTerm(lambda s, _: s.height_scan_m, (), ()),
 }
 

@@ -20,6 +20,9 @@ from go2_training.env.config import RewardConfig
 from go2_training.env.state import TOUCH_N, State
 
 _MIDDLE_RAD, _REACH_RAD = constant((Q_MAX_RAD + Q_MIN_RAD) / 2), constant((Q_MAX_RAD - Q_MIN_RAD) / 2)
+_ALONG_THE_SWING = (0.25, 0.5, 0.75, 1.0)
+_TOE_M = 0.06  # A foot this near a riser is as good as against it.
+_LEAST_STEP_M, _STEP_MARGIN_M = 0.025, 0.05
 
 
 def _squares(values: Tensor) -> Tensor:
@@ -163,6 +166,29 @@ def swing_apex(state: State, config: RewardConfig) -> Tensor:
     arc = torch.sin(math.pi * _swing_share(state)) * state.gait.stepping
     error_m = state.command("swing_height") * arc + FOOT_RADIUS_M - state.foot_height_m
     return (arc**6 * error_m.square()).sum(1)
+
+
+@reward_term
+def step_clearance(state: State, config: RewardConfig) -> Tensor:
+    """Σ a × how far a foot is under 5 cm above any step in the rest of its swing; a as above. [m]"""
+    share, foot_m = _swing_share(state), state.foot_position_m
+    asked = (state.rotation[:, :2, :2] * state.commands[:, None, :2]).sum(2)
+    stride_m = asked / state.command("frequency")
+    rest_m = (
+        stride_m[:, None] * (1 - share)[..., None] + _TOE_M * torch.nn.functional.normalize(asked)[:, None]
+    )
+    way_m = foot_m[:, :, None, :2] + rest_m[:, :, None] * like(_ALONG_THE_SWING, foot_m)[:, None]
+    top_m = state.ground.height(way_m).amax(2)
+    rises = top_m > foot_m[..., 2] - state.foot_height_m + _LEAST_STEP_M
+    short_m = (top_m + _STEP_MARGIN_M + FOOT_RADIUS_M - foot_m[..., 2]).clamp(min=0)
+    return (torch.sin(math.pi * share) * state.gait.stepping * rises * short_m).sum(1)
+
+
+@reward_term
+def feet_stumble(state: State, config: RewardConfig) -> Tensor:
+    """The number of feet that push against a wall: over 10 N sideways, and twice their load. [1]"""
+    forces_n = state.forces_n[:, FEET]
+    return (forces_n[..., :2].norm(dim=-1) > (2 * forces_n[..., 2].abs()).clamp(min=10)).float().sum(1)
 
 
 @reward_term

@@ -28,16 +28,18 @@ class Rewards:
     ) -> None:
         load_plugins()
         table = {**REWARDS, **(own or {})}
-        for name in (*config.weights, *config.ramped, *config.params):
+        for name in (*config.weights, *config.ramped, *config.params, *config.eased):
             if known("reward term", name, table) in REWARDS and name in (own or {}):
                 raise PluginError(
                     f"this task and {REWARDS.plugin(name)} both define the reward term {name!r}"
                 )
-        for name in (name for name in config.params if name not in config.weights):
-            raise Go2Error(f"env.rewards.params.{name} has no effect: give {name} a weight")
+        for section in ("params", "eased"):
+            for name in (name for name in getattr(config, section) if name not in config.weights):
+                raise Go2Error(f"env.rewards.{section}.{name} has no effect: give {name} a weight")
         # A plugin's term is logged even at no weight, as the baseline for a run that gives it one.
         plugged = {name for name in config.weights if name in REWARDS and REWARDS.plugin(name)}
-        self.names = [name for name, weight in config.weights.items() if weight or name in plugged]
+        eased = {**config.weights, **config.eased}
+        self.names = [name for name in eased if config.weights[name] or eased[name] or name in plugged]
         if not any(config.weights.values()):
             raise Go2Error("env.rewards.weights gives no term a weight")
         self.from_plugins = bool(plugged)
@@ -48,20 +50,29 @@ class Rewards:
         ]
         self._full = torch.tensor([config.weights[name] * dt_s for name in self.names], device=device)
         self._ramped = torch.tensor([name in config.ramped for name in self.names], device=device)
-        self.weights = self._full
+        self._eased = torch.tensor([eased[name] * dt_s for name in self.names], device=device)
+        self.weights, self._eased_weights = self._full, self._eased
 
     def ramp(self, time_s: float) -> None:
         """Set the ramped weights for this much simulated time."""
         share = 0.1 + 0.9 * time_s / self._config.ramp_s if time_s < self._config.ramp_s else 1.0
         self.weights = self._full if share == 1 else torch.where(self._ramped, self._full * share, self._full)
+        if self._config.eased:
+            self._eased_weights = torch.where(self._ramped, self._eased * share, self._eased)
+
+    def weights_for(self, eased: Tensor | None) -> Tensor:
+        """`weights`, or a row of them for each robot if some are eased."""
+        return (
+            self.weights if eased is None else torch.where(eased[:, None], self._eased_weights, self.weights)
+        )
 
     def terms(self, state: State) -> Tensor:
         """Unweighted, (N, terms)."""
         return torch.stack([term(state) for term in self._terms], 1)
 
-    def total(self, terms: Tensor, fell: Tensor) -> Tensor:
+    def total(self, terms: Tensor, fell: Tensor, eased: Tensor | None = None) -> Tensor:
         # Sorted for each robot by itself, so that no robot's reward depends on the rest of the batch.
-        weighted = terms * self.weights
+        weighted = terms * self.weights_for(eased)
         gains, costs = weighted.clamp(min=0).sum(1), weighted.clamp(max=0).sum(1)
         if self._config.combine == "exponential":
             total = gains * torch.exp(costs / self._config.sigma)

@@ -12,6 +12,7 @@ from go2_policy.pipeline.terms import Sensors
 from go2_policy.robot.description import GRAVITY_M_S2
 from go2_policy.robot.imu import accelerometer, imu_velocity
 from go2_training.backends.base import Robots
+from go2_training.env.map_errors import MapErrors
 from go2_training.env.state import State
 
 _GRAVITY_M_S2 = (0.0, 0.0, -GRAVITY_M_S2)
@@ -24,12 +25,16 @@ def acceleration(before: Robots, after: Robots, dt_s: float, gravity_offset: Ten
     return accelerometer(after.quat_wxyz, end - start, dt_s, gravity_m_s2).nan_to_num(0.0, 0.0, 0.0)
 
 
-def sense(state: State, needs: Iterable[str], sources: Mapping[str, SourceSpec]) -> Sensors:
+def sense(
+    state: State, needs: Iterable[str], sources: Mapping[str, SourceSpec], map_errors: MapErrors | None = None
+) -> Sensors:
     robots = state.robots
     sensors = Sensors(robots.quat_wxyz, robots.gyro, robots.q, robots.dq, gravity=state.gravity)
     for name in needs:
         if name in sources:
             scene = Scene(robots.position_m, robots.quat_wxyz, state.ground.height)
+            if map_errors and name == "height_scan":
+                scene = map_errors.scene(state)
             sensors.supply(name, SOURCES[name].simulate(scene, sources[name]))
         else:
             sensors.supply(name, getattr(state, name))

@@ -32,6 +32,7 @@ class State:
         previous: The state one step ago, which has none of its own.
         strokes: For each physics step since then, the motors' torques and the joints' speeds before it.
         accel: The accelerometer over the last physics step. None unless a term may read it.
+        eased: Whether the rewards' eased weights apply. None if there are none.
     """
 
     robots: Robots
@@ -50,6 +51,7 @@ class State:
     previous: State | None = None
     strokes: Sequence[tuple[Tensor, Tensor]] = ()
     accel: Tensor | None = None
+    eased: Tensor | None = None
 
     def command(self, name: str) -> Tensor:
         """One command, (N, 1)."""
@@ -86,7 +88,12 @@ class State:
 
     @cached_property
     def _ground_under_feet(self) -> Tensor:
-        return self.ground.height(self.robots.position_m[:, None, :2] + self._feet[0][..., :2])
+        return self.ground.height(self.foot_position_m[..., :2])
+
+    @cached_property
+    def foot_position_m(self) -> Tensor:
+        """Of each foot's centre in the world, (N, 4, 3)."""
+        return self.robots.position_m[:, None] + self._feet[0]
 
     @property
     def foot_velocity(self) -> Tensor:
@@ -96,7 +103,7 @@ class State:
     @cached_property
     def foot_height_m(self) -> Tensor:
         """Of each foot's centre above the ground."""
-        return self.robots.position_m[:, 2:] + self._feet[0][..., 2] - self._ground_under_feet
+        return self.foot_position_m[..., 2] - self._ground_under_feet
 
     @cached_property
     def foot_xy_m(self) -> tuple[Tensor, Tensor]:

@@ -9,8 +9,8 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, mo
 from typing_extensions import Annotated
 
 from go2_policy.errors import Go2Error, known
-from go2_policy.schema import Range, Schema
-from go2_training.env.tiles import TILES, Block, Plan
+from go2_policy.schema import Range, Schema, Share
+from go2_training.env.tiles import TILES, USUAL_TILES, Block, Plan
 
 MAX_CELLS = 4_000_000
 MAX_BOXES = 10_000
@@ -37,6 +37,9 @@ class TerrainConfig(Schema):
         start_within_m: From the tile's centre, along x and y.
         max_speed_m_s: On any tile but a flat one, a faster command is slowed to between half and all of this.
         max_push_m_s: Takes the place of a larger `push_m_s` there.
+        plain_share: Of the commands there, those that are straight ahead in the first gait, with every
+            other command at its default. A robot learns little of a stair by turning on the spot.
+        tread_spread_m: Each tile's treads differ from `tread_m` by up to this.
         rough_m: From the lowest bump to the highest.
         slope: Rise over run.
         scan_points: Of the height scan, along the robot's heading and across it.
@@ -44,7 +47,7 @@ class TerrainConfig(Schema):
 
     kind: Literal["plane", "heightfield", "mesh"] = "plane"
     seed: Annotated[int, Field(ge=0)] = 0
-    shares: Dict[str, NonNegativeFloat] = dict.fromkeys(TILES, 1.0)
+    shares: Dict[str, NonNegativeFloat] = dict.fromkeys(USUAL_TILES, 1.0)
     variants: Annotated[int, Field(ge=1, le=16)] = 1
     levels: Annotated[int, Field(ge=1, le=32)] = 8
     start_levels: Tuple[int, int] = (0, 0)
@@ -58,11 +61,14 @@ class TerrainConfig(Schema):
     start_within_m: NonNegativeFloat = 0.25
     max_speed_m_s: Optional[PositiveFloat] = None
     max_push_m_s: Optional[NonNegativeFloat] = None
+    plain_share: Share = 0.0
     rough_m: Range = (0.01, 0.08)
     slope: Range = (0.05, 0.4)
     step_m: Range = (0.02, 0.16)
     tread_m: Annotated[float, Field(ge=0.2, le=2)] = 0.3
+    tread_spread_m: Annotated[float, Field(ge=0, le=0.1)] = 0.0
     obstacle_m: Range = (0.02, 0.16)
+    platform_m: Range = (0.1, 0.3)
     scan_points: Tuple[_ScanCount, _ScanCount] = (17, 11)
     scan_spacing_m: Annotated[float, Field(gt=0, le=1)] = 0.1
 
@@ -73,7 +79,7 @@ class TerrainConfig(Schema):
             raise ValueError("give at least one kind of tile a share")
         return shares
 
-    @field_validator("rough_m", "slope", "step_m", "obstacle_m")
+    @field_validator("rough_m", "slope", "step_m", "obstacle_m", "platform_m")
     @classmethod
     def _walkable(cls, bounds: tuple[float, float]) -> tuple[float, float]:
         if bounds[0] < 0 or bounds[1] > 1:
@@ -116,6 +122,7 @@ class Terrain:
             triangles, which meet on the diagonal from its lowest x and y to its highest.
         boxes_m: Each one's lowest and highest corner, (n, 2, 3).
         tops_m: The highest box over each cell, or minus infinity.
+        all_boxes: Whether boxes cover every tile, so that the height field shows only around them.
     """
 
     def __init__(self, config: TerrainConfig) -> None:
@@ -124,7 +131,7 @@ class Terrain:
         self.tile_m, self.corner_m = size * self.cell_m, -border * self.cell_m
         cells = np.array([config.levels, len(config.columns)]) * size + 2 * border
         self.heights_m, self.tops_m = np.zeros(cells + 1), np.full(cells, -np.inf)
-        self.boxes_m = np.zeros((0, 2, 3))
+        self.boxes_m, self.all_boxes = np.zeros((0, 2, 3)), config.kind == "mesh"
         rng = np.random.default_rng(config.seed)
         for level, difficulty in enumerate(np.linspace(1, 0, config.levels)[::-1]):
             for column, name in enumerate(config.columns):
@@ -132,10 +139,18 @@ class Terrain:
                 tile = TILES[name](Plan(config, difficulty, rng))
                 if isinstance(tile, np.ndarray):
                     self.heights_m[x : x + size + 1, y : y + size + 1] = tile
+                    self.all_boxes = False
                 elif config.kind == "mesh":
                     self._add_boxes(tile, x, y, size)
                 else:
                     self.heights_m[x : x + size, y : y + size] = _tops(tile, size)
+
+    def border_m(self) -> np.ndarray:
+        """The level ground around the tiles, as four boxes."""
+        out = self.corner_m
+        x, y = np.array(self.tops_m.shape) * self.cell_m + 2 * out
+        sides = (out, out, 0, y - out), (x, out, x - out, y - out), (0, out, x, 0), (0, y, x, y - out)
+        return np.array([[(x0, y0, -_BURIED_M), (x1, y1, 0.0)] for x0, y0, x1, y1 in sides])
 
     def _add_boxes(self, blocks: list[Block], x: int, y: int, size: int) -> None:
         bottom_m = min(block.top_m for block in blocks) - _BURIED_M

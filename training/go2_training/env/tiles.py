@@ -10,6 +10,7 @@ MARGIN_M = 0.6  # Holds all four feet of a robot at the tile's edge.
 PLATFORM_M = 1.2
 _OBSTACLE_SIDES_M = (0.4, 1.2)
 _OBSTACLES_PER_M2 = 0.6
+_BARS_APART_M = 0.8
 
 
 class Block(NamedTuple):
@@ -32,10 +33,12 @@ class Sizes(Protocol):
     tile_m: float
     cell_m: float
     tread_m: float
+    tread_spread_m: float
     rough_m: tuple[float, float]
     slope: tuple[float, float]
     step_m: tuple[float, float]
     obstacle_m: tuple[float, float]
+    platform_m: tuple[float, float]
 
     def cells(self, length_m: float) -> int: ...
 
@@ -47,7 +50,8 @@ class Plan:
         self.config, self.difficulty, self.rng = config, difficulty, rng
         self.size, self.margin = config.cells(config.tile_m), config.cells(MARGIN_M)
         self.run = (self.size - config.cells(PLATFORM_M)) // 2 - self.margin  # From margin to platform.
-        self.risers = range(self.margin, self.margin + self.run + 1, config.cells(config.tread_m))
+        tread_m = config.tread_m + (config.tread_spread_m and config.tread_spread_m * rng.uniform(-1, 1))
+        self.risers = range(self.margin, self.margin + self.run + 1, config.cells(tread_m))
 
     def pick(self, easiest_hardest: tuple[float, float]) -> float:
         easiest, hardest = easiest_hardest
@@ -61,6 +65,16 @@ class Plan:
 
     def square(self, inset: int, top_m: float) -> Block:
         return Block(inset, inset, self.size - inset, self.size - inset, top_m)
+
+    def ring(self, outer: int, inner: int, top_m: float) -> list[Block]:
+        """What lies between the squares at these two insets."""
+        blocks, size = [], self.size
+        for low, high in (outer, inner), (size - inner, size - outer):
+            blocks += [
+                Block(low, outer, high, size - outer, top_m),
+                Block(inner, low, size - inner, high, top_m),
+            ]
+        return blocks
 
 
 def _flat(plan: Plan) -> Tile:
@@ -82,13 +96,25 @@ def _stairs_down(plan: Plan) -> Tile:
 
 
 def _stairs_up(plan: Plan) -> Tile:
-    rise_m, size = plan.pick(plan.config.step_m), plan.size
+    rise_m = plan.pick(plan.config.step_m)
     blocks = [plan.square(plan.risers[-1], -len(plan.risers) * rise_m)]
     for step, (outer, inner) in enumerate(zip([0, *plan.risers], plan.risers)):
-        for low, high in (outer, inner), (size - inner, size - outer):
-            blocks.append(Block(low, outer, high, size - outer, -step * rise_m))
-            blocks.append(Block(inner, low, size - inner, high, -step * rise_m))
+        blocks += plan.ring(outer, inner, -step * rise_m)
     return blocks
+
+
+def _thresholds(plan: Plan) -> Tile:
+    """Bars one cell wide, which a foot can step over or trip on."""
+    blocks = [plan.square(0, 0.0)]
+    for inset in range(plan.margin, plan.margin + plan.run - 1, plan.config.cells(_BARS_APART_M)):
+        blocks += plan.ring(inset, inset + 1, plan.pick(plan.config.obstacle_m) * plan.rng.uniform(0.7, 1.0))
+    return blocks
+
+
+def _platform(plan: Plan) -> Tile:
+    """One high step up and then down, whichever way the robot sets out."""
+    inner = plan.margin + max(1, plan.run * 3 // 4)
+    return [plan.square(0, 0.0), *plan.ring(plan.margin, inner, plan.pick(plan.config.platform_m))]
 
 
 def _obstacles(plan: Plan) -> Tile:
@@ -112,4 +138,7 @@ TILES: dict[str, Callable[[Plan], Tile]] = {
     "stairs_up": _stairs_up,
     "stairs_down": _stairs_down,
     "obstacles": _obstacles,
+    "thresholds": _thresholds,
+    "platform": _platform,
 }
+USUAL_TILES = ("flat", "rough", "slope_up", "slope_down", "stairs_up", "stairs_down", "obstacles")

@@ -54,6 +54,9 @@ class WalkTask(Task):
         curriculum.share(total)
         figures["curriculum/open"] = float(curriculum.weights.mean())
         figures["curriculum/terrain_level"] = float(self.env.ground.levels.float().mean())
+        figures.update(
+            {f"curriculum/level_on_{x}": level for x, level in self.env.ground.mean_levels().items()}
+        )
         return {**figures, **self.env.commands.metrics()}
 
     def export(self, actor: Any, origin: dict[str, Any]) -> Bundle:
