@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from collections import deque
+from pathlib import Path
 from typing import Iterator, NamedTuple, Protocol
 
+from go2_policy.lidar.height_map import MapView
+from go2_policy.lidar.mapper import Mapper, read_mount
+from go2_policy.lidar.poses import Pose
 from go2_policy.link.base import KEPT_ANNOUNCEMENTS, KEPT_COMMANDS, LowState, Reply
 from go2_policy.link.codec import decode_foreign, decode_state, encode_command
 from go2_policy.robot.state import MotorCommand
@@ -13,19 +17,37 @@ _KEPT_REPLIES = 64
 
 
 class Traffic(NamedTuple):
-    """The payloads that a step put on `rt/lowstate` and `rt/lowcmd`."""
+    """The payloads that a step put on `rt/lowstate`, `rt/lowcmd` and `rt/utlidar/cloud`."""
 
     states: list[bytes]
     commands: list[bytes]
+    clouds: list[bytes]
 
 
 class _Robot(Protocol):
+    lidar_heard: bool
+
     @property
     def time_s(self) -> float: ...
 
     def receive(self, payload: bytes) -> None: ...
 
     def call(self, service: str, api_id: int, parameter: str) -> Reply | None: ...
+
+
+class LocalMap:
+    """A mapper in the controller's own thread, for a simulation that waits for both."""
+
+    def __init__(self, mapper: Mapper) -> None:
+        self.mapper, self._given = mapper, mapper.view
+
+    def send(self, pose: Pose) -> None:
+        self.mapper.add_pose(pose)
+        self.mapper.work()
+
+    def receive(self) -> MapView | None:
+        before, self._given = self._given, self.mapper.view
+        return None if self._given is before else self._given
 
 
 class SimLink:
@@ -39,12 +61,16 @@ class SimLink:
         self._announcements: deque[str] = deque(maxlen=KEPT_ANNOUNCEMENTS)
         self._replies: dict[int, Reply] = {}
         self._requests = 0
+        self._mapper: Mapper | None = None
         links.append(self)
 
     def deliver(self, traffic: Traffic) -> None:
         if not self.cut:
             self._states.extend(traffic.states)
             self._commands.extend(traffic.commands)
+            if self._mapper:
+                for payload in traffic.clouds:
+                    self._mapper.add_cloud(payload, self.now())
 
     def _peers(self) -> Iterator[SimLink]:
         return (link for link in self._links if link is not self and not link.cut and not self.cut)
@@ -92,6 +118,10 @@ class SimLink:
 
     def announcements(self) -> list[str]:
         return [self._announcements.popleft() for _ in range(len(self._announcements))]
+
+    def connect_map(self, mount: str | Path | None) -> LocalMap:
+        self._mapper, self._robot.lidar_heard = Mapper(read_mount(mount)), True
+        return LocalMap(self._mapper)
 
     def close(self) -> None:
         self.cut = True

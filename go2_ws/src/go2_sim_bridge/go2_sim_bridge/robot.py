@@ -16,6 +16,7 @@ from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.robot import joints
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.state import MotorCommand
+from go2_sim_bridge.faults.clouds import payloads
 from go2_sim_bridge.faults.conditions import Conditions
 from go2_sim_bridge.faults.kinds import Fault, LastingFault, parse_fault
 from go2_sim_bridge.faults.network import Pipe
@@ -25,6 +26,7 @@ from go2_sim_bridge.firmware.sensors import Sensors
 from go2_sim_bridge.firmware.services import MODES, Services
 from go2_sim_bridge.link import SimLink, Traffic
 from go2_sim_bridge.physics.body import STEP_S, Body, Truth, World
+from go2_sim_bridge.physics.lidar import Lidar
 from go2_sim_bridge.physics.motors import Motors
 from go2_sim_bridge.physics.sources import read_source
 from go2_sim_bridge.scenario import Scenario
@@ -34,7 +36,7 @@ _RIVAL = MotorCommand.position(joints.LYING_POSE_RAD, 20.0, 1.0)
 _BOOT_TICK_MS = 60_000  # A robot has been on for a while before anybody connects.
 _REBOOT_TICK_MS = 20_000  # Of its first state.
 _SETTLING_STEPS = 250
-_HEALTH_EVERY = 5
+_HEALTH_EVERY, _LIDAR_EVERY = 5, 2
 
 
 class SimulatedRobot:
@@ -43,6 +45,7 @@ class SimulatedRobot:
     Attributes:
         remote: What the operator's hands are doing, or None with the remote switched off.
         motor_command: What the motors are acting on.
+        lidar_heard: Whether anybody reads the clouds. Rays are cast only then.
     """
 
     def __init__(
@@ -62,6 +65,7 @@ class SimulatedRobot:
         self._start_m = self.body.position_m.copy()
         self.motors = Motors(dynamics.motor_strength, actuator_net, scenario.battery_percent)
         self.sensors = Sensors(rng, scenario.sensor_noise)
+        self._lidar, self.lidar_heard = Lidar(scenario.lidar, scenario.seed, scenario.sensor_noise), False
         self.firmware = Firmware(self.body, "" if scenario.released else MODES[scenario.firmware][0], pose)
         self.services = Services(self.firmware, scenario.firmware)
         self.schedule = Schedule(scenario.events)
@@ -147,10 +151,17 @@ class SimulatedRobot:
             self._states.put(self.sensors.payload(self.tick_ms, faults), self.time_s, faults.states)
         else:
             self.tick_ms = _REBOOT_TICK_MS
-        traffic = Traffic(self._states.arrived(self.time_s), [encode_command(command) for command in written])
+        commands = [encode_command(command) for command in written]
+        traffic = Traffic(self._states.arrived(self.time_s), commands, self._clouds(faults))
         for link in self._links:
             link.deliver(traffic)
         return traffic
+
+    def _clouds(self, faults: Conditions) -> list[bytes]:
+        if not (self.lidar_heard and self.firmware.powered) or self.steps % _LIDAR_EVERY:
+            return []
+        body = self.body
+        return payloads(self._lidar.scan(body.model, body.data, body.trunk.id, self.time_s), faults.clouds)
 
     def _strike(self) -> None:
         for fault in self.schedule.due(self.time_s):

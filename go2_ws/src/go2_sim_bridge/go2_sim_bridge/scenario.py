@@ -12,6 +12,7 @@ from typing_extensions import Annotated
 from go2_policy.schema import Schema
 from go2_sim_bridge.faults.kinds import Fault, parse_fault
 from go2_sim_bridge.firmware.sensors import IdleRemote
+from go2_sim_bridge.physics.lidar import LidarSettings
 from go2_sim_bridge.physics.scenes import SCENES
 
 MAX_EVENTS = 1000
@@ -48,6 +49,7 @@ class Scenario(Schema):
     idle_remote: IdleRemote = "centred"
     battery_percent: Annotated[float, Field(ge=0, le=100)] = 90.0
     sensor_noise: bool = True
+    lidar: LidarSettings = LidarSettings()
     seed: Annotated[int, Field(ge=0)] = 0
     events: Annotated[tuple[Event, ...], Field(max_length=MAX_EVENTS)] = ()
 

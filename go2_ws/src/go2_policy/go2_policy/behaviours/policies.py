@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from functools import partial
 from pathlib import Path
 
 from go2_policy.behaviours.policy_runner import PolicyRunner
@@ -11,8 +10,10 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.limits import Limits
 from go2_policy.control.options import Options
 from go2_policy.errors import Go2Error
+from go2_policy.lidar.sight import Sight
 from go2_policy.link.base import Link
-from go2_policy.link.feeds import Connect, SimulatedFeed, connect_driver
+from go2_policy.link.feeds import SimulatedFeed, connect_driver
+from go2_policy.pipeline.sources import Feed, SourceSpec
 from go2_policy.resources import find_bundle
 
 MOST = 8
@@ -22,6 +23,7 @@ class Policies:
     """Any thread may `find` and `load`.
 
     Attributes:
+        sight: The lidar's map, which starts with the first policy that reads it.
         names: The walking bundles' folders, in the order of their loading.
         get_up: The policy that gets up; without one, `no_get_up` says why.
     """
@@ -31,7 +33,9 @@ class Policies:
             raise Go2Error(f"{len(options.policies) + 1} policies are named: load at most {MOST}")
         self._limits, self._options = limits, options
         self.loaded: tuple[PolicyRunner, ...] = ()
-        self._connect: Connect = connect_driver if options.on_robot else partial(SimulatedFeed, link)
+        self._link, self.sight = link, Sight(lambda: link.connect_map(options.lidar_mount))
+        if options.lidar:
+            self.sight.start()
         first = PolicyRunner(bundle, limits, connect=self._connect)
         for policy in (first, *map(self.load, options.policies), first):
             self.select(policy)
@@ -48,6 +52,11 @@ class Policies:
                 if options.get_up_policy != Options.get_up_policy:
                     raise
                 self.no_get_up = str(error)
+
+    def _connect(self, name: str, spec: SourceSpec) -> Feed:
+        if name == "height_scan":
+            return self.sight.feed(spec)
+        return connect_driver(name, spec) if self._options.on_robot else SimulatedFeed(self._link, name, spec)
 
     def load(self, policy: str | Path, gets_up: bool = False) -> PolicyRunner:
         """Slow, and changes nothing until it is selected."""

@@ -27,7 +27,10 @@ _MEMORY_EVERY = 25
 
 
 class PolicyRunner:
-    """Building one is slow, and may be done on any thread. `warnings` are those of its `go2 check`."""
+    """Building one is slow, and may be done on any thread. `warnings` are those of its `go2 check`.
+
+    `doubt` is why its sensors' newest readings are only good enough to halt by.
+    """
 
     def __init__(
         self,
@@ -36,7 +39,7 @@ class PolicyRunner:
         warnings: tuple[str, ...] = (),
         connect: Connect = connect_driver,
     ) -> None:
-        self.warnings = warnings
+        self.warnings, self.doubt = warnings, ""
         self.limits, self._controller = limits.for_bundle(bundle.spec), Controller(bundle)
         self.bundle, self.spec, self.name = bundle, bundle.spec, str(bundle.path or "")
         self.folder = self.name and os.path.realpath(self.name)
@@ -56,6 +59,7 @@ class PolicyRunner:
 
     def sense(self) -> str:
         """Take the newest readings of its further sensors. Gives why they will not do, or ""."""
+        doubt = ""
         for name, feed in self._feeds.items():
             most_s = self.spec.sources[name].max_age_s
             try:
@@ -63,9 +67,15 @@ class PolicyRunner:
                 if reading is None or not reading.age_s <= most_s:
                     return f"no reading of {name} in the last {most_s:g} s"
                 self._sensed = {**self._sensed, name: np.array(reading.values, np.float32)}
+                doubt = doubt or reading.doubt
             except Exception as error:  # A plugin's.
                 return f"the sensor {name} failed: {error}"
+        self.doubt = doubt
         return ""
+
+    def unready(self) -> str:
+        """Why its sensors will not do to set off by, or ""."""
+        return self.sense() or self.doubt
 
     def due(self, now_s: float) -> bool:
         return now_s >= self._due_s - _EARLY_S

@@ -85,7 +85,7 @@ class Walk(Behaviour):
         return halting_s >= _MARCHING_S and self._planted()
 
     def step(self, state: LowState) -> MotorCommand:
-        halt = self.context.machine.goal is not Mode.WALKING
+        halt = self.context.machine.goal is not Mode.WALKING or bool(self._policy.doubt)
         return self.context.law.apply(self.target(state, halt), state)
 
     def target(self, state: LowState, halt: bool) -> MotorCommand:

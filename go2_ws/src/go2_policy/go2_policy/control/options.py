@@ -10,6 +10,8 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.verdict import require_checked
 from go2_policy.control.limits import Limits
 from go2_policy.errors import Go2Error, known
+from go2_policy.lidar.mapper import CALIBRATE
+from go2_policy.lidar.sight import check_reach
 from go2_policy.robot.dynamics import Dynamics
 
 TORQUE_MODES = ("motor_pd", "host_pd", "actuator_net")
@@ -35,6 +37,8 @@ class Options:
         tracker: The bundle that follows clips.
         get_up_policy: The bundle that gets up after a fall, or `none`.
         dynamics: This robot's dynamics file. On the robot, a bundle must have passed `go2 check` under it.
+        lidar: Feed the lidar's mapper from the start, even if no policy reads its map.
+        lidar_mount: The file of its calibration.
     """
 
     on_robot: bool = True
@@ -52,6 +56,8 @@ class Options:
     tracker: str | Path = "tracker"
     get_up_policy: str | Path = "get_up"
     dynamics: str | Path | None = None
+    lidar: bool = False
+    lidar_mount: str | Path | None = None
 
     def __post_init__(self) -> None:
         known("torque mode", self.torque_mode, TORQUE_MODES)
@@ -80,6 +86,10 @@ class Options:
             )
             raise Go2Error(f"the policy {policy} {other}")
         limits.for_bundle(bundle.spec)
+        if scan := bundle.spec.sources.get("height_scan"):
+            check_reach(scan)
+            if self.on_robot and not (self.lidar_mount or self.shadow):
+                raise Go2Error(f"the policy {policy} needs a calibrated lidar: {CALIBRATE}")
         self.check_warnings(bundle, limits)
         return bundle
 

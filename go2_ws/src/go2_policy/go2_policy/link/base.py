@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Protocol
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from go2_policy.robot.state import MotorCommand
+
+if TYPE_CHECKING:
+    from go2_policy.lidar.sight import MapLink
 
 KEPT_COMMANDS = 8
 KEPT_ANNOUNCEMENTS = 64
@@ -80,5 +84,8 @@ class Link(Protocol):
 
     def announcements(self) -> list[str]:
         """What other links have announced since the last call: the newest few, oldest first."""
+
+    def connect_map(self, mount: str | Path | None) -> MapLink:
+        """To this robot's mapper. `mount` is the lidar's calibration, for a link that runs the mapper itself."""
 
     def close(self) -> None: ...

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import time
+from pathlib import Path
 
+from go2_policy.lidar.sight import MapLink
 from go2_policy.link.base import KEPT_ANNOUNCEMENTS, KEPT_COMMANDS, LowState, Reply
 from go2_policy.link.codec import decode_foreign, decode_state, encode_command
 from go2_policy.link.host import find_interface
@@ -90,6 +92,11 @@ class DdsLink:
 
     def announcements(self) -> list[str]:
         return [self._topics.decode_text(payload) for payload in self._heard.take()]
+
+    def connect_map(self, mount: str | Path | None) -> MapLink:
+        from go2_policy.link.mapping import DdsMapLink
+
+        return DdsMapLink(self.participant)
 
     def close(self) -> None:
         if self._follower:

@@ -23,9 +23,9 @@ _LEAVING = -1
 
 
 class Follower:
-    def __init__(self, participant: Participant, states: Reader) -> None:
+    def __init__(self, participant: Participant, states: Reader | None) -> None:
         self._clock, self._done = participant.reader(topics.CLOCK), participant.writer(topics.STEP_DONE)
-        self._next_tick, self._next_state = participant.waiter(self._clock), participant.waiter(states)
+        self._next_tick, self._next_state = participant.waiter(self._clock), states and participant.waiter(states)
         self._name = secrets.token_hex(4)
         self._step: int | None = None
         self._answer, self._counted = b"", 0
@@ -51,7 +51,7 @@ class Follower:
                 continue
             self._step, self.time_s, self._answer = int(step), float(time_s), b""
             self.joined = self._name in followers
-            if self.joined and int(states):
+            if self.joined and int(states) and self._next_state:
                 self._next_state.wait(_STRAGGLER_S)
 
     def leave(self) -> None:

@@ -53,6 +53,16 @@ Status = _api("ResponseStatus_", code=types.int32)
 ResponseHeader = _api("ResponseHeader_", identity=Identity, status=Status)
 Response = _api("Response_", header=ResponseHeader, data=str, binary=_sequence[types.uint8])
 
+_sensor = functools.partial(struct, "sensor_msgs")
+_Stamp = struct("builtin_interfaces", "Time_", sec=types.int32, nanosec=types.uint32)
+_PointField = _sensor("PointField_", name=str, offset=types.uint32, datatype=types.uint8, count=types.uint32)
+_PointCloud2 = _sensor(
+    "PointCloud2_", header=struct("std_msgs", "Header_", stamp=_Stamp, frame_id=str), height=types.uint32,
+    width=types.uint32, fields=_sequence[_PointField], is_bigendian=bool, point_step=types.uint32,
+    row_step=types.uint32, data=_sequence[types.uint8], is_dense=bool,
+)  # fmt: skip
+CLOUD = Channel("rt/utlidar/cloud", _PointCloud2)
+
 
 def requests(service: str) -> Channel:
     return Channel(f"rt/api/{service}/request", Request)
@@ -67,12 +77,22 @@ _Text = struct("go2_stack", "Text_", text=str)
 ANNOUNCEMENTS = Channel("go2_stack/v1/announcements", _Text)
 CLOCK = Channel("go2_stack/v1/clock", _Text)
 STEP_DONE = Channel("go2_stack/v1/step_done", _Text)
+_Bytes = struct("go2_stack", "Bytes_", data=_sequence[types.uint8])
+POSES = Channel("go2_stack/v1/poses", _Bytes)
+HEIGHT_MAP = Channel("go2_stack/v1/height_map", _Bytes)
 
 
-def encode_text(text: str) -> bytes:
-    data = text.encode() + b"\0"
+def encode_bytes(data: bytes) -> bytes:
     return layout.CDR_LITTLE_ENDIAN + len(data).to_bytes(4, "little") + data
 
 
+def decode_bytes(payload: bytes) -> bytes:
+    return payload[8 : 8 + int.from_bytes(payload[4:8], "little")]
+
+
+def encode_text(text: str) -> bytes:
+    return encode_bytes(text.encode() + b"\0")
+
+
 def decode_text(payload: bytes) -> str:
-    return payload[8 : 7 + int.from_bytes(payload[4:8], "little")].decode(errors="replace")
+    return decode_bytes(payload)[:-1].decode(errors="replace")

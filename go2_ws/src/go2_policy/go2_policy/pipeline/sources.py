@@ -55,10 +55,14 @@ class Scene(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """`values` have the source's shape, and were measured `age_s` ago."""
+    """`values` have the source's shape, and were measured `age_s` ago.
+
+    With a `doubt`, which says why, they are good enough to halt by but not to walk on.
+    """
 
     values: Array
     age_s: float
+    doubt: str = ""
 
 
 Feed = Callable[[], Optional[Reading]]

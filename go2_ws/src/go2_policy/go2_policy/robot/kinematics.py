@@ -38,6 +38,12 @@ def foot_kinematics(q: Array) -> tuple[Array, Array]:
     return position, xp.stack(rows, -1).reshape(*position.shape, 3)
 
 
+def knee_positions(q: Array) -> Array:
+    """(..., 4, 3), in m."""
+    position, *_, calf_x, calf_z, sin, cos = _legs(q)
+    return position - namespace(q).stack([calf_x, -calf_z * sin, calf_z * cos], -1)
+
+
 def foot_motion(q: Array, dq: Array, gyro: Array) -> tuple[Array, Array]:
     """Foot positions and velocities, (..., 4, 3) each. Add the trunk's velocity to get the true one."""
     xp, (position, y, z, leg_x, leg_z, calf_x, calf_z, sin, cos) = namespace(q), _legs(q)

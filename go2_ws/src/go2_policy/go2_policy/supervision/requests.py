@@ -108,7 +108,7 @@ class Requests:
         if mode is not Mode.PASSIVE or state is None:
             return f"the robot is {mode.value}, and has not fallen" if self._machine.driving else _NOT_OURS
         moving = lying.MOVING if lying.tumbling(state) else ""
-        problem = self._monitor.unmet(GetUp.needs) or self.unconfirmed() or moving or policies.get_up.sense()
+        problem = self._monitor.unmet(GetUp.needs) or self.unconfirmed() or moving or policies.get_up.unready()
         return problem or self._head_for(Mode.GETTING_UP, "getting up")
 
     def unconfirmed(self) -> str:
@@ -118,7 +118,7 @@ class Requests:
     def walk(self) -> Plan:
         if self._machine.goal is Mode.PASSIVE:
             return NOT_STANDING
-        blind = self._machine.mode is Mode.STANDING and self._context.policies.selected.sense()
+        blind = self._machine.mode is Mode.STANDING and self._context.policies.selected.unready()
         return self._monitor.unmet(Walk.needs) or blind or self._head_for(Mode.WALKING, "walking")
 
     def lie_down(self) -> Plan:

@@ -21,12 +21,14 @@ from go2_policy.control.machine import Machine
 from go2_policy.control.options import Options
 from go2_policy.control.status import Answer, Fault, Mode, Owner, Snapshot
 from go2_policy.control.timing import Timing
+from go2_policy.lidar.poses import Pose
 from go2_policy.link.base import Link, LowState
 from go2_policy.link.remote import Remote
 from go2_policy.motion.clip import Clip
 from go2_policy.operator.command_mux import CommandMux
 from go2_policy.operator.gamepad import Pad, UnitreeRemote
 from go2_policy.pipeline.commands import Command
+from go2_policy.robot.estimator import Estimate
 from go2_policy.robot.state import MotorCommand
 from go2_policy.safety import heartbeat
 from go2_policy.safety.gate import Gate
@@ -72,6 +74,7 @@ class Supervisor:
         self._law_warnings = law.warnings(bundle.spec)
         self._sent_s = self._notice_s = self._dropped_s = -math.inf
         self._notice = ""
+        self._looked_from: Estimate | None = None
         self._autostart = options.autostart and not options.shadow
 
     @property
@@ -110,7 +113,7 @@ class Supervisor:
                 return Answer(False, NOT_ALLOWED)
             if not self.mux.within(policy.spec.commands):
                 return Answer(False, f"{policy.name} was not trained for this speed: slow down first")
-            if problem := policy.sense():
+            if problem := policy.unready():
                 return Answer(False, problem)
         self.policies.select(policy)
         self.mux.follow(policy.spec.commands)
@@ -183,14 +186,28 @@ class Supervisor:
             self._tell_guard(status if self.ownership.ours else heartbeat.IDLE)
         if state is not None and not self.health.corrupt:
             self._context.odometry.update(now_s, state)
+            self._look(state)
+
+    def _look(self, state: LowState) -> None:
+        """After the command has gone, so that a reading is there when it is needed and delays nothing."""
+        estimate, sight = self._context.odometry.estimate, self.policies.sight
+        if estimate is None or estimate is self._looked_from:
+            return
+        self._looked_from = estimate
+        if sight.started:
+            sight.update(Pose(self.now_s, estimate.position, state.quat_wxyz, state.q, estimate.foot_contact))
+        for policy in self.policies.loaded if self.machine.driving else ():
+            policy.sense()
 
     def snapshot(self) -> Snapshot:
         machine, health, ownership, now_s = self.machine, self.health, self.ownership, self.now_s
-        stopped = machine.mode is Mode.STOPPED
+        stopped, doubt = machine.mode is Mode.STOPPED, self.policies.selected.doubt
         warnings = (
             health.silent(now_s),
             *health.warnings,
             *self._law_warnings,
+            self.policies.sight.warning(),
+            f"halted, as {doubt}" if doubt and (machine.mode is Mode.WALKING or self.options.shadow) else "",
             ownership.reason if stopped else "",
             ownership.stop_outcome if stopped else "",
             self._notice if now_s - self._notice_s < _NOTICE_S else "",
@@ -246,9 +263,6 @@ class Supervisor:
             by_hand = machine.mode is Mode.WALKING and self.mux.source in ("remote", "none")
             if problem := self.health.must_rest or monitor.lost(behaviour.needs, by_hand):
                 machine.aim(Mode.PASSIVE, problem)
-        if machine.driving:
-            for policy in self.policies.loaded:
-                policy.sense()  # So that a reading is there when it is needed.
         if self.player.current is not None:
             self.player.heed(machine, self.mux.ros_allowed)
 

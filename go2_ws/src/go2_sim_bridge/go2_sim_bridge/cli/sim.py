@@ -72,6 +72,10 @@ class Arguments:
     """A dynamics file (payloads, friction, delay, motor strength), or `none`. The default is the bundle's."""
     actuator_net: Path | None = None
     """An actuator net to simulate the motors with, or `none`. The default is the bundle's."""
+    lidar: bool = False
+    """Map the ground with the lidar. A policy that reads the map turns it on by itself."""
+    lidar_mount: Path | None = None
+    """The lidar's calibration, from `go2 doctor`."""
     limits: Path | None = None
     """A file of changes to config/safety.yaml."""
     torque_mode: str = "motor_pd"
@@ -99,6 +103,8 @@ def _session(args: Arguments) -> Session:
         get_up_policy=args.get_up_policy,
         torque_mode=args.torque_mode,
         torque_net=args.torque_net,
+        lidar=args.lidar or bool(args.lidar_mount),
+        lidar_mount=args.lidar_mount,
     )
     bundle = options.load_bundle(args.policy, limits)
     scenario = Scenario.read(args.scenario) if args.scenario else Scenario()

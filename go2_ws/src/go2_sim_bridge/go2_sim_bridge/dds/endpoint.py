@@ -14,6 +14,8 @@ from go2_sim_bridge.dds.slow_topics import SlowTopics
 from go2_sim_bridge.link import Traffic
 from go2_sim_bridge.robot import SimulatedRobot
 
+_LISTENERS_EVERY = 25
+
 
 class Endpoint:
     """`inputs` are the readers that `receive` empties."""
@@ -25,6 +27,7 @@ class Endpoint:
         self._refuse_other_robots()
         self._states = participant.writer(topics.LOW_STATE)
         self._own_commands = participant.writer(topics.LOW_CMD)
+        self._clouds = participant.writer(topics.CLOUD)
         self._commands = participant.reader(topics.LOW_CMD, KEPT_COMMANDS)
         names = (*robot.services.names, SIMULATED_SOURCES)
         self._services = [(Server(participant, name), partial(robot.call, name)) for name in names]
@@ -52,4 +55,8 @@ class Endpoint:
             self._own_commands.write(payload)
         for payload in traffic.states:
             self._states.write(payload)
+        for payload in traffic.clouds:
+            self._clouds.write(payload)
+        if self._robot.steps % _LISTENERS_EVERY == 0:
+            self._robot.lidar_heard = bool(self._clouds.readers())
         self._slow.publish(traffic.states)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from go2_policy.link.remote import Remote
+from go2_sim_bridge.faults.clouds import CloudFault
 
 
 @dataclass
@@ -38,3 +39,4 @@ class Conditions:
     services_silent: bool = False
     remote: Remote | None = None
     remote_lost: bool = False
+    clouds: CloudFault | None = None

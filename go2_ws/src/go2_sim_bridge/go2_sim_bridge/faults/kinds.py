@@ -13,6 +13,7 @@ from go2_policy.errors import Go2Error, known
 from go2_policy.link.remote import Key, Remote
 from go2_policy.robot.joints import JOINT_NAMES
 from go2_policy.schema import Schema, Share
+from go2_sim_bridge.faults.clouds import CloudFault
 from go2_sim_bridge.faults.conditions import Conditions, Route
 from go2_sim_bridge.firmware.services import Services
 from go2_sim_bridge.physics.body import Body
@@ -235,6 +236,14 @@ class RemoteLost(LastingFault):
         conditions.remote_lost = True
 
 
+class BadLidar(LastingFault):
+    kind: str = "bad_lidar"
+    clouds: CloudFault = "silent"
+
+    def impose(self, conditions: Conditions) -> None:
+        conditions.clouds = self.clouds
+
+
 class Push(Fault):
     kind: str = "push"
     velocity_m_s: Vector = (0.0, 0.5, 0.0)
@@ -300,7 +309,7 @@ class Clear(Fault):
 _KINDS: tuple[type[Fault], ...] = (
     Delay, Jitter, Loss, FrozenState, CorruptState, Nan, ImuBias, WeakMotor, HotMotor, MotorError, MotorOff,
     LowBattery, SecondWriter, NoReply, RemoteInput, RemoteLost, Push, Flip, Upright, TickWrap, Reboot,
-    Busy, Clear,
+    Busy, BadLidar, Clear,
 )  # fmt: skip
 FAULTS: dict[str, type[Fault]] = {kind.model_fields["kind"].default: kind for kind in _KINDS}
 

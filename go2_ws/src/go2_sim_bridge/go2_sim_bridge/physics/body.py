@@ -75,8 +75,8 @@ class Body:
         self.world_vel, self.ang_vel, self.dq = qvel[:3], qvel[3:6], qvel[6:18]
         self.accel, self.foot_force_n = sensors[:3], sensors[3:7]
         self.torque_nm = self.data.ctrl[12 * index :][:12]
-        self._trunk = self.model.body(world.prefixes[index] + description.BASE_LINK)
-        self._own_geoms = self.model.body_rootid[self.model.geom_bodyid] == self._trunk.id
+        self.trunk = self.model.body(world.prefixes[index] + description.BASE_LINK)
+        self._own_geoms = self.model.body_rootid[self.model.geom_bodyid] == self.trunk.id
 
     def step(self, torque_nm: np.ndarray) -> None:
         self.torque_nm[:] = torque_nm

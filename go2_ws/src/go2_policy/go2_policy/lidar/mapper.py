@@ -1,0 +1,120 @@
+"""Takes raw clouds and odometry, and keeps the height map. It owns no thread, socket or clock."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections import deque
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from go2_policy.errors import Go2Error
+from go2_policy.lidar.clock import LidarClock
+from go2_policy.lidar.cloud import Cloud, decode_cloud
+from go2_policy.lidar.deskew import deskew
+from go2_policy.lidar.height_map import HeightMap, MapView
+from go2_policy.lidar.mount import Mount, kind_of, usual_mount
+from go2_policy.lidar.poses import Pose, Poses
+
+CALIBRATE = "run `go2 doctor --lidar-mount FILE`, and launch with lidar_mount:=FILE"
+
+_WAITING_CLOUDS = 4
+_WARNING_S = 3.0
+_LEAST_POINTS = 100
+_WRONG_FLOOR_M, _MISFIT_CLOUDS = 0.07, 30
+_UP_M = 0.2  # A lower trunk has the lidar too near the floor to see it.
+
+
+class Sweep(NamedTuple):
+    """One cloud in odometry's frame, without the robot, and the pose just after its last point."""
+
+    points_m: np.ndarray
+    pose: Pose
+
+
+def read_mount(path: str | Path | None) -> Mount | None:
+    return Mount.read(os.path.expanduser(path)) if path else None
+
+
+class Mapper:
+    """Without a `mount` it assumes the usual one, which will not do to walk a real robot by.
+
+    Attributes:
+        mount: None until the first cloud tells the lidar's kind.
+        view: Replaced whenever there is news.
+    """
+
+    def __init__(self, mount: Mount | None = None, on_robot: bool = False) -> None:
+        self.mount, self._calibrated, self._on_robot = mount, mount is not None, on_robot
+        self._clock, self._poses = LidarClock(), Poses()
+        self._waiting: deque[Cloud] = deque(maxlen=_WAITING_CLOUDS)
+        self._warning, self._warned_s = "", -math.inf
+        self._forget()
+
+    def _forget(self) -> None:
+        self.map = HeightMap()
+        self._misfits_m: deque[float] = deque(maxlen=_MISFIT_CLOUDS)
+        self.view = MapView(-math.inf, self.map.corner, self.map.filled_m())
+
+    @property
+    def waiting(self) -> bool:
+        """Whether a cloud waits for odometry."""
+        return bool(self._waiting)
+
+    def add_pose(self, pose: Pose) -> None:
+        if not self._poses.add(pose):
+            self._forget()
+
+    def add_cloud(self, payload: bytes, now_s: float) -> None:
+        try:
+            cloud = decode_cloud(payload)
+        except Go2Error as error:
+            self._warning, self._warned_s = f"a lidar cloud was dropped: {error}", now_s
+            self.view = self.view._replace(warning=self._warning)
+            return
+        # A cloud with few returns can make an L2 look like an L1, but never the reverse.
+        if not self._calibrated and (not self.mount or (self.mount.kind, kind_of(cloud)) == ("L1", "L2")):
+            self.mount = usual_mount(kind_of(cloud))
+            self._forget()
+        offset_s = self._clock.offset_s(cloud.stamp_s + cloud.after_s.max(), now_s)
+        self._waiting.append(cloud._replace(stamp_s=cloud.stamp_s + offset_s))
+
+    def work(self) -> list[Sweep]:
+        """Map each cloud that odometry has caught up with."""
+        sweeps, newest = [], self._poses.newest
+        while self._waiting and newest and self.mount:
+            cloud = self._waiting[0]
+            times_s = cloud.stamp_s + cloud.after_s
+            if times_s.max() > newest.time_s:
+                break
+            self._waiting.popleft()
+            if poses := self._poses.spanning(times_s.min(), times_s.max()):
+                points_m = self.mount.to_trunk(cloud.points_m)
+                sweeps.append(Sweep(deskew(points_m, times_s, np.array(self.mount.xyz_m), poses), poses[-1]))
+                self._map(sweeps[-1])
+        return sweeps
+
+    def _map(self, sweep: Sweep) -> None:
+        pose = sweep.pose
+        if len(sweep.points_m) < _LEAST_POINTS:  # Something covers the lidar, and the map is getting old.
+            return
+        self.map.add(pose.time_s, sweep.points_m, pose.position_m)
+        heights_m, doubt, misfit_m = self.map.filled_m(), "", self._misfit_m(pose)
+        if abs(misfit_m) > _WRONG_FLOOR_M:
+            heights_m -= misfit_m
+            doubt = f"the lidar sees the floor {misfit_m:+.2f} m from the feet: {CALIBRATE}"
+        elif self._on_robot and not self._calibrated:
+            doubt = f"the lidar is not calibrated: {CALIBRATE}"
+        warning = self._warning if pose.time_s - self._warned_s < _WARNING_S else ""
+        self.view = MapView(pose.time_s, self.map.corner, heights_m, doubt, warning)
+
+    def _misfit_m(self, pose: Pose) -> float:
+        """How far the map has lately been above the feet that stood on it."""
+        soles_m = pose.footholds_m()
+        if pose.foot_contact.any() and pose.position_m[2] - soles_m[:, 2].mean() > _UP_M:
+            gaps_m = self.map.height_m(soles_m[:, :2]) - soles_m[:, 2]
+            if len(gaps_m := gaps_m[np.isfinite(gaps_m)]):
+                self._misfits_m.append(gaps_m[abs(gaps_m).argmin()])  # Another foot may be on an edge.
+        return float(np.median(self._misfits_m)) if len(self._misfits_m) > _MISFIT_CLOUDS // 4 else 0.0

@@ -1,0 +1,98 @@
+"""The controller's end of the height map: it sends poses, and reads scans off the newest map."""
+
+from __future__ import annotations
+
+import math
+from typing import Callable, Protocol
+
+import numpy as np
+
+from go2_policy.errors import BundleError
+from go2_policy.lidar.height_map import REACH_M, MapView
+from go2_policy.lidar.poses import Pose
+from go2_policy.pipeline.sources import SOURCES, Feed, Reading, Scene, SourceSpec
+
+_OLD_WARNING_S = 1.0
+_SILENT_S = 3.0
+
+
+class MapLink(Protocol):
+    """To a `Mapper`, wherever it runs. Neither call blocks."""
+
+    def send(self, pose: Pose) -> None: ...
+
+    def receive(self) -> MapView | None:
+        """The newest since the last call."""
+
+
+def check_reach(spec: SourceSpec) -> None:
+    reach_m = math.hypot(*(max(map(abs, spec.geometry[axis])) for axis in ("x_m", "y_m")))
+    if reach_m > REACH_M:
+        raise BundleError(f"the height scan reaches {reach_m:.2f} m, but the lidar's map only {REACH_M:g} m")
+
+
+def scan(view: MapView | None, pose: Pose, spec: SourceSpec) -> np.ndarray:
+    """Where the map knows nothing, the ground is taken to be level with the feet."""
+
+    def ground_m(xy_m: np.ndarray) -> np.ndarray:
+        heights_m = view.height_m(xy_m) if view else np.full(xy_m.shape[:-1], np.nan)
+        known = np.isfinite(heights_m)
+        return heights_m if known.all() else np.where(known, heights_m, pose.footholds_m()[:, 2].mean())
+
+    return SOURCES["height_scan"].simulate(Scene(pose.position_m[None], pose.quat_wxyz[None], ground_m), spec)[0]
+
+
+class Sight:
+    """It does nothing until it is started, which asking for a feed does too. Any thread may do either."""
+
+    def __init__(self, connect: Callable[[], MapLink]) -> None:
+        self._connect = connect
+        self._link: MapLink | None = None
+        self._pose: Pose | None = None
+        self._began_s = self._heard_s = math.inf
+        self.view: MapView | None = None
+
+    @property
+    def started(self) -> bool:
+        return self._link is not None
+
+    def start(self) -> None:
+        self._link = self._link or self._connect()
+
+    def update(self, pose: Pose) -> None:
+        assert self._link
+        self._pose, self._began_s = pose, min(self._began_s, pose.time_s)
+        self._link.send(pose)
+        if view := self._link.receive():
+            self.view, self._heard_s = view, pose.time_s
+
+    def warning(self) -> str:
+        if self._pose is None:
+            return ""
+        now_s, view = self._pose.time_s, self.view
+        if view and view.warning and now_s - self._heard_s < _OLD_WARNING_S:
+            return view.warning
+        silent = now_s - max(self._began_s, view.time_s if view else -math.inf) > _SILENT_S
+        return "the lidar gives no usable clouds" if silent else ""
+
+    def _doubt(self, now_s: float, max_age_s: float) -> str:
+        if self.view is None or self.view.time_s == -math.inf:
+            return "there is no height map: check that the lidar spins, and launch with lidar:=true"
+        fresh = abs(now_s - self.view.time_s) <= max_age_s
+        return self.view.doubt if fresh else f"the height map is over {max_age_s:g} s old: check the lidar"
+
+    def feed(self, spec: SourceSpec) -> Feed:
+        """An old map still shows the ground on which the robot must halt, so it is read, with a doubt."""
+        check_reach(spec)
+        self.start()
+        read_at: Pose | None = None
+        reading: Reading | None = None
+
+        def read() -> Reading | None:
+            nonlocal read_at, reading
+            if (pose := self._pose) is not None and pose is not read_at:
+                doubt = self._doubt(pose.time_s, spec.max_age_s)
+                read_at, reading = pose, Reading(scan(self.view, pose, spec), 0.0, doubt)
+            return reading
+
+        return read

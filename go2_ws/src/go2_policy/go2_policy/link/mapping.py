@@ -1,0 +1,72 @@
+"""The controller and the lidar's mapper, which has a process of its own, over DDS."""
+
+from __future__ import annotations
+
+import time
+
+from go2_policy.lidar.height_map import MapView
+from go2_policy.lidar.mapper import Mapper, Sweep
+from go2_policy.lidar.poses import Pose
+from go2_policy.link import topics
+from go2_policy.link.lockstep import Follower
+from go2_policy.link.participant import Participant
+
+_KEPT_POSES, _KEPT_CLOUDS = 100, 2
+_PATIENCE_S, _NEXT_POSE_S = 0.1, 0.012
+
+
+class DdsMapLink:
+    """The controller's end."""
+
+    def __init__(self, participant: Participant) -> None:
+        self._poses = participant.writer(topics.POSES)
+        self._maps = participant.reader(topics.HEIGHT_MAP)
+
+    def send(self, pose: Pose) -> None:
+        self._poses.write(topics.encode_bytes(pose.to_bytes()))
+
+    def receive(self) -> MapView | None:
+        payloads = self._maps.take()
+        return MapView.from_bytes(topics.decode_bytes(payloads[-1])) if payloads else None
+
+
+class MapServer:
+    """The mapper's end. It shares the controller's clock, so the two must be on one computer."""
+
+    def __init__(self, mapper: Mapper, interface: str, domain: int, lockstep: bool = False) -> None:
+        self.mapper, self._sent = mapper, mapper.view
+        self._participant = participant = Participant(interface, domain)
+        self._clouds = participant.reader(topics.CLOUD, _KEPT_CLOUDS)
+        self._poses = participant.reader(topics.POSES, _KEPT_POSES)
+        self._maps = participant.writer(topics.HEIGHT_MAP)
+        self._next_cloud, self._next_pose = participant.waiter(self._clouds), participant.waiter(self._poses)
+        self._follower = Follower(participant, None) if lockstep else None
+
+    def now(self) -> float:
+        return self._follower.time_s if self._follower else time.monotonic()
+
+    def serve(self) -> list[Sweep]:
+        """Wait a little for a cloud, and send the controller what it changes."""
+        mapper = self.mapper
+        if self._follower:
+            self._follower.advance(0, _PATIENCE_S)
+        elif mapper.waiting:
+            self._next_pose.wait(_NEXT_POSE_S)
+        else:
+            self._next_cloud.wait(_PATIENCE_S)
+        now_s = self.now()
+        for payload in self._poses.take():
+            if pose := Pose.from_bytes(topics.decode_bytes(payload)):
+                mapper.add_pose(pose)
+        for payload in self._clouds.take():
+            mapper.add_cloud(payload, now_s)
+        sweeps = mapper.work()
+        if mapper.view is not self._sent:
+            self._sent = mapper.view
+            self._maps.write(topics.encode_bytes(mapper.view.to_bytes()))
+        return sweeps
+
+    def close(self) -> None:
+        if self._follower:
+            self._follower.leave()
+        self._participant.close()
