@@ -24,6 +24,7 @@ setup(
         "console_scripts": [
             "go2 = go2_policy.cli.main:main",
             "guard = go2_policy.nodes.executables:guard",
+            "lidar_node = go2_policy.nodes.executables:lidar_node",
             "policy_node = go2_policy.nodes.executables:policy_node",
             "team_node = go2_policy.nodes.executables:team_node",
         ]

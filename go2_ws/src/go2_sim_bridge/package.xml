@@ -6,6 +6,7 @@
   <maintainer email="go2-stack@example.org">the go2-stack authors</maintainer>
   <license>BSD-3-Clause</license>
 
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>go2_msgs</exec_depend>
   <exec_depend>go2_policy</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
@@ -13,6 +14,7 @@
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <!-- MuJoCo and viser are pinned, and come from pip: see docs/install.md. -->
 

@@ -161,7 +161,7 @@ class RandomizationConfig(Schema):
         joint_friction_nm: One range, with one draw for all joints, or `JointRanges`; so is `joint_damping`.
         gravity_m_s2: Added to each axis of gravity for all robots, for `gravity_share` of each interval.
         push_m_s: Largest change of the trunk's velocity along x and y.
-        kick_share: Of the pushes on level ground, those that are kicks: of a size in `kick_m_s`, from any side.
+        kick_share: Of the pushes on level ground, those whose size is in `kick_m_s` instead.
         push_ramp_s: Pushes and kicks grow from nothing over this much of each robot's simulated time.
         dynamics: What is known of the robot. Each value replaces its range, give or take `spread` of it.
     """

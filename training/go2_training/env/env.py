@@ -88,7 +88,7 @@ class Go2Env:
         self.rewards = Rewards(config.rewards, config.policy.dt, self.device, self.reward_terms)
         self.ground = Ground(config.terrain, self.count, self.random)
         self.commands = Commands(config, self.rewards.names, self.random, self.ground.uneven)
-        self.map_errors = config.map_errors and MapErrors(config.map_errors, self.count, self.random)
+        self.map_errors = MapErrors(config.map_errors, self.count, self.random) if config.map_errors else None
         self.privileged = Privileged(
             config.privileged, len(self.ground.scan_points_m), self.device, self.privileged_terms
         )

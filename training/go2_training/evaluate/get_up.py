@@ -89,7 +89,7 @@ def measure(bundle: Bundle, limits: Limits, hardware: Hardware) -> Measures:
     for step in range(round(WITHIN_S / STEP_S)):
         now_s = step * STEP_S
         if step % round(SAMPLE_S / STEP_S) == 0:
-            robot.sense(world, drives.motors.reported_nm)
+            robot.sense(now_s, world, drives.motors.reported_nm)
             down_s[~falls.risen(world.quat_wxyz, world.q, world.dq)] = now_s
             up |= robot.running & (now_s - down_s >= falls.RISEN_FOR_S)
             robot.running &= ~up

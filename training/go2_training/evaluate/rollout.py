@@ -22,6 +22,7 @@ from go2_policy.robot.rotations import world_to_body
 from go2_policy.robot.state import FOOT_COUNTS_PER_N
 from go2_policy.safety import checks
 from go2_sim_bridge.physics.drives import Drives
+from go2_training.evaluate.eyes import Eyes
 from go2_training.evaluate.trials import SECONDS, SETTLE_S, Trial, column
 from go2_training.evaluate.world import STEP_S, World
 
@@ -107,7 +108,8 @@ class Deployment:
         ]
         count, self._limits, self._rng = ends[-1], limits, np.random.default_rng(0)
         self._sources = {name: source for x in self._policies for name, source in x.spec.sources.items()}
-        self._estimator = Estimator(count)
+        scanned = self._sources.pop("height_scan", None)
+        self._eyes, self._estimator = scanned and Eyes(scanned, count), Estimator(count)
         self._saturation, self.target, self.kp, self.kd = np.zeros((4, count, 12))
         for policy in self._policies:
             pipeline, rows = policy.controller.pipeline, policy.rows
@@ -131,10 +133,12 @@ class Deployment:
             name: x + self._rng.normal(0, sigma, x.shape) for x, (name, sigma) in zip(true, _NOISE.items())
         }
 
-    def sense(self, world: World, reported_nm: np.ndarray) -> None:
+    def sense(self, now_s: float, world: World, reported_nm: np.ndarray) -> None:
         self.estimate = self._estimator.update(
             SAMPLE_S, world.quat_wxyz, *self._measured(world, reported_nm).values()
         )
+        if self._eyes:
+            self._eyes.look(now_s, world, self.estimate, self.running)
 
     def act(self, now_s: float, world: World, reported_nm: np.ndarray) -> None:
         """Run each policy that is due, which sets `target` and `kp`."""
@@ -145,6 +149,7 @@ class Deployment:
         readings = {
             **self._measured(world, reported_nm),
             **{name: SOURCES[name].simulate(scene, source) for name, source in self._sources.items()},
+            **({"height_scan": self._eyes.scans()} if self._eyes else {}),
             "quat_wxyz": world.quat_wxyz,
             "foot_force": FOOT_COUNTS_PER_N * world.foot_force_n,
             "lin_vel": self.estimate.lin_vel,
@@ -197,7 +202,7 @@ def simulate_together(
     for step in range(steps):
         now_s = step * STEP_S
         if step % round(SAMPLE_S / STEP_S) == 0:
-            robot.sense(world, motors.reported_nm)
+            robot.sense(now_s, world, motors.reported_nm)
             robot.halt(now_s, falls.fallen(world.quat_wxyz, world.q, math.pi, meant_m=meant_m), "collapse")
             if step >= first:
                 velocity, estimate = world_to_body(world.quat_wxyz, world.world_vel), robot.estimate

@@ -66,7 +66,7 @@ class World:
         blocks[..., 2] = np.where(rise_m > 0, rise_m * np.arange(1, STAIR_STEPS + 1) - _BLOCK_HALF_M[2], -100)
         batch.forward()
         self._gradient, self._rise_m = np.tan(np.radians(column(trials, "slope_deg"))), rise_m[:, 0]
-        self._steps = 0
+        self._steps, self._scratch = 0, mujoco.MjData(model)
 
     @property
     def foot_contact(self) -> np.ndarray:
@@ -77,6 +77,13 @@ class World:
         x_m = np.moveaxis(points_m[..., 0], 0, -1)
         steps = np.clip(np.floor((x_m - _FIRST_STEP_M) / _TREAD_M) + 1, 0, STAIR_STEPS)
         return np.moveaxis(x_m * self._gradient + steps * self._rise_m, -1, 0)
+
+    def posed(self, row: int) -> mujoco.MjData:
+        """One trial's shapes where they now are, for casting rays. The next call reuses it."""
+        for name in ("qpos", "mocap_pos", "mocap_quat"):
+            getattr(self._scratch, name)[:] = self._batch.bind(name)[row]
+        mujoco.mj_kinematics(self.model, self._scratch)
+        return self._scratch
 
     def soles_m(self) -> np.ndarray:
         """The height of each foot's sole in the world."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Iterator, NamedTuple, Protocol
 
 from go2_policy.lidar.height_map import MapView
+from go2_policy.lidar.laser_scan import LaserScanner
 from go2_policy.lidar.mapper import Mapper, read_mount
 from go2_policy.lidar.poses import Pose
 from go2_policy.link.base import KEPT_ANNOUNCEMENTS, KEPT_COMMANDS, LowState, Reply
@@ -39,11 +40,12 @@ class LocalMap:
     """A mapper in the controller's own thread, for a simulation that waits for both."""
 
     def __init__(self, mapper: Mapper) -> None:
-        self.mapper, self._given = mapper, mapper.view
+        self.mapper, self.scanner, self._given = mapper, LaserScanner(), mapper.view
 
     def send(self, pose: Pose) -> None:
         self.mapper.add_pose(pose)
-        self.mapper.work()
+        for sweep in self.mapper.work():
+            self.scanner.add(sweep)
 
     def receive(self) -> MapView | None:
         before, self._given = self._given, self.mapper.view
@@ -61,16 +63,16 @@ class SimLink:
         self._announcements: deque[str] = deque(maxlen=KEPT_ANNOUNCEMENTS)
         self._replies: dict[int, Reply] = {}
         self._requests = 0
-        self._mapper: Mapper | None = None
+        self.map: LocalMap | None = None
         links.append(self)
 
     def deliver(self, traffic: Traffic) -> None:
         if not self.cut:
             self._states.extend(traffic.states)
             self._commands.extend(traffic.commands)
-            if self._mapper:
+            if self.map:
                 for payload in traffic.clouds:
-                    self._mapper.add_cloud(payload, self.now())
+                    self.map.mapper.add_cloud(payload, self.now())
 
     def _peers(self) -> Iterator[SimLink]:
         return (link for link in self._links if link is not self and not link.cut and not self.cut)
@@ -120,8 +122,8 @@ class SimLink:
         return [self._announcements.popleft() for _ in range(len(self._announcements))]
 
     def connect_map(self, mount: str | Path | None) -> LocalMap:
-        self._mapper, self._robot.lidar_heard = Mapper(read_mount(mount)), True
-        return LocalMap(self._mapper)
+        self.map, self._robot.lidar_heard = LocalMap(Mapper(read_mount(mount))), True
+        return self.map
 
     def close(self) -> None:
         self.cut = True

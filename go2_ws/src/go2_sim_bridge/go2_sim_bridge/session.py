@@ -30,8 +30,8 @@ class Session:
     """
 
     def __init__(self, robot: SimulatedRobot, bundle: Bundle, limits: Limits, options: Options) -> None:
-        self.robot, self._limits = robot, limits
-        self.runner = Runner(Supervisor(robot.connect(), bundle, limits, options), "the simulator")
+        self.robot, self.link, self._limits = robot, robot.connect(), limits
+        self.runner = Runner(Supervisor(self.link, bundle, limits, options), "the simulator")
         self._guard = Guard(robot.connect(), limits)
         self._up = self.fell = False
         self.started_s: float | None = None

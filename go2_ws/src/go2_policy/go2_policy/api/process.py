@@ -18,7 +18,9 @@ from go2_policy.control.realtime import HELPER_PRIORITY, raise_priority
 from go2_policy.control.status import Answer, Snapshot
 from go2_policy.errors import Go2Error, known, say
 from go2_policy.helper import start_helper
+from go2_policy.lidar.mapper import Mapper, read_mount
 from go2_policy.link.dds import DdsLink
+from go2_policy.link.library import import_binding
 from go2_policy.pipeline.commands import Command
 from go2_policy.recording.recorder import Recorder
 from go2_policy.safety.guard import run_guard
@@ -27,7 +29,7 @@ from go2_policy.supervision.supervisor import Supervisor
 
 _SETTINGS = (
     "interface", "dds_domain", "lockstep", "policy", "policies", "limits_file", "max_speed", "dynamics",
-    "record", "record_weights", "require_remote", "require_onboard_guard", "allow_unchecked",
+    "record", "record_weights", "require_remote", "require_onboard_guard", "allow_unchecked", "lidar_mount",
 )  # fmt: skip
 
 
@@ -38,7 +40,7 @@ def _send(pipe: IO[bytes] | None, message: object) -> None:
 
 
 class ControllerProcess:
-    """Both processes outlive a program that dies, for as long as it takes to lie the robot down."""
+    """The processes outlive a program that dies, for as long as it takes to lie the robot down."""
 
     def __init__(self, given: dict[str, Any]) -> None:
         arguments = {known("setting", name, _SETTINGS): as_text(x) for name, x in given.items()}
@@ -48,7 +50,7 @@ class ControllerProcess:
         load_controller(settings)
         with contextlib.ExitStack() as cleanup:
             cleanup.enter_context(robot_claim(settings["interface"], settings["dds_domain"]))
-            for job in ("_guard", "_control"):
+            for job in ("_guard", *["_map"] * settings["lidar"], "_control"):
                 self._process = start_helper(f"{__name__}:{job}", outlives_parent=True)
                 cleanup.callback(_end, self._process)
                 _send(self._process.stdin, settings)
@@ -98,15 +100,32 @@ def _link(settings: dict[str, Any]) -> DdsLink:
     return DdsLink(settings["interface"], settings["dds_domain"], settings["lockstep"])
 
 
-def _guard(inbox: IO[bytes], _: IO[bytes]) -> None:
-    settings, stop = pickle.load(inbox), threading.Event()
+def _when_closed(inbox: IO[bytes]) -> threading.Event:
+    stop = threading.Event()
 
     def wait_for_the_end() -> None:
         inbox.read()
         stop.set()
 
     threading.Thread(target=wait_for_the_end, daemon=True).start()
-    run_guard(_link(settings), load_limits(settings["limits_file"]), stop, lambda text: None)
+    return stop
+
+
+def _guard(inbox: IO[bytes], _: IO[bytes]) -> None:
+    settings = pickle.load(inbox)
+    run_guard(_link(settings), load_limits(settings["limits_file"]), _when_closed(inbox), lambda text: None)
+
+
+def _map(inbox: IO[bytes], _: IO[bytes]) -> None:
+    import_binding()
+    from go2_policy.link.mapping import MapServer
+
+    settings = pickle.load(inbox)
+    mapper, stop = Mapper(read_mount(settings["lidar_mount"]), settings["on_robot"]), _when_closed(inbox)
+    server = MapServer(mapper, settings["interface"], settings["dds_domain"], settings["lockstep"])
+    with contextlib.closing(server):
+        while not stop.is_set():
+            server.serve()
 
 
 def _control(inbox: IO[bytes], outbox: IO[bytes]) -> None:

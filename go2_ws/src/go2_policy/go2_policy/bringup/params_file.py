@@ -5,12 +5,19 @@ from __future__ import annotations
 import os
 from typing import Any, Sequence
 
-from go2_policy.bringup.settings import POLICY_NODE, SIM_NODE, TEAM_NODE, VIEW_NODE, launch_arguments
+from go2_policy.bringup.settings import (
+    LIDAR_NODE,
+    POLICY_NODE,
+    SIM_NODE,
+    TEAM_NODE,
+    VIEW_NODE,
+    launch_arguments,
+)
 from go2_policy.errors import Go2Error, known
 from go2_policy.files import read_yaml
 from go2_policy.team.limits import under
 
-_OURS = ("*", "**", POLICY_NODE, SIM_NODE, TEAM_NODE, VIEW_NODE, "guard")
+_OURS = ("*", "**", POLICY_NODE, SIM_NODE, TEAM_NODE, VIEW_NODE, LIDAR_NODE, "guard")
 
 
 def _sections(tree: Any, heading: str = "") -> list[tuple[str, Any]]:

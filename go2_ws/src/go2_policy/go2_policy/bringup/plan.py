@@ -10,20 +10,24 @@ from typing import Any, Mapping
 
 from go2_policy.bringup.network import ros_environment
 from go2_policy.bringup.params_file import read_params_file
+from go2_policy.bringup.rviz import rviz_options
 from go2_policy.bringup.settings import (
+    LIDAR_NODE,
     POLICY_NODE,
     SETTINGS,
     SIM_NODE,
     TEAM_NODE,
     VIEW_NODE,
     check_controller,
+    further_policies,
     launch_arguments,
     node_parameters,
 )
 from go2_policy.errors import Go2Error, known
+from go2_policy.files import read_yaml
 from go2_policy.link.host import MAX_DOMAIN
 from go2_policy.recording.paths import new_log_path
-from go2_policy.resources import shipped
+from go2_policy.resources import find_bundle
 from go2_policy.robot.urdf import urdf
 from go2_policy.team.limits import robot_names, under
 
@@ -86,6 +90,14 @@ def find_executable(package: str, executable: str) -> Path | None:
     return next((path for path in paths if os.access(path, os.X_OK)), None)
 
 
+def _reads_the_map(policy: str) -> bool:
+    """Without pip's packages, so a bundle that will not load is left for the controller to refuse."""
+    try:
+        return "height_scan" in read_yaml(find_bundle(policy) / "policy.yaml")["sources"]
+    except (Go2Error, KeyError, TypeError):
+        return False
+
+
 def resolve(target: str, arguments: Mapping[str, str]) -> dict[str, Any]:
     """Every setting's value: from its argument, else from the parameter file, else its default."""
     accepted = launch_arguments(target)
@@ -109,6 +121,11 @@ def resolve(target: str, arguments: Mapping[str, str]) -> dict[str, Any]:
         raise Go2Error(
             f"each robot takes the next DDS domain, and the last is {MAX_DOMAIN}: lower dds_domain"
         )
+    seeing = [policy for policy in (values["policy"], *further_policies(values)) if _reads_the_map(policy)]
+    if seeing and given.get("lidar") is False:
+        raise Go2Error(f"the policy {seeing[0]} reads the lidar's map: leave out lidar:=false")
+    values["lidar"] = given.get("lidar", bool(seeing or values["lidar_mount"]))
+    values["publish_world_tf"] = values["rviz"] and values["robots"] > 1
     values["publish_clock"] = values["use_sim_time"]
     check_controller(values)
     return values
@@ -132,16 +149,22 @@ def _node(package: str, executable: str, values: dict[str, Any], **options: Any)
 def _displays(values: dict[str, Any], robot: str) -> list[Process]:
     clock, processes = {"use_sim_time": values["use_sim_time"]}, []
     if not values["publish_link_tf"]:
-        parameters = {**clock, "robot_description": urdf(), "publish_frequency": 100.0}
+        parameters = {
+            **clock,
+            "robot_description": urdf(meshes=values["localhost_only"]),
+            "publish_frequency": 100.0,
+        }
         processes.append(Process("robot_state_publisher", "robot_state_publisher", parameters))
-    if values["rviz"]:
-        if not find_executable("rviz2", "rviz2"):
-            raise Go2Error("rviz2 is not installed: install ROS 2's rviz2 package, or leave rviz out")
-        options = ("-d", str(shipped("config", "ros", "go2.rviz")), "-f", f"{values['frame_prefix']}odom")
-        processes.append(Process("rviz2", "rviz2", clock, options))
     if not values["headless"]:
         processes.append(_node("go2_sim_bridge", VIEW_NODE, values))
     return [replace(process, essential=False, robot=robot) for process in processes]
+
+
+def _rviz(robots: dict[str, dict[str, Any]], use_sim_time: bool) -> Process:
+    if not find_executable("rviz2", "rviz2"):
+        raise Go2Error("rviz2 is not installed: install ROS 2's rviz2 package, or leave rviz out")
+    options = rviz_options({name: own["frame_prefix"] for name, own in robots.items()})
+    return Process("rviz2", "rviz2", {"use_sim_time": use_sim_time}, options, essential=False)
 
 
 def _stack(values: dict[str, Any], robot: str) -> list[Process]:
@@ -149,8 +172,9 @@ def _stack(values: dict[str, Any], robot: str) -> list[Process]:
     options += [f"--limits={os.path.expanduser(values['limits_file'])}"] if values["limits_file"] else []
     options += ["--lockstep"] if values["lockstep"] else []
     guard = Process("go2_policy", "guard", options=tuple(options), robot=robot)
-    controller = _node("go2_policy", POLICY_NODE, values, robot=robot)
-    return [guard, controller] if values["guard"] and not values["shadow"] else [controller]
+    nodes = (POLICY_NODE, LIDAR_NODE) if values["lidar"] else (POLICY_NODE,)
+    stack = [_node("go2_policy", node, values, robot=robot) for node in nodes]
+    return [guard, *stack] if values["guard"] and not values["shadow"] else stack
 
 
 def make_plan(target: str, arguments: Mapping[str, str]) -> Plan:
@@ -162,6 +186,8 @@ def make_plan(target: str, arguments: Mapping[str, str]) -> Plan:
         values["publish_link_tf"] = bool(values["frame_prefix"] or names[0])
     robots = {name: _one_robot(values, name, index) if name else values for index, name in enumerate(names)}
     processes = _displays(robots[names[0]], names[0])
+    if values["rviz"]:
+        processes.append(_rviz(robots, values["use_sim_time"]))
     if target == "sim":
         processes.append(_node("go2_sim_bridge", SIM_NODE, values))
     for name, own in robots.items():

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from go2_policy.bringup.settings import check_controller
+from go2_policy.bringup.settings import check_controller, further_policies
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.limits import Limits, load_limits
 from go2_policy.control.options import Options
 from go2_policy.errors import Go2Error
+from go2_policy.lidar.mapper import read_mount
 from go2_policy.team.limits import parse_landmarks, robot_names
 from go2_policy.team.pilot import Pilot
 from go2_policy.team.policy import TeamPolicy
@@ -26,6 +27,7 @@ _SAME_NAME = (
     "allow_jumps",
     "tracker",
     "get_up_policy",
+    "lidar",
 )
 
 
@@ -35,10 +37,12 @@ def load_controller(settings: dict[str, Any]) -> tuple[Bundle, Limits, Options]:
     options = Options(
         torque_net=os.path.expanduser(settings["torque_net"]) or None,
         dynamics=os.path.expanduser(settings["dynamics"]) or None,
-        policies=tuple(filter(None, map(str.strip, settings["policies"].split(",")))),
+        policies=further_policies(settings),
+        lidar_mount=settings["lidar_mount"] or None,
         max_speed_m_s=settings["max_speed"] or None,
         **{name: settings[name] for name in _SAME_NAME},
     )
+    read_mount(options.lidar_mount)
     if options.get_up_policy not in ("none", Options.get_up_policy):
         options.load_bundle(options.get_up_policy, limits, gets_up=True)
     return options.load_bundle(settings["policy"], limits), limits, options

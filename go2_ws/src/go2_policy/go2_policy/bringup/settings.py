@@ -13,6 +13,7 @@ from go2_policy.recording.paths import new_log_path
 from go2_policy.team.limits import LANDMARKS_FORM, MAX_ROBOTS
 
 POLICY_NODE, SIM_NODE, VIEW_NODE, TEAM_NODE = "policy_node", "sim_bridge_node", "view_node", "team_node"
+LIDAR_NODE = "lidar_node"
 TARGETS = ("sim", "robot")
 
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True}
@@ -31,6 +32,7 @@ class Setting:
         span: The lowest and highest value of a number.
         form: A pattern that text must match, and an example of it.
         targets: The launches that take it as an argument.
+        live: A running node takes a new value.
     """
 
     name: str
@@ -42,6 +44,7 @@ class Setting:
     choices: tuple[str, ...] = ()
     form: tuple[str, str] = (r"[^\x00-\x1f]*", "one line of text")
     targets: tuple[str, ...] = TARGETS
+    live: bool = False
 
     def default_for(self, target: str) -> Any:
         return self.in_sim if target == "sim" and self.in_sim is not None else self.default
@@ -70,6 +73,7 @@ class Setting:
 
 
 _BOTH, _SIM, _VIEW, _TEAM = (POLICY_NODE, SIM_NODE), (SIM_NODE,), (VIEW_NODE,), (TEAM_NODE,)
+_LIDAR = (LIDAR_NODE,)
 
 _TABLE = (
     Setting("policy", "default", "A bundle's folder, or the name of a shipped one.", _BOTH),
@@ -84,20 +88,23 @@ _TABLE = (
     Setting("window", False, "Open MuJoCo's own window.", _SIM, targets=("sim",)),
     Setting("autostart", False, "Take over, stand up and run the policy without being asked.",
             (POLICY_NODE, TEAM_NODE), in_sim=True),
-    Setting("interface", "", "Network interface that reaches the robot; required there.", _BOTH, in_sim="lo"),
-    Setting("dds_domain", 0, "The robot's DDS domain, which is apart from ROS_DOMAIN_ID.", _BOTH, in_sim=1,
-            span=(0, MAX_DOMAIN)),
+    Setting("interface", "", "Network interface that reaches the robot; required there.", _BOTH + _LIDAR,
+            in_sim="lo"),
+    Setting("dds_domain", 0, "The robot's DDS domain, which is apart from ROS_DOMAIN_ID.", _BOTH + _LIDAR,
+            in_sim=1, span=(0, MAX_DOMAIN)),
     Setting("record", "", "Write an MCAP log to this new file, or into this folder."),
     Setting("record_weights", False, "Put the policy itself in logs, for replay on another computer."),
-    Setting("lockstep", False, "Simulation only: the robot waits for the controller at each step.", _BOTH),
+    Setting("lockstep", False, "Simulation only: the robot waits for the controller at each step.",
+            _BOTH + _LIDAR),
     Setting("shadow", False, "Run the policy on live state, and write nothing to the robot."),
-    Setting("use_sim_time", False, "Simulation only: stamp messages by /clock.", (POLICY_NODE, TEAM_NODE),
-            in_sim=True),
+    Setting("use_sim_time", False, "Simulation only: stamp messages by /clock.",
+            (POLICY_NODE, TEAM_NODE, LIDAR_NODE), in_sim=True),
     Setting("localhost_only", True, "Keep ROS on this machine. Without it, the whole network can drive.",
-            _BOTH + _VIEW + _TEAM),
+            _BOTH + _VIEW + _TEAM + _LIDAR),
     Setting("guard", True, "Start the guard here. Turn it off where `go2 guard` runs on the Jetson.", ()),
     Setting("limits_file", "", "YAML whose keys replace those of config/safety.yaml."),
-    Setting("max_speed", 0.0, "Cap on the commanded speed in m/s; 0 leaves it to the limits.", span=(0, 10)),
+    Setting("max_speed", 0.0, "Cap on the commanded speed in m/s; 0 leaves it to the limits.", span=(0, 10),
+            live=True),
     Setting("require_remote", True, "On the robot, walk only while Unitree's remote is heard."),
     Setting("require_onboard_guard", True, "On the robot, walk only with a guard on its side of the cable."),
     Setting("allow_unchecked", False, "On the robot, accept a bundle that has not passed `go2 check`."),
@@ -111,9 +118,12 @@ _TABLE = (
     Setting("allow_host_torque", False, "On the robot, accept a torque mode other than motor_pd."),
     Setting("tracker", "tracker", "The bundle that follows clips, for play_motion."),
     Setting("get_up_policy", "get_up", "The bundle that gets up after a fall, for get_up; or none."),
+    Setting("lidar", False, "Map the ground, and publish the lidar. A policy that reads the map turns it on.",
+            (POLICY_NODE, VIEW_NODE)),
+    Setting("lidar_mount", "", "The lidar's calibration, from `go2 doctor`.", (POLICY_NODE, LIDAR_NODE)),
     Setting("sport_api", False, "Answer Unitree's sport calls, from anything on the robot's network."),
     Setting("allow_jumps", False, "On the robot, accept a clip that leaves the ground or moves abruptly."),
-    Setting("frame_prefix", "", "Put before every TF frame, to tell several robots apart.", _BOTH,
+    Setting("frame_prefix", "", "Put before every TF frame, to tell several robots apart.", _BOTH + _LIDAR,
             form=(r"(\w[\w/]*)?", "a prefix such as go2_1/")),
     Setting("publish_odom_tf", True, "Publish odom to base_link. Turn it off where a filter does."),
     Setting("scene", "", "flat, stairs, slopes, rough or an MJCF file; replaces the scenario's.",
@@ -132,8 +142,9 @@ _TABLE = (
             targets=("sim",)),
     # The launch works these out.
     Setting("on_robot", True, "Apply the rules for a real robot. False is accepted on loopback only.",
-            (POLICY_NODE, VIEW_NODE), in_sim=False, targets=()),
+            (POLICY_NODE, VIEW_NODE, LIDAR_NODE), in_sim=False, targets=()),
     Setting("publish_link_tf", True, "Do robot_state_publisher's work.", targets=()),
+    Setting("publish_world_tf", False, "Join the robots' odom frames under `world`.", _SIM, targets=()),
     Setting("publish_clock", True, "Publish /clock, and stamp by it.", _SIM, targets=()),
 )  # fmt: skip
 
@@ -159,6 +170,10 @@ def typed_settings(argv: Sequence[str]) -> dict[str, Any]:
 def as_text(value: Any) -> str:
     """A value as one types it after `name:=`."""
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def further_policies(values: dict[str, Any]) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, values["policies"].split(","))))
 
 
 def check_controller(values: dict[str, Any]) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from go2_policy.cli.arguments import parse_arguments
 from go2_policy.control.limits import load_limits
 from go2_policy.control.realtime import CONTROL_PRIORITY, real_time
 from go2_policy.doctor.findings import Finding, judge_clock, judge_interface, judge_robot, judge_timing
+from go2_policy.doctor.lidar import judge_lidar, listen_to_lidar
 from go2_policy.doctor.probe import listen
 from go2_policy.doctor.start_up import start_ros, try_policy
 from go2_policy.errors import Go2Error
@@ -40,6 +42,8 @@ class Arguments:
     """The safety limits to judge by, if not the shipped ones."""
     policy: str = "default"
     """The bundle to load and run once, to see that this computer can."""
+    lidar_mount: Optional[Path] = None
+    """Write the lidar's calibration to this new file. The robot must stand still on a clear, level floor."""
     json: bool = False
     """Print one JSON object."""
 
@@ -69,9 +73,11 @@ def _examine(args: Arguments) -> list[Finding]:
         findings.append(Finding("cyclonedds", cyclonedds_version()))
         with real_time(CONTROL_PRIORITY) as prioritised:
             survey = listen(link, args.seconds)
+            seen = listen_to_lidar(link) if survey.last else None
             started.close()
             lateness_s = _lateness_s(min(args.seconds, 1.0))
     findings += judge_robot(survey, f"DDS domain {domain} on {interface.name}", limits)
+    findings += judge_lidar(seen, args.lidar_mount) if seen else []
     return [*findings, judge_timing(lateness_s, prioritised, limits)]
 
 
@@ -79,6 +85,8 @@ def main(argv: list[str]) -> int:
     args = parse_arguments(Arguments, "doctor", argv)
     if not _SHORTEST_S <= args.seconds <= _LONGEST_S:
         raise Go2Error(f"--seconds must be from {_SHORTEST_S:g} to {_LONGEST_S:g}, not {args.seconds:g}")
+    if args.lidar_mount and os.path.lexists(args.lidar_mount):
+        raise Go2Error(f"{args.lidar_mount} exists: remove it, or name another file")
     findings = _examine(args)
     passed = all(finding.status != "fail" for finding in findings)
     if args.json:

@@ -43,7 +43,9 @@ def _floor_under_feet(q: np.ndarray) -> tuple[np.ndarray, float]:
     return up, float(heights_m.mean())
 
 
-def _fit_floor(beams_m: np.ndarray, up: np.ndarray, offset: bool) -> tuple[np.ndarray, float, float, np.ndarray]:
+def _fit_floor(
+    beams_m: np.ndarray, up: np.ndarray, offset: bool
+) -> tuple[np.ndarray, float, float, np.ndarray]:
     """The floor's normal, the lidar's height, the ranges' offset, and how far each point is off the floor."""
     rays = beams_m / np.linalg.norm(beams_m, axis=1, keepdims=True)
     across = np.linalg.svd(up[None])[2][1:]
@@ -79,7 +81,9 @@ def calibrate(clouds: Sequence[Cloud], q: np.ndarray) -> Calibration:
         raise Go2Error("the floor is not flat and clear for two metres around")
     tilt_rad, raised_m = math.acos(min(normal @ up, 1.0)), height_m - trunk_m - lidar_m @ up
     if tilt_rad > _MOST_TILT_RAD or max(abs(raised_m), abs(offset_m)) > _MOST_SHIFT_M:
-        raise Go2Error(f"the floor is {math.degrees(tilt_rad):.0f}° and {raised_m:+.2f} m from an {usual.kind}'s")
+        raise Go2Error(
+            f"the floor is {math.degrees(tilt_rad):.0f}° and {raised_m:+.2f} m from an {usual.kind}'s"
+        )
     turn = np.append(1 + normal @ up, np.cross(normal, up))
     mount = Mount(
         kind=usual.kind,

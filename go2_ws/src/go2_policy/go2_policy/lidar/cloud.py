@@ -27,7 +27,7 @@ _LONGEST_S, _FURTHEST_M = 0.2, 100.0
 
 
 class Cloud(NamedTuple):
-    """`points_m` are in the lidar's frame. Each was measured `after_s` past the stamp, on the lidar's clock."""
+    """`points_m` are in the lidar's frame. Each was measured `after_s` past the lidar's stamp."""
 
     stamp_s: float
     points_m: np.ndarray
@@ -70,7 +70,7 @@ def encode_cloud(cloud: Cloud) -> bytes:
     points["intensity"], points["ring"], points["time"] = 100.0, 1, cloud.after_s
     out.put("i", *divmod(round(cloud.stamp_s * 1e9), 10**9))
     out.put_bytes(FRAME.encode() + b"\0")
-    out.put("I", 1, len(points), len(POINT))
+    out.put("I", 1, len(points), len(POINT.names or ()))
     for name, (kind, offset, *_) in (POINT.fields or {}).items():
         out.put_bytes(name.encode() + b"\0")
         out.put("I", offset)

@@ -16,6 +16,7 @@ _HIPS_M = np.array([go2.FRONT_SIGNS, go2.LEFT_SIGNS, (0.0,) * 4]).T * (go2.HIP_X
 # Each leg is a row of spheres, from the hip to the knee and on to the foot.
 _ALONG_THIGH, _ALONG_CALF = np.linspace(0, 0.75, 4)[:, None], np.linspace(0, 1, 5)[:, None]
 _RADII_M = np.tile([0.07, 0.06, 0.055, 0.05, 0.05, 0.045, 0.045, 0.045, 0.045], 4)
+_RANGE_ERROR_M = 0.05  # A point on a leg may read this far short of it.
 
 
 def _leg_spheres_m(q: np.ndarray) -> np.ndarray:
@@ -27,10 +28,10 @@ def _leg_spheres_m(q: np.ndarray) -> np.ndarray:
 
 def _clear_of(beams_m: np.ndarray, spheres_m: np.ndarray) -> np.ndarray:
     """A beam that only grazes a leg is dropped too: its range is a mix of the leg's and the floor's."""
-    lengths = np.einsum("ij,ij->i", beams_m, beams_m)[:, None] + 1e-9
-    along = beams_m @ spheres_m.T
-    share = (along / lengths).clip(0, 1)
-    nearer = share * (2 * along - share * lengths)  # Than the lidar is to the centre, in squares.
+    ranges_m = np.sqrt(np.einsum("ij,ij->i", beams_m, beams_m))[:, None] + 1e-9
+    abreast_m = (beams_m / ranges_m) @ spheres_m.T
+    closest_m = np.minimum(abreast_m.clip(0), ranges_m + _RANGE_ERROR_M)
+    nearer = closest_m * (2 * abreast_m - closest_m)  # Than the lidar is to the centre, in squares.
     return (nearer < (spheres_m**2).sum(1) - _RADII_M**2).all(1)
 
 
@@ -43,7 +44,9 @@ def clear_of_robot(points_m: np.ndarray, lidar_m: np.ndarray, q: np.ndarray) -> 
     return _off_the_trunk(points_m) & _clear_of(points_m - lidar_m, _leg_spheres_m(q[None])[0] - lidar_m)
 
 
-def deskew(points_m: np.ndarray, times_s: np.ndarray, lidar_m: np.ndarray, poses: Sequence[Pose]) -> np.ndarray:
+def deskew(
+    points_m: np.ndarray, times_s: np.ndarray, lidar_m: np.ndarray, poses: Sequence[Pose]
+) -> np.ndarray:
     """`points_m` and the lidar's place are in the trunk's frame, and `poses` span `times_s`."""
     outside = _off_the_trunk(points_m)
     points_m, times_s = points_m[outside], times_s[outside]

@@ -47,11 +47,6 @@ class MapView(NamedTuple):
         """At points (..., 2)."""
         return _look_up(self.heights_m, self.corner, xy_m)
 
-    def points_m(self) -> np.ndarray:
-        """The centre of each known cell, (n, 3)."""
-        cells = np.argwhere(np.isfinite(self.heights_m))
-        return np.column_stack([(cells + self.corner + 0.5) * CELL_M, self.heights_m[tuple(cells.T)]])
-
     def to_bytes(self) -> bytes:
         doubt = self.doubt.encode()
         header = _HEADER.pack(self.time_s, *self.corner.tolist(), len(doubt))
@@ -78,6 +73,11 @@ class HeightMap:
 
     def height_m(self, xy_m: np.ndarray) -> np.ndarray:
         return _look_up(self.heights_m, self.corner, xy_m)
+
+    def points_m(self) -> np.ndarray:
+        """The centre of each cell that was seen, (n, 3)."""
+        cells = np.argwhere(np.isfinite(self.heights_m))
+        return np.column_stack([(cells + self.corner + 0.5) * CELL_M, self.heights_m[tuple(cells.T)]])
 
     def add(self, time_s: float, points_m: np.ndarray, trunk_m: np.ndarray) -> None:
         self._roll_to(np.floor(trunk_m[:2] / CELL_M).astype(int) - CELLS // 2)

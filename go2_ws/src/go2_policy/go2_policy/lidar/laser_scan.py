@@ -28,8 +28,17 @@ def _above_floor_m(points_m: np.ndarray, ranges_m: np.ndarray) -> np.ndarray:
     for band_m in _FLOOR_BANDS_M:
         floor = np.flatnonzero((abs(above_m) < band_m) & (ranges_m < _FLOOR_WITHIN_M))[::4]
         if len(floor) >= _LEAST_FLOOR_POINTS:
-            above_m = points_m[:, 2] - terms @ np.linalg.lstsq(terms[floor], points_m[floor, 2], rcond=None)[0]
+            above_m = (
+                points_m[:, 2] - terms @ np.linalg.lstsq(terms[floor], points_m[floor, 2], rcond=None)[0]
+            )
     return above_m
+
+
+def hits_m(ranges_m: np.ndarray, yaw_rad: float) -> np.ndarray:
+    """Where a scan's obstacles are from the robot that faces this way, at its height; (n, 3)."""
+    beams = np.flatnonzero(np.isfinite(ranges_m))
+    angles_rad = yaw_rad + FIRST_RAD + beams * STEP_RAD
+    return ranges_m[beams, None] * np.column_stack([np.cos(angles_rad), np.sin(angles_rad), 0 * beams])
 
 
 class LaserScanner:
@@ -40,6 +49,10 @@ class LaserScanner:
         self._sweeps.append(sweep)
         while not 0 <= sweep.pose.time_s - self._sweeps[0].pose.time_s <= _MERGED_S:
             self._sweeps.popleft()
+
+    @property
+    def newest(self) -> Sweep | None:
+        return self._sweeps[-1] if self._sweeps else None
 
     def ranges_m(self) -> np.ndarray:
         """From `base_footprint` at the newest sweep. As REP 117 has it, a clear beam is infinite.

@@ -39,7 +39,9 @@ def scan(view: MapView | None, pose: Pose, spec: SourceSpec) -> np.ndarray:
         known = np.isfinite(heights_m)
         return heights_m if known.all() else np.where(known, heights_m, pose.footholds_m()[:, 2].mean())
 
-    return SOURCES["height_scan"].simulate(Scene(pose.position_m[None], pose.quat_wxyz[None], ground_m), spec)[0]
+    return SOURCES["height_scan"].simulate(
+        Scene(pose.position_m[None], pose.quat_wxyz[None], ground_m), spec
+    )[0]
 
 
 class Sight:

@@ -86,6 +86,6 @@ class Link(Protocol):
         """What other links have announced since the last call: the newest few, oldest first."""
 
     def connect_map(self, mount: str | Path | None) -> MapLink:
-        """To this robot's mapper. `mount` is the lidar's calibration, for a link that runs the mapper itself."""
+        """To this robot's mapper. `mount` is the calibration's file, for a link that runs the mapper."""
 
     def close(self) -> None: ...

@@ -26,6 +26,10 @@ def policy_node() -> int:
     return run_node("go2_policy.nodes.policy_node")
 
 
+def lidar_node() -> int:
+    return run_node("go2_policy.nodes.lidar_node")
+
+
 def team_node() -> int:
     return run_node("go2_policy.nodes.team_node")
 

@@ -1,4 +1,4 @@
-"""The TF tree: odom, base_link, and every link of the description."""
+"""The TF tree: odom, base_link, base_footprint, and every link of the description."""
 
 from __future__ import annotations
 
@@ -13,7 +13,18 @@ from rclpy.qos import QoSProfile
 from tf2_msgs.msg import TFMessage
 
 from go2_policy.nodes.messages import LATCHED, set_rotation, set_xyz, stamped
-from go2_policy.robot.description import LINKS, Link
+from go2_policy.robot.description import BASE_LINK, LINKS, Link
+from go2_policy.robot.falls import trunk_height_m
+from go2_policy.robot.rotations import (
+    gravity_in_body,
+    quat_conjugate,
+    quat_from_yaw,
+    quat_multiply,
+    rpy_from_quat,
+)
+
+FOOTPRINT = "base_footprint"
+"""Level, and under the trunk at the height of the lowest foot."""
 
 
 def _at_rest(link: Link, stamp: Time, prefix: str) -> TransformStamped:
@@ -26,6 +37,8 @@ def _at_rest(link: Link, stamp: Time, prefix: str) -> TransformStamped:
 class Frames:
     def __init__(self, node: Node, prefix: str, odom: bool, links: bool) -> None:
         self._odom = odom
+        self._footprint = TransformStamped(child_frame_id=prefix + FOOTPRINT)
+        self._footprint.header.frame_id = prefix + BASE_LINK
         self._publisher = node.create_publisher(TFMessage, "/tf", QoSProfile(depth=100))
         now = node.get_clock().now().to_msg()
         # Made once and refilled: building a message costs more than sending it.
@@ -34,7 +47,7 @@ class Frames:
             fixed = [_at_rest(link, now, prefix) for link in LINKS if link.parent and not link.axis]
             node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(TFMessage(transforms=fixed))
 
-    def publish(self, stamp: Time, q: np.ndarray, odometry: Odometry | None) -> None:
+    def publish(self, stamp: Time, quat_wxyz: np.ndarray, q: np.ndarray, odometry: Odometry | None) -> None:
         if not self._publisher.get_subscription_count():
             return
         transforms = []
@@ -44,6 +57,12 @@ class Frames:
                 half_sine = math.sin(angle / 2)
                 set_rotation(joint.transform.rotation, (math.cos(angle / 2), *(half_sine * a for a in axis)))
                 transforms.append(joint)
+        if odometry and np.isfinite(q).all():
+            self._footprint.header.stamp, footprint = stamp, self._footprint.transform
+            level = quat_from_yaw(rpy_from_quat(quat_wxyz)[2])
+            set_xyz(footprint.translation, gravity_in_body(quat_wxyz) * trunk_height_m(quat_wxyz, q))
+            set_rotation(footprint.rotation, quat_multiply(quat_conjugate(quat_wxyz), level))
+            transforms.append(self._footprint)
         if self._odom and odometry:
             trunk = TransformStamped(header=odometry.header, child_frame_id=odometry.child_frame_id)
             pose = odometry.pose.pose

@@ -52,7 +52,7 @@ def ros_node(
 
 
 def _descriptor(setting: Setting) -> ParameterDescriptor:
-    descriptor = ParameterDescriptor(description=setting.description, read_only=True)
+    descriptor = ParameterDescriptor(description=setting.description, read_only=not setting.live)
     low, high = setting.span
     if type(setting.default) is int:
         descriptor.integer_range = [IntegerRange(from_value=int(low), to_value=int(high), step=1)]

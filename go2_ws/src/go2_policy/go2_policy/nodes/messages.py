@@ -16,6 +16,7 @@ from go2_policy.link.base import LowState
 from go2_policy.pipeline.commands import Command
 from go2_policy.robot.description import BASE_LINK
 from go2_policy.robot.joints import JOINT_NAMES
+from go2_policy.robot.uncertainty import ACCEL_M_S2, GYRO_RAD_S
 
 PERIOD_S = 0.02
 """Between messages of the sensors, and of the simulator's clock."""
@@ -23,6 +24,7 @@ PERIOD_S = 0.02
 # A reliable writer serves both kinds of reader, and one that keeps only the last few never blocks.
 STREAM = QoSProfile(depth=5)
 LATCHED = QoSProfile(depth=1, durability=QoSDurabilityPolicy.TRANSIENT_LOCAL)
+ALL_LATCHED = QoSProfile(depth=100, durability=QoSDurabilityPolicy.TRANSIENT_LOCAL)
 NEWEST_ONLY = QoSProfile(depth=1, reliability=QoSReliabilityPolicy.BEST_EFFORT)
 
 
@@ -34,6 +36,10 @@ def time_message(nanoseconds: int) -> Time:
 def stamped(message: Any, stamp: Time, frame: str) -> Any:
     message.header.stamp, message.header.frame_id = stamp, frame
     return message
+
+
+def parts(field: Any, names: str = "xyz") -> np.ndarray:
+    return np.array([getattr(field, name) for name in names])
 
 
 def set_xyz(field: Any, values: Any) -> None:
@@ -61,8 +67,16 @@ def joint_state(state: LowState, stamp: Time) -> JointState:
     return stamped(message, stamp, "")
 
 
-def imu(state: LowState, stamp: Time, prefix: str) -> Imu:
-    message = Imu()
+def covariance(*deviations: float) -> np.ndarray:
+    return np.diag(np.square(deviations)).ravel()
+
+
+def imu(state: LowState, stamp: Time, prefix: str, rpy_error_rad: tuple[float, ...]) -> Imu:
+    message = Imu(
+        orientation_covariance=covariance(*rpy_error_rad),
+        angular_velocity_covariance=covariance(*[GYRO_RAD_S] * 3),
+        linear_acceleration_covariance=covariance(*[ACCEL_M_S2] * 3),
+    )
     set_rotation(message.orientation, state.quat_wxyz)
     set_xyz(message.angular_velocity, state.gyro)
     set_xyz(message.linear_acceleration, state.accel)

@@ -9,9 +9,11 @@ from typing import Any, Callable
 from geometry_msgs.msg import Twist, TwistStamped
 from go2_msgs.msg import Gait
 from go2_msgs.srv import LoadPolicy
+from rcl_interfaces.msg import SetParametersResult
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, qos_profile_sensor_data
 from rclpy.task import Future
 from sensor_msgs.msg import Joy
@@ -58,6 +60,7 @@ class OperatorInputs:
         )
         node.create_subscription(Gait, "gait", self._on_gait, QoSProfile(depth=1))
         node.create_subscription(Joy, "joy", self._on_joy, qos_profile_sensor_data)
+        node.add_on_set_parameters_callback(self._on_parameters)
         for name in REQUESTS:
             node.create_service(Trigger, name, _service(lambda _, name=name: runner.request(name)))  # type: ignore[misc]
         for name in ("load_policy", "select_policy"):
@@ -77,6 +80,15 @@ class OperatorInputs:
             return response
 
         return serve
+
+    def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        answer = Answer(True, "")
+        for parameter in (each for each in parameters if each.name == "max_speed"):
+            if isinstance(parameter.value, float):
+                answer = self._runner.limit_speed(parameter.value)
+            else:
+                answer = Answer(False, "give max_speed as a decimal, such as 0.3")
+        return SetParametersResult(successful=answer.accepted, reason=answer.message)
 
     def _on_velocity(self, message: Twist | TwistStamped) -> None:
         twist = getattr(message, "twist", message)

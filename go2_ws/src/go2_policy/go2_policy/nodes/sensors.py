@@ -20,12 +20,10 @@ from go2_policy.nodes import messages
 from go2_policy.nodes.frames import Frames
 from go2_policy.nodes.markers import markers
 from go2_policy.robot.description import BASE_LINK
+from go2_policy.robot.uncertainty import GYRO_RAD_S, Uncertainty
 from go2_policy.robot.urdf import urdf
 from go2_policy.supervision.runner import Runner
 
-# Nominal, as a filter takes zero for perfect. The pose drifts without bound: fuse the twist.
-_POSE_COVARIANCE = np.diag([0.05, 0.05, 0.05, 0.02, 0.02, 0.05]).ravel() ** 2
-_TWIST_COVARIANCE = np.diag([0.08, 0.08, 0.08, 0.02, 0.02, 0.02]).ravel() ** 2
 _BATTERY_PERIOD_S = 1.0
 _STEPS_KEPT = 50
 
@@ -54,10 +52,11 @@ class SensorPublisher:
         self._step_tap = runner.core.events.tap(_STEPS_KEPT, kinds=("policy_step",))
         # Made once and refilled: building a message costs more than sending it.
         self._trunk = Odometry(child_frame_id=self._prefix + BASE_LINK)
-        self._trunk.pose.covariance, self._trunk.twist.covariance = _POSE_COVARIANCE, _TWIST_COVARIANCE
+        self._uncertainty = Uncertainty()
         self._last_state: LowState | None = None
         self._battery_due_s = -np.inf
-        node.create_publisher(String, "robot_description", messages.LATCHED).publish(String(data=urdf()))
+        description = urdf(meshes=settings["localhost_only"])  # Another computer has not got our files.
+        node.create_publisher(String, "robot_description", messages.LATCHED).publish(String(data=description))
 
     def publish(self) -> None:
         snapshot, now_ns = self._runner.snapshot, self._clock.now().nanoseconds
@@ -68,12 +67,14 @@ class SensorPublisher:
         self._last_state, stamp = state, messages.time_message(now_ns)
         if self._joints.get_subscription_count():
             self._joints.publish(messages.joint_state(state, stamp))
+        odometry, doubt = self._odometry(snapshot, stamp), self._uncertainty
         if self._imu.get_subscription_count():
-            self._imu.publish(messages.imu(state, stamp, self._prefix))
-        odometry = self._odometry(snapshot, stamp)
+            self._imu.publish(messages.imu(state, stamp, self._prefix, doubt.rpy_rad))
         if odometry and self._odom.get_subscription_count():
+            odometry.pose.covariance = messages.covariance(*[doubt.position_m] * 3, *doubt.rpy_rad)
+            odometry.twist.covariance = messages.covariance(*[doubt.velocity_m_s] * 3, *[GYRO_RAD_S] * 3)
             self._odom.publish(odometry)
-        self._frames.publish(stamp, state.q, odometry)
+        self._frames.publish(stamp, state.quat_wxyz, state.q, odometry)
         if snapshot.estimate and self._markers.get_subscription_count():
             self._markers.publish(markers(snapshot.estimate.foot_contact, snapshot.command, self._prefix))
         if snapshot.time_s >= self._battery_due_s:
@@ -95,4 +96,5 @@ class SensorPublisher:
         parts = estimate.position, state.quat_wxyz, estimate.lin_vel, state.gyro
         if not np.isfinite(np.concatenate(parts)).all():
             return None
+        self._uncertainty.update(snapshot.time_s, estimate)
         return messages.stamped(messages.set_odometry(self._trunk, *parts), stamp, f"{self._prefix}odom")

@@ -44,6 +44,7 @@ class CommandMux:
     def __init__(self, spec: CommandSpec, limits: Limits, options: Options) -> None:
         self._limits = limits
         self._top_speed, self._top_yaw_rate = options.top_speeds(limits)
+        self._first_top_speed = self._top_speed
         self.ros_allowed = options.shadow or not options.on_robot
         self.forget()
         self.follow(spec)
@@ -53,6 +54,15 @@ class CommandMux:
         self._spec, (self._low, self._high) = spec, self._bounds(spec)
         self.gait, self._posture = spec.clamp(self.gait), None
         self._compose()
+
+    def limit_speed(self, speed_m_s: float) -> None:
+        """Never above the limit that the run began with, to which zero returns."""
+        if not 0 <= speed_m_s <= self._first_top_speed:
+            raise Go2Error(
+                f"the top speed can only be lowered from {self._first_top_speed:g} m/s: launch again"
+            )
+        self._top_speed = speed_m_s or self._first_top_speed
+        self._low, self._high = self._bounds(self._spec)
 
     def within(self, spec: CommandSpec) -> bool:
         """Whether a policy with these ranges was trained for the present twist."""

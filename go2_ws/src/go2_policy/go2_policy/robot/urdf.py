@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import xml.etree.ElementTree as ET
+from pathlib import Path
 from typing import Iterable
 
 from go2_policy.robot import joints
 from go2_policy.robot.description import LINKS, Link, Shape
+from go2_policy.robot.meshes import VISUALS, mesh_folder
 
 
 def _text(values: Iterable[float]) -> str:
@@ -23,7 +25,7 @@ def _add_shape(link: ET.Element, role: str, shape: Shape) -> ET.Element:
     return element
 
 
-def _add_link(robot: ET.Element, link: Link) -> None:
+def _add_link(robot: ET.Element, link: Link, meshes: Path | None) -> None:
     element = ET.SubElement(robot, "link", name=link.name)
     if link.mass_kg:
         inertial = ET.SubElement(element, "inertial")
@@ -33,7 +35,15 @@ def _add_link(robot: ET.Element, link: Link) -> None:
         ET.SubElement(inertial, "inertia", dict(zip(axes, map(str, link.inertia_kg_m2))))
     for shape in link.shapes:
         _add_shape(element, "collision", shape)
-        ET.SubElement(_add_shape(element, "visual", shape), "material", name="shell")
+        if meshes is None:
+            ET.SubElement(_add_shape(element, "visual", shape), "material", name="shell")
+    for name, file, z_m, rpy_rad in VISUALS:
+        if meshes and name == link.name:
+            visual = ET.SubElement(element, "visual")
+            ET.SubElement(visual, "origin", xyz=_text((0, 0, z_m)), rpy=_text(rpy_rad))
+            ET.SubElement(
+                ET.SubElement(visual, "geometry"), "mesh", filename=(meshes / f"{file}.dae").as_uri()
+            )
 
 
 def _add_joint(robot: ET.Element, link: Link, parent: str) -> None:
@@ -56,11 +66,13 @@ def _add_joint(robot: ET.Element, link: Link, parent: str) -> None:
         joint.set("dont_collapse", "true")  # Isaac Gym then reports the feet's contacts by themselves.
 
 
-def urdf(trunk: Link = LINKS[0]) -> str:
+def urdf(trunk: Link = LINKS[0], meshes: bool = False) -> str:
+    """With `meshes` it names their files on this computer, where they are installed."""
+    folder = mesh_folder() if meshes else None
     robot = ET.Element("robot", name="go2")
     ET.SubElement(ET.SubElement(robot, "material", name="shell"), "color", rgba="0.7 0.72 0.78 1")
     for link in (trunk, *LINKS[1:]):
-        _add_link(robot, link)
+        _add_link(robot, link, folder)
         if link.parent:
             _add_joint(robot, link, link.parent)
     return ET.tostring(robot, encoding="unicode")

@@ -108,7 +108,9 @@ class Requests:
         if mode is not Mode.PASSIVE or state is None:
             return f"the robot is {mode.value}, and has not fallen" if self._machine.driving else _NOT_OURS
         moving = lying.MOVING if lying.tumbling(state) else ""
-        problem = self._monitor.unmet(GetUp.needs) or self.unconfirmed() or moving or policies.get_up.unready()
+        problem = (
+            self._monitor.unmet(GetUp.needs) or self.unconfirmed() or moving or policies.get_up.unready()
+        )
         return problem or self._head_for(Mode.GETTING_UP, "getting up")
 
     def unconfirmed(self) -> str:

@@ -116,6 +116,13 @@ class Runner:
     def set_gait(self, command: Command) -> Answer:
         return self._call(lambda: self.core.set_gait(command))
 
+    def limit_speed(self, speed_m_s: float) -> Answer:
+        def limit() -> Answer:
+            self.core.mux.limit_speed(speed_m_s)
+            return Answer(True, "")
+
+        return self._call(limit)
+
     def set_velocity(self, vx: float, vy: float, yaw_rate: float) -> None:
         self._velocities.append((float(vx), float(vy), float(yaw_rate)))
 

@@ -8,13 +8,16 @@ import os
 import sys
 from typing import Any
 
+from geometry_msgs.msg import TransformStamped
 from go2_msgs.srv import InjectFault
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
+from tf2_msgs.msg import TFMessage
 
 from go2_policy.bringup.processes import on_stop_signal
+from go2_policy.bringup.rviz import WORLD
 from go2_policy.bringup.settings import SIM_NODE
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.realtime import HELPER_PRIORITY, collect_garbage, raise_priority, real_time
@@ -52,8 +55,21 @@ class BridgeAdapter:
             node.create_service(
                 InjectFault, under(name, "inject_fault"), functools.partial(self._inject, robot)
             )
+        if settings["publish_world_tf"]:
+            self._join_frames()
         self._due_s = 0.0
         self._leave_by_s: float | None = None
+
+    def _join_frames(self) -> None:
+        """Each robot's odometry begins on the floor under it."""
+        stamp, frames = self._node.get_clock().now().to_msg(), []
+        for truth, prefix in zip(self._bridge.truths, self._prefixes):
+            frames.append(messages.stamped(TransformStamped(child_frame_id=f"{prefix}odom"), stamp, WORLD))
+            messages.set_xyz(frames[-1].transform.translation, (*truth.position_m[:2], 0.0))
+            messages.set_rotation(frames[-1].transform.rotation, (1, 0, 0, 0))
+        self._node.create_publisher(TFMessage, "/tf_static", messages.LATCHED).publish(
+            TFMessage(transforms=frames)
+        )
 
     def leave(self) -> None:
         """Stop once the controller has, so that it can lie the robot down. A second call stops at once."""
@@ -78,7 +94,7 @@ class BridgeAdapter:
                 if publisher.get_subscription_count():
                     parts = truth.position_m, truth.quat_wxyz, truth.lin_vel, truth.ang_vel
                     message = messages.set_odometry(Odometry(child_frame_id=prefix + BASE_LINK), *parts)
-                    publisher.publish(messages.stamped(message, stamp, "world"))
+                    publisher.publish(messages.stamped(message, stamp, WORLD))
             self._list_faults()
             if self._clock:  # Last, so that no pose looks stale after a pause of this thread.
                 self._clock.publish(Clock(clock=stamp))

@@ -23,10 +23,12 @@ from go2_policy.control.status import Answer
 from go2_policy.nodes import messages
 from go2_policy.nodes.console import RosDriver
 from go2_policy.nodes.lifetime import declare_settings, ros_node
+from go2_policy.nodes.messages import parts
 from go2_policy.nodes.motion_client import MotionClient
 from go2_policy.operator.command_ranges import CommandRange
 from go2_policy.robot.estimator import Estimator
 from go2_policy.robot.joints import JOINT_NAMES
+from go2_sim_bridge.nodes.lidar_layers import LidarLayers
 from go2_sim_bridge.nodes.sim_bridge_node import read_scenario
 from go2_sim_bridge.nodes.team_mates import TeamMates
 from go2_sim_bridge.view import step_aside
@@ -37,10 +39,6 @@ _SPINS = 8  # A frame brings about this many messages.
 _LONGEST_STEP_S = 0.1
 
 
-def _parts(message: Any, names: str = "xyz") -> np.ndarray:
-    return np.array([getattr(message, name) for name in names])
-
-
 def _seconds(message: Any) -> float:
     return message.header.stamp.sec + message.header.stamp.nanosec / 1e9
 
@@ -48,7 +46,9 @@ def _seconds(message: Any) -> float:
 class RosSource(RosDriver):
     """Contacts are estimated here, where the work costs the controller nothing."""
 
-    def __init__(self, node: Node, simulated: bool, drives: bool, robots: int = 1) -> None:
+    def __init__(
+        self, node: Node, simulated: bool, drives: bool, robots: int = 1, lidar: bool = False
+    ) -> None:
         super().__init__(node)
         self._drives, self._ended = drives, False
         self._estimator, self._time_s = Estimator(), -math.inf
@@ -61,6 +61,7 @@ class RosSource(RosDriver):
         self._in_force: tuple[str, ...] = ()
         self._step = PolicyStep()
         self._mates = TeamMates(node, robots)
+        self._lidar = LidarLayers(node) if lidar else None
         node.create_subscription(PolicyStep, "policy_step", self._on_step, qos_profile_sensor_data)
         if simulated:
             node.create_subscription(String, "faults", self._on_faults, messages.LATCHED)
@@ -72,7 +73,7 @@ class RosSource(RosDriver):
         self._ended = True
 
     def report(self) -> Report | None:
-        for _ in range(_SPINS + 2 * len(self._mates.qpos)):
+        for _ in range(_SPINS + 2 * len(self._mates.qpos) + 4 * bool(self._lidar)):
             self._executor.spin_once(timeout_sec=0)
         line, status = self.read(), self._status
         if self._drives and line.mode == "walking" and not status.cmd_vel_allowed:
@@ -80,7 +81,10 @@ class RosSource(RosDriver):
         dials = dict(zip(status.parameters, map(CommandRange, status.lowest, status.highest, status.values)))
         samples, self._samples = self._samples, []
         performed = self._follow_clip()
-        rest = self._clip, performed, self._in_force, self._mates.qpos, self._mates.landmarks_m
+        seen_m = (
+            self._lidar.news(samples[-1].qpos[:3], samples[-1].qpos[3:7]) if self._lidar and samples else {}
+        )
+        rest = self._clip, performed, self._in_force, self._mates.qpos, self._mates.landmarks_m, seen_m
         return None if self._ended else Report(line, status.policy, dials, samples, *rest)
 
     def perform(self, clip: str) -> Answer:
@@ -123,13 +127,13 @@ class RosSource(RosDriver):
             return
         pose, twist, command = self._trunk.pose.pose, self._trunk.twist.twist, self._status.command
         q, dq, torque_nm = map(np.array, (message.position, message.velocity, message.effort))
-        quat, gyro = _parts(pose.orientation, "wxyz"), _parts(twist.angular)
+        quat, gyro = parts(pose.orientation, "wxyz"), parts(twist.angular)
         if not np.isfinite(np.concatenate([q, dq, torque_nm, quat, gyro])).all():
             return
         before_s, self._time_s = self._time_s, _seconds(message)
         dt_s = min(max(self._time_s - before_s, 0.001), _LONGEST_STEP_S)
         step = self._step if self._time_s - _seconds(self._step) < _LONGEST_STEP_S else PolicyStep()
-        qpos = np.concatenate([_parts(pose.position), quat, q])
+        qpos = np.concatenate([parts(pose.position), quat, q])
         contact = self._estimator.update(dt_s, quat, gyro, q, dq, tau=torque_nm).foot_contact > 0.5
         if self._floor:
             qpos[2] = self._floor.trunk_height_m(self._time_s, qpos, contact)
@@ -152,7 +156,7 @@ def run() -> None:
     with ros_node(VIEW_NODE, argv=sys.argv) as node:
         settings = declare_settings(node, VIEW_NODE, "robot")
         simulated, drives = not settings["on_robot"], settings["view_drives"]
-        source = RosSource(node, simulated, drives, settings["robots"])
+        source = RosSource(node, simulated, drives, settings["robots"], settings["lidar"])
         on_stop_signal(source.end)
         from go2_sim_bridge.view.live import watch
 

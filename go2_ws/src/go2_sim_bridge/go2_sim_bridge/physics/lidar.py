@@ -54,7 +54,9 @@ class _Pattern(NamedTuple):
 _U = np.linspace(-1, 1, 300)
 _PATTERNS = {
     "L1": _Pattern(180.0, 12, 1 / 21_600, 11 * math.tau, np.radians(np.arange(120) * 1.5 + 0.75), 0.05),
-    "L2": _Pattern(215.83, 14, 7.726e-6, math.radians(1573.1), np.radians(90 + 78.98 * _U + 10.92 * _U**3), 0.2),
+    "L2": _Pattern(
+        215.83, 14, 7.726e-6, math.radians(1573.1), np.radians(90 + 78.98 * _U + 10.92 * _U**3), 0.2
+    ),
 }
 
 
@@ -74,7 +76,9 @@ class Lidar:
         arcs_s = np.arange(pattern.arcs_per_cloud)[:, None] / pattern.arcs_per_s
         self._after_s = (arcs_s + np.arange(len(pattern.along_rad)) * pattern.point_s).ravel()
         along, head = np.tile(pattern.along_rad, pattern.arcs_per_cloud), pattern.head_rad_s * self._after_s
-        self._first_rays = np.stack([np.cos(along) * np.cos(head), np.cos(along) * np.sin(head), np.sin(along)], 1)
+        self._first_rays = np.stack(
+            [np.cos(along) * np.cos(head), np.cos(along) * np.sin(head), np.sin(along)], 1
+        )
         self._period_s = pattern.arcs_per_cloud / pattern.arcs_per_s
         self._ranges_m, self._geoms = np.zeros(len(along)), np.zeros(len(along), np.int32)
         self._on_the_way: deque[tuple[float, Cloud]] = deque()

@@ -103,7 +103,9 @@ class PipeSource:
         self._last = reports[-1] if reports else self._last
         samples = [sample for report in reports for sample in report.samples]
         performed = next((report.performed for report in reports if report.performed), None)
-        return self._last._replace(samples=samples, performed=performed) if self._reader.is_alive() else None
+        seen_m = {name: points_m for report in reports for name, points_m in report.seen_m.items()}
+        news = self._last._replace(samples=samples, performed=performed, seen_m=seen_m)
+        return news if self._reader.is_alive() else None
 
     def _call(self, name: str, argument: object) -> Answer:
         while not self._answers.empty():

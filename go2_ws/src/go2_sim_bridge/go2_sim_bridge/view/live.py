@@ -35,6 +35,8 @@ def watch(source: Source, scene: str, port: int, simulated: bool, drives: bool, 
                 contacts = np.append(report.samples[-1].foot_contact, np.zeros(4 * len(report.mates), bool))
                 stage.pose(np.append(report.samples[-1].qpos, report.mates), contacts)
             drawn.mark(report.landmarks_m)
+            for layer, points_m in report.seen_m.items() if pages.open else ():
+                drawn.show_points(points_m, layer)
             if pages.open and dashboard.heard_s:
                 drawn.draw(stage.data.qpos[:3], dt_s, pages.all_have_gpus, stamp_s=dashboard.heard_s)
             if pages.open and frame % _FRAMES_A_PLOT == 0:

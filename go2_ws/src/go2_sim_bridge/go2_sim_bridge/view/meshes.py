@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import importlib.metadata
 import importlib.util
 import logging
-import math
 from pathlib import Path
 from typing import Iterator
 
@@ -13,32 +11,15 @@ import mujoco
 import numpy as np
 import trimesh
 
-from go2_policy.robot.description import BASE_LINK, CALF_LENGTH_M, FRONT_SIGNS, LEFT_SIGNS
-from go2_policy.robot.joints import LEGS
+from go2_policy.robot.meshes import VISUALS, mesh_folder
 from go2_policy.robot.rotations import quat_from_rpy
 
 HIDDEN_GROUP = 3
-_FOLDER = "cmeel.prefix/share/example-robot-data/robots/go2_description/visuals"
-
-# A body, the file that it wears, and that file's position and rotation on it.
-_VISUALS = [(BASE_LINK, "base", 0.0, (0.0, 0.0, 0.0))] + [
-    row
-    for leg, front, left in zip(LEGS, FRONT_SIGNS, LEFT_SIGNS)
-    for row in (
-        (f"{leg}_hip", "hip", 0.0, (math.pi * (left < 0), math.pi * (front < 0), 0.0)),
-        (f"{leg}_thigh", "thigh" if left > 0 else "thigh_mirror", 0.0, (0.0, 0.0, 0.0)),
-        (f"{leg}_calf", "calf" if left > 0 else "calf_mirror", 0.0, (0.0, 0.0, 0.0)),
-        (f"{leg}_calf", "foot", -CALF_LENGTH_M, (0.0, 0.0, 0.0)),
-    )
-]
 
 
 def _folder() -> Path | None:
-    try:
-        folder = Path(str(importlib.metadata.distribution("example-robot-data").locate_file(_FOLDER)))
-    except importlib.metadata.PackageNotFoundError:
-        return None
-    if folder.is_dir() and importlib.util.find_spec("collada"):
+    folder = mesh_folder()
+    if folder is None or importlib.util.find_spec("collada"):
         return folder
     logging.getLogger(__name__).warning("cannot read example-robot-data: run `pip install '.[meshes]'`")
     return None
@@ -63,7 +44,7 @@ def dress(spec: mujoco.MjSpec, prefixes: list[str]) -> None:
     folder = _folder()
     if folder is None:
         return
-    parts = {file: list(_parts(folder / f"{file}.dae")) for file in {row[1] for row in _VISUALS}}
+    parts = {file: list(_parts(folder / f"{file}.dae")) for file in {row[1] for row in VISUALS}}
     for file, meshes in parts.items():
         for number, (mesh, _) in enumerate(meshes):
             spec.add_mesh(
@@ -73,10 +54,10 @@ def dress(spec: mujoco.MjSpec, prefixes: list[str]) -> None:
                 inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
             )
     for prefix in prefixes:
-        for name in {row[0] for row in _VISUALS}:
+        for name in {row[0] for row in VISUALS}:
             for geom in spec.body(prefix + name).geoms:
                 geom.group = HIDDEN_GROUP
-        for name, file, z_m, rpy_rad in _VISUALS:
+        for name, file, z_m, rpy_rad in VISUALS:
             for number, (_, rgba) in enumerate(parts[file]):
                 spec.body(prefix + name).add_geom(
                     type=mujoco.mjtGeom.mjGEOM_MESH, meshname=f"{file}{number}", rgba=rgba, pos=(0, 0, z_m),

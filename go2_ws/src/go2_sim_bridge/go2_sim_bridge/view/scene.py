@@ -21,6 +21,12 @@ _Geom = mujoco.mjtGeom
 _FOLLOW_S = (0.15, 0.15, 1.0)  # Slow in height, so that the world does not bob with each step.
 _GRID_M = 40.0
 _ORANGE, _EDGE = (240, 140, 30), (40, 40, 45)
+_DOTS = {  # Colour and size in m.
+    "marks": (_ORANGE, 0.025),
+    "points": ((150, 150, 160), 0.008),
+    "scan": (_ORANGE, 0.04),
+    "height_map": ((40, 130, 230), 0.014),
+}
 
 
 def _height_field(model: mujoco.MjModel, index: int) -> trimesh.Trimesh:
@@ -77,7 +83,7 @@ class Scene:
         self._follow = True
         self._batches, self._grids = [], []
         self._shadows = False
-        self._points: viser.PointCloudHandle | None = None
+        self._points: dict[str, viser.PointCloudHandle] = {}
         self._marked: Sequence[tuple[float, float]] = ()
         scene.configure_default_lights(cast_shadow=False)
         scene.configure_environment_map(None)  # Without a GPU, it takes seconds to load.
@@ -138,20 +144,20 @@ class Scene:
                     f"/world/landmark{number}", ring.vertices, ring.faces, color=_ORANGE, position=(x, y, 0.0)
                 )
 
-    def show_points(self, points_m: np.ndarray) -> None:
-        """Dots (n, 3) in the world, in place of the last ones."""
-        points_m = points_m.astype(np.float32)
-        if self._points is None:
-            self._points = self._server.scene.add_point_cloud(
-                "/world/points",
+    def show_points(self, points_m: np.ndarray, layer: str = "marks") -> None:
+        """Dots (n, 3) in the world, in place of that layer's last ones."""
+        points_m, (colour, size_m) = points_m.astype(np.float32), _DOTS[layer]
+        if layer not in self._points:
+            self._points[layer] = self._server.scene.add_point_cloud(
+                f"/world/{layer}",
                 points_m,
-                _ORANGE,
-                point_size=0.025,
+                colour,
+                point_size=size_m,
                 point_shape="circle",
                 precision="float32",
             )
-        elif len(points_m) or len(self._points.points):
-            self._points.points = points_m
+        elif len(points_m) or len(self._points[layer].points):
+            self._points[layer].points = points_m
 
     def draw(self, focus_m: np.ndarray, dt_s: float, shadows: bool, stamp_s: float = 0.0) -> None:
         """Show the stage as it is posed now. Shadows take several times the work.

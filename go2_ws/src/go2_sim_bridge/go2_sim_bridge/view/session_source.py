@@ -5,13 +5,17 @@ from __future__ import annotations
 import threading
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from go2_policy.behaviours.motion_player import Performance
 from go2_policy.control.status import Answer
 from go2_policy.errors import Go2Error
+from go2_policy.lidar.laser_scan import hits_m
 from go2_policy.operator.command_ranges import command_ranges
 from go2_policy.operator.status_line import StatusLine
 from go2_policy.pipeline.commands import Command
-from go2_sim_bridge.view.source import CLIP_UNDER_WAY, Report, Sample
+from go2_policy.robot.rotations import rpy_from_quat
+from go2_sim_bridge.view.source import CLIP_UNDER_WAY, SEEN_PERIOD_S, Report, Sample
 
 if TYPE_CHECKING:
     from go2_sim_bridge.session import Session
@@ -22,6 +26,7 @@ class SessionSource:
 
     def __init__(self, session: Session) -> None:
         self._robot, self._runner = session.robot, session.runner
+        self._link, self._seen_s = session.link, 0.0
         self._performance: Performance | None = None
         self.steered = False
 
@@ -38,7 +43,19 @@ class SessionSource:
             self._performance = None
         clip = self._performance.source if self._performance else ""
         faults = self._robot.schedule.in_force
-        return Report(line, now.policy, command_ranges(now), [sample], clip, performed, faults)
+        report = Report(line, now.policy, command_ranges(now), [sample], clip, performed, faults)
+        return report._replace(seen_m=self._seen_m())
+
+    def _seen_m(self) -> dict[str, np.ndarray]:
+        local, estimate = self._link.map, self._runner.snapshot.estimate
+        sweep = local.scanner.newest if local else None
+        if not (local and sweep and estimate) or sweep.pose.time_s - self._seen_s < SEEN_PERIOD_S:
+            return {}
+        self._seen_s, pose = sweep.pose.time_s, sweep.pose
+        scan_m = pose.position_m + hits_m(local.scanner.ranges_m(), rpy_from_quat(pose.quat_wxyz)[2])
+        layers_m = {"points": sweep.points_m, "scan": scan_m, "height_map": local.mapper.map.points_m()}
+        drift_m = self._robot.body.position_m - estimate.position
+        return {name: points_m + drift_m for name, points_m in layers_m.items()}
 
     def request(self, name: str) -> Answer:
         self.steered = True

@@ -11,6 +11,7 @@ from go2_policy.operator.command_ranges import CommandRange
 from go2_policy.operator.status_line import Driver, StatusLine
 
 CLIP_UNDER_WAY = Answer(False, "another clip is under way: wait for it, or halt")
+SEEN_PERIOD_S = 0.2
 
 
 class Sample(NamedTuple):
@@ -42,6 +43,7 @@ class Report(NamedTuple):
         faults: Those in force in the simulator.
         mates: The `qpos` of each other robot in the world.
         landmarks_m: Where on the floor their team is to go.
+        seen_m: What the lidar has newly shown, as points in the world, by the name of its topic.
     """
 
     line: StatusLine
@@ -53,6 +55,7 @@ class Report(NamedTuple):
     faults: tuple[str, ...] = ()
     mates: np.ndarray = np.zeros((0, 19))
     landmarks_m: tuple[tuple[float, float], ...] = ()
+    seen_m: dict[str, np.ndarray] = {}
 
 
 class Source(Driver, Protocol):

@@ -1,0 +1,42 @@
+"""Each trial's height scan as the robot would get it: from a lidar's clouds, mapped on leg odometry."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from go2_policy.lidar.cloud import encode_cloud
+from go2_policy.lidar.mapper import Mapper
+from go2_policy.lidar.poses import Pose
+from go2_policy.lidar.sight import check_reach, scan
+from go2_policy.pipeline.sources import SourceSpec
+from go2_policy.robot.description import BASE_LINK
+from go2_policy.robot.estimator import Estimate
+from go2_sim_bridge.physics.lidar import Lidar, LidarSettings
+from go2_training.evaluate.world import World
+
+# The L1 has the fewer points, and so the worse map.
+_LIDAR = LidarSettings(kind="L1", xyz_error_m=(0.005, 0.005, 0.005), rpy_error_rad=(0.005, 0.005, 0.01))
+
+
+class Eyes:
+    def __init__(self, spec: SourceSpec, count: int) -> None:
+        check_reach(spec)
+        self._spec, self._scans = spec, np.zeros((count, *spec.shape))
+        self._lidars = [Lidar(_LIDAR, seed) for seed in range(count)]
+        self._mappers = [Mapper() for _ in range(count)]
+        self._poses: dict[int, Pose] = {}
+
+    def look(self, now_s: float, world: World, estimate: Estimate, running: np.ndarray) -> None:
+        trunk, self._poses = world.model.body(BASE_LINK).id, {}
+        for row in np.flatnonzero(running).tolist():
+            mapper, joints = self._mappers[row], (world.quat_wxyz[row].copy(), world.q[row].copy())
+            for cloud in self._lidars[row].scan(world.model, world.posed(row), trunk, now_s):
+                mapper.add_cloud(encode_cloud(cloud), now_s)
+            self._poses[row] = Pose(now_s, estimate.position[row], *joints, estimate.foot_contact[row])
+            mapper.add_pose(self._poses[row])
+            mapper.work()
+
+    def scans(self) -> np.ndarray:
+        for row, pose in self._poses.items():
+            self._scans[row] = scan(self._mappers[row].view, pose, self._spec)
+        return self._scans
