@@ -17,13 +17,12 @@ from go2_sim_bridge.physics.drives import Drives
 from go2_training.evaluate.result import Result, figure
 from go2_training.evaluate.rollout import SAMPLE_S, Deployment
 from go2_training.evaluate.trials import Trial, column, nominal
-from go2_training.evaluate.world import STEP_S, World
+from go2_training.evaluate.world import STEP_S, RobotModel, World
 
 FALLS, WITHIN_S = 48, 6.0
 FAIL_STOOD, WARN_STOOD = 0.75, 0.95
 FAIL_JOINT_RAD_S, WARN_JOINT_RAD_S = 15.0, 10.0
 _DROP_M, _SETTLE_S, _POSE_SPREAD_RAD = 0.5, 2.0, 0.8
-_DAMPING = (5.0, 2.0, 3.3) * 4
 
 
 @dataclass
@@ -36,19 +35,21 @@ class Measures:
     trunk_rad_s: float
     stops: list[str]
 
+    def figures(self) -> dict[str, str]:
+        return {
+            f"Up within {WITHIN_S:g} s, of {FALLS} falls": figure(self.stood, ".0%"),
+            "Time to get up, median": figure(self.median_time_s, ".1f", "s"),
+            "Fastest joint, 95th percentile": figure(self.joint_rad_s, ".1f", "rad/s"),
+            "Fastest turn, 95th percentile": figure(self.trunk_rad_s, ".1f", "rad/s"),
+        }
+
 
 @dataclass
 class GetUpCheck(Result):
     measures: Measures
 
     def figures(self) -> dict[str, str]:
-        measures = self.measures
-        return {
-            f"Up within {WITHIN_S:g} s, of {FALLS} falls": figure(measures.stood, ".0%"),
-            "Time to get up, median": figure(measures.median_time_s, ".1f", "s"),
-            "Fastest joint, 95th percentile": figure(measures.joint_rad_s, ".1f", "rad/s"),
-            "Fastest turn, 95th percentile": figure(measures.trunk_rad_s, ".1f", "rad/s"),
-        }
+        return self.measures.figures()
 
     def as_json(self) -> dict[str, Any]:
         return {**super().as_json(), **asdict(self.measures)}
@@ -65,7 +66,7 @@ def _trials(hardware: Hardware) -> list[Trial]:
     return [usual, usual, usual, *harder] * (FALLS // 6)
 
 
-def _drop(world: World) -> None:
+def _drop(world: World, limits: Limits) -> None:
     rng, count = np.random.default_rng(0), len(world.q)
     attitude = rng.normal(size=(count, 4))
     world.position_m[:, 2], world.quat_wxyz[:] = _DROP_M, attitude / np.linalg.norm(attitude, axis=1)[:, None]
@@ -73,15 +74,15 @@ def _drop(world: World) -> None:
         Q_MIN_RAD, Q_MAX_RAD
     )
     for _ in range(round(_SETTLE_S / STEP_S)):
-        world.step(-world.dq * _DAMPING, np.ones(count, bool))
+        world.step(-world.dq * np.resize(limits.damping_kd, 12), np.ones(count, bool))
 
 
-def measure(bundle: Bundle, limits: Limits, hardware: Hardware) -> Measures:
+def measure(bundle: Bundle, limits: Limits, hardware: Hardware, model: RobotModel | None = None) -> Measures:
     """Seeded. A fall ends where the controller would go on to its stiff stand."""
     trials = _trials(hardware)
     robot = Deployment([(bundle, trials)], limits)
-    world = World(trials, hardware.dynamics, robot.target)
-    _drop(world)
+    world = World(trials, hardware.dynamics, robot.target, model)
+    _drop(world, limits)
     delay_ms, strength = column(trials, "delay_ms"), column(trials, "strength")
     drives = Drives(STEP_S, world.q, robot.kp, robot.kd, delay_ms, strength, hardware.actuator_net)
     down_s, joint_rad_s, trunk_rad_s = np.zeros((3, FALLS))

@@ -13,11 +13,11 @@ from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.robot.joints import JOINT_NAMES, TORQUE_LIMIT_NM
 from go2_training.evaluate.responses import directions_followed, ranges_followed
 from go2_training.evaluate.rollout import SAMPLE_S, Run
-from go2_training.evaluate.trials import DELAYS_MS
-from go2_training.evaluate.world import STAIR_STEPS
+from go2_training.evaluate.trials import DELAYS_MS, STAIR_STEPS
 
 CHATTER_ABOVE_HZ = 10.0
 _SAGGING_M = 0.2  # Lower than this, the knees drag.
+_CLEAR_M = 0.4  # With its trunk this far past an obstacle, the hind feet are over.
 LADDERS = {
     "delay": "delay_ms",
     "push": "push_m_s",
@@ -127,10 +127,12 @@ def tracking_of(runs: Sequence[Run]) -> Tracking:
     return Tracking(rmse(linear), rmse(yaw), _followed(runs, linear), _followed(runs, yaw))
 
 
-def _copes(run: Run) -> bool:
+def copes(run: Run) -> bool:
     trial = run.trial
     if run.stop or trial.suite == "push":
         return not run.stop
+    if trial.course:
+        return bool(run.position_m[-1, 0] > max(block.end_m for block in trial.course) + _CLEAR_M)
     if trial.suite == "stairs":
         return run.footing_m > (STAIR_STEPS - 0.5) * trial.stair_m - 0.01  # Feet sink a little.
     if trial.suite in ("payload", "strength") and run.position_m[:, 2].mean() < _SAGGING_M:
@@ -140,10 +142,10 @@ def _copes(run: Run) -> bool:
     return bool(abs(run.velocity[:, 0].mean() - vx) <= allowed)
 
 
-def _limit(runs: Sequence[Run]) -> float | None:
+def limit(runs: Sequence[Run]) -> float | None:
     reached = None
     for level in dict.fromkeys(run.trial.level for run in runs):
-        if not all(_copes(run) for run in runs if run.trial.level == level):
+        if not all(copes(run) for run in runs if run.trial.level == level):
             break
         reached = level
     return reached
@@ -191,7 +193,7 @@ def measure(runs: Sequence[Run], spec: PolicySpec) -> Measures:
         standing_drift_m=_over(
             suite(runs, "stand"), lambda x: float(np.linalg.norm(_travel_m(x.position_m)))
         ),
-        limits={key: _limit(suite(runs, name)) for name, key in LADDERS.items()},
+        limits={key: limit(suite(runs, name)) for name, key in LADDERS.items()},
         ladder_tops={
             key: suite(runs, name)[-1].trial.level for name, key in LADDERS.items() if suite(runs, name)
         },

@@ -24,7 +24,7 @@ from go2_policy.safety import checks
 from go2_sim_bridge.physics.drives import Drives
 from go2_training.evaluate.eyes import Eyes
 from go2_training.evaluate.trials import SECONDS, SETTLE_S, Trial, column
-from go2_training.evaluate.world import STEP_S, World
+from go2_training.evaluate.world import STEP_S, RobotModel, World
 
 SAMPLE_S = 0.01
 _NOISE = {"gyro": 0.02, "q": 0.001, "dq": 0.05, "accel": 0.1, "tau_est": 0.2}  # Standard deviations, SI.
@@ -42,6 +42,7 @@ class Run:
     Attributes:
         stop: Why the robot was damped, or that it collapsed; empty if it kept going.
         velocity: The trunk's, in its own frame.
+        scan_error_m: Of the height scan around the feet, RMS; zero for a blind policy.
         footing_m: The height of the lowest foot at the end.
         power_w: Mean of |torque × speed|.
         saturated: Share of the time that the gate or the motor cut the torque.
@@ -59,6 +60,7 @@ class Run:
     foot_contact: np.ndarray
     estimated_velocity: np.ndarray
     estimated_position_m: np.ndarray
+    scan_error_m: np.ndarray
     footing_m: float
     peak_nm: np.ndarray
     rms_nm: np.ndarray
@@ -109,7 +111,9 @@ class Deployment:
         count, self._limits, self._rng = ends[-1], limits, np.random.default_rng(0)
         self._sources = {name: source for x in self._policies for name, source in x.spec.sources.items()}
         scanned = self._sources.pop("height_scan", None)
-        self._eyes, self._estimator = scanned and Eyes(scanned, count), Estimator(count)
+        blanked = np.array([trial.blanked for _, trials in jobs for trial in trials])
+        self._eyes, self._estimator = Eyes(scanned, blanked) if scanned else None, Estimator(count)
+        self.scan_error_m = np.zeros(count)
         self._saturation, self.target, self.kp, self.kd = np.zeros((4, count, 12))
         for policy in self._policies:
             pipeline, rows = policy.controller.pipeline, policy.rows
@@ -149,12 +153,13 @@ class Deployment:
         readings = {
             **self._measured(world, reported_nm),
             **{name: SOURCES[name].simulate(scene, source) for name, source in self._sources.items()},
-            **({"height_scan": self._eyes.scans()} if self._eyes else {}),
             "quat_wxyz": world.quat_wxyz,
             "foot_force": FOOT_COUNTS_PER_N * world.foot_force_n,
             "lin_vel": self.estimate.lin_vel,
             "foot_contact": self.estimate.foot_contact,
         }
+        if self._eyes:
+            readings["height_scan"], self.scan_error_m = self._eyes.scans(), self._eyes.error_m(world)
         for policy in due:
             controller, rows, target = policy.controller, policy.rows, policy.step(now_s, readings)
             absurd = checks.runaway(controller.action, policy.spec, self._limits)
@@ -179,18 +184,27 @@ class Deployment:
 
 
 def simulate(
-    bundle: Bundle, trials: Sequence[Trial], limits: Limits, hardware: Hardware, seconds: float = SECONDS
+    bundle: Bundle,
+    trials: Sequence[Trial],
+    limits: Limits,
+    hardware: Hardware,
+    seconds: float = SECONDS,
+    model: RobotModel | None = None,
 ) -> list[Run]:
     """Seeded: the same arguments give the same runs. `hardware` supplies what a `Trial` does not."""
-    return simulate_together([(bundle, trials)], limits, hardware, seconds)[0]
+    return simulate_together([(bundle, trials)], limits, hardware, seconds, model)[0]
 
 
 def simulate_together(
-    jobs: Sequence[Job], limits: Limits, hardware: Hardware, seconds: float = SECONDS
+    jobs: Sequence[Job],
+    limits: Limits,
+    hardware: Hardware,
+    seconds: float = SECONDS,
+    model: RobotModel | None = None,
 ) -> list[list[Run]]:
     """Several bundles, each with its own trials, in one batch. They must agree on their sensor sources."""
     trials, robot = [trial for _, own in jobs for trial in own], Deployment(jobs, limits)
-    world = World(trials, hardware.dynamics, robot.target)
+    world = World(trials, hardware.dynamics, robot.target, model)
     delay_ms, strength, ideal = (column(trials, name) for name in ("delay_ms", "strength", "ideal_motors"))
     drives = Drives(
         STEP_S, world.q, robot.kp, robot.kd, delay_ms, strength, hardware.actuator_net, ideal[:, None]
@@ -208,7 +222,9 @@ def simulate_together(
                 velocity, estimate = world_to_body(world.quat_wxyz, world.world_vel), robot.estimate
                 pose = (world.position_m, world.quat_wxyz, world.q)
                 truth = (velocity, world.gyro[:, 2], *pose, world.dq, world.foot_contact)
-                samples.append([x.copy() for x in (*truth, estimate.lin_vel, estimate.position)])
+                samples.append(
+                    [x.copy() for x in (*truth, estimate.lin_vel, estimate.position, robot.scan_error_m)]
+                )
                 if not robot.running.any():
                     break
         robot.act(now_s, world, motors.reported_nm)

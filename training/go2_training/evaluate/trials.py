@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Iterator, Sequence
+from typing import Iterator, NamedTuple, Sequence
 
 import numpy as np
 
@@ -14,12 +14,21 @@ from go2_sim_bridge.physics.model import FLOOR_FRICTION
 SECONDS = 8.0
 SETTLE_S = 2.0  # Nothing is measured before this, but a stop counts at any time.
 NOMINAL_DELAY_MS = 10.0
+STAIR_STEPS, _FIRST_STEP_M, _TREAD_M = 3, 0.6, 0.3
 
 DELAYS_MS = (0, 10, 20, 30, 40, 50, 60)
 _TWISTS = (
     (0.25, 0, 0), (0.5, 0, 0), (1.0, 0, 0), (-0.5, 0, 0), (0, 0.35, 0), (0, -0.35, 0),
     (0, 0, 0.8), (0, 0, -0.8), (0.5, -0.25, 0.5), (-0.35, 0.2, -0.5),
 )  # fmt: skip
+
+
+class Block(NamedTuple):
+    """Lies across the robot's way, from one x to another."""
+
+    start_m: float
+    end_m: float
+    top_m: float
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,9 @@ class Trial:
         push_m_s: A shove that would change the robot's velocity by this much, in world x and y.
         slope_deg: Positive is uphill.
         stair_m: The rise of each step of a flight ahead.
+        course: What else stands on the floor ahead.
+        heading_deg: How far to the left of straight at those the robot sets out.
+        blanked: Its height scan shows level ground, whatever the lidar sees.
         ideal_motors: Peak torque at any speed, in place of the torque-speed curve.
     """
 
@@ -48,7 +60,18 @@ class Trial:
     push_at_s: float = 0.0
     slope_deg: float = 0.0
     stair_m: float = 0.0
+    course: tuple[Block, ...] = ()
+    heading_deg: float = 0.0
+    blanked: bool = False
     ideal_motors: bool = False
+
+    @property
+    def blocks(self) -> tuple[Block, ...]:
+        steps = range(STAIR_STEPS if self.stair_m else 0)
+        return (
+            *(Block(_FIRST_STEP_M + _TREAD_M * i, 20.0, self.stair_m * (i + 1)) for i in steps),
+            *self.course,
+        )
 
     @property
     def twist(self) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Sequence
+from typing import Callable, Sequence
 
 import mjbatch
 import mujoco
@@ -11,41 +11,64 @@ import numpy as np
 from go2_policy.robot import description, joints
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.kinematics import foot_kinematics
-from go2_policy.robot.rotations import body_to_world, quat_from_rpy
+from go2_policy.robot.rotations import body_to_world, quat_from_rpy, quat_from_yaw, quat_multiply
 from go2_sim_bridge.physics.model import add_robot, apply_dynamics, new_world
-from go2_training.evaluate.trials import Trial, column
+from go2_training.evaluate.trials import Block, Trial, column
 
 STEP_S = 0.002
-STAIR_STEPS = 3
-_FIRST_STEP_M, _TREAD_M, _BLOCK_HALF_M = 0.6, 0.3, (10.0, 10.0, 0.25)
+_BLOCK_HALF_M = (10.0, 10.0, 2.0)  # The largest. A trial's are smaller, so the model's bounds hold for them.
+_NO_BLOCK = Block(-1.0, -0.9, -100.0)
 _PUSH_S = 0.04
 _CONTACT_N = 1.0
 
+RobotModel = Callable[[], mujoco.MjSpec]
 
-def _model(dynamics: Dynamics) -> mujoco.MjModel:
+
+def _our_robot(dynamics: Dynamics) -> mujoco.MjSpec:
     spec = new_world(STEP_S, floor=False)
     add_robot(spec)
     apply_dynamics(spec, dynamics.model_copy(update={"payload_kg": None}))  # Each trial has its own.
-    site = mujoco.mjtObj.mjOBJ_SITE
+    return spec
+
+
+def _model(spec: mujoco.MjSpec, blocks: int) -> mujoco.MjModel:
+    spec.option.timestep, site = STEP_S, mujoco.mjtObj.mjOBJ_SITE
     spec.add_sensor(type=mujoco.mjtSensor.mjSENS_ACCELEROMETER, objtype=site, objname="imu_link")
     for leg in joints.LEGS:
         spec.site(f"{leg}_foot").size = [1.1 * description.FOOT_RADIUS_M] * 3
         spec.add_sensor(type=mujoco.mjtSensor.mjSENS_TOUCH, objtype=site, objname=f"{leg}_foot")
     # Mocap bodies, because each simulation of a batch can place those where it likes.
     spec.worldbody.add_body(mocap=True).add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1])
-    for _ in range(STAIR_STEPS):
+    for _ in range(blocks):
         spec.worldbody.add_body(mocap=True).add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, size=_BLOCK_HALF_M)
     return spec.compile()
 
 
 class World:
-    """Robots that start standing in `pose_rad`. The arrays are live, with a row for each trial."""
+    """Robots that start standing in `pose_rad`. The arrays are live, with a row for each trial.
 
-    def __init__(self, trials: Sequence[Trial], dynamics: Dynamics, pose_rad: np.ndarray) -> None:
-        self.model = model = _model(dynamics)
+    `robot` makes another model of the Go2, to use in place of ours with these `dynamics`.
+    """
+
+    def __init__(
+        self,
+        trials: Sequence[Trial],
+        dynamics: Dynamics,
+        pose_rad: np.ndarray,
+        robot: RobotModel | None = None,
+    ) -> None:
+        most = max(len(trial.blocks) for trial in trials)
+        padded = [(*trial.blocks, *[_NO_BLOCK] * most)[:most] for trial in trials]
+        self._start_m, self._end_m, self._top_m = np.reshape(padded, (len(trials), most, 3)).transpose(
+            2, 0, 1
+        )
+        self.model = model = _model(robot() if robot else _our_robot(dynamics), most)
         self._batch = batch = mjbatch.Batch(model, len(trials))
         batch.expand("geom_friction")[:, :, 0] = column(trials, "friction")[:, None]
         batch.expand("body_mass")[:, model.body(description.BASE_LINK).id] += column(trials, "payload_kg")
+        self._sizes_m = batch.expand("geom_size")
+        half_m = np.stack([self._end_m - self._start_m, self._top_m.clip(0) + 0.2], -1) / 2
+        self._sizes_m[:, model.ngeom - most :, ::2] = half_m
         batch.set_const()
 
         qpos, qvel, sensors = batch.bind("qpos"), batch.bind("qvel"), batch.bind("sensordata")
@@ -58,14 +81,14 @@ class World:
         self._push_step = np.round(column(trials, "push_at_s") / STEP_S)[:, None]
 
         ground = quat_from_rpy(np.outer(np.radians(column(trials, "slope_deg")), [0, -1, 0]))
-        batch.bind("mocap_quat")[:, 0] = self.quat_wxyz[:] = ground
+        batch.bind("mocap_quat")[:, 0] = ground
+        self.quat_wxyz[:] = quat_multiply(ground, quat_from_yaw(np.radians(column(trials, "heading_deg"))))
         height_m = description.FOOT_RADIUS_M - foot_kinematics(pose_rad)[0][..., 2].min(-1)
         self.position_m[:], self.q[:] = body_to_world(ground, np.outer(height_m, [0, 0, 1])), pose_rad
-        blocks, rise_m = batch.bind("mocap_pos")[:, 1:], column(trials, "stair_m")[:, None]
-        blocks[..., 0] = _FIRST_STEP_M + _TREAD_M * np.arange(STAIR_STEPS) + _BLOCK_HALF_M[0]
-        blocks[..., 2] = np.where(rise_m > 0, rise_m * np.arange(1, STAIR_STEPS + 1) - _BLOCK_HALF_M[2], -100)
+        centres_m = np.stack([self._start_m + half_m[..., 0], self._top_m - half_m[..., 1]], -1)
+        batch.bind("mocap_pos")[:, 1:, ::2] = centres_m
         batch.forward()
-        self._gradient, self._rise_m = np.tan(np.radians(column(trials, "slope_deg"))), rise_m[:, 0]
+        self._gradient = np.tan(np.radians(column(trials, "slope_deg")))
         self._steps, self._scratch = 0, mujoco.MjData(model)
 
     @property
@@ -75,13 +98,14 @@ class World:
     def ground_height_m(self, points_m: np.ndarray) -> np.ndarray:
         """Under world points (N, ..., 2), each on its own trial's ground."""
         x_m = np.moveaxis(points_m[..., 0], 0, -1)
-        steps = np.clip(np.floor((x_m - _FIRST_STEP_M) / _TREAD_M) + 1, 0, STAIR_STEPS)
-        return np.moveaxis(x_m * self._gradient + steps * self._rise_m, -1, 0)
+        over = (self._start_m <= x_m[..., None]) & (x_m[..., None] < self._end_m)
+        return np.moveaxis(x_m * self._gradient + (over * self._top_m).max(-1, initial=0.0), -1, 0)
 
     def posed(self, row: int) -> mujoco.MjData:
         """One trial's shapes where they now are, for casting rays. The next call reuses it."""
         for name in ("qpos", "mocap_pos", "mocap_quat"):
             getattr(self._scratch, name)[:] = self._batch.bind(name)[row]
+        self.model.geom_size[:] = self._sizes_m[row]  # The batch has a copy of its own.
         mujoco.mj_kinematics(self.model, self._scratch)
         return self._scratch
 
