@@ -23,6 +23,8 @@ _MIDDLE_RAD, _REACH_RAD = constant((Q_MAX_RAD + Q_MIN_RAD) / 2), constant((Q_MAX
 _ALONG_THE_SWING = (0.25, 0.5, 0.75, 1.0)
 _TOE_M = 0.06  # A foot this near a riser is as good as against it.
 _LEAST_STEP_M, _STEP_MARGIN_M = 0.025, 0.05
+_CHIN_M = (0.31, 0.0, -0.105)
+_CHIN_AHEAD_M, _CHIN_SLOPE, _CHIN_MARGIN_M = (0.0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35), 0.4, 0.06
 
 
 def _squares(values: Tensor) -> Tensor:
@@ -182,6 +184,16 @@ def step_clearance(state: State, config: RewardConfig) -> Tensor:
     rises = top_m > foot_m[..., 2] - state.foot_height_m + _LEAST_STEP_M
     short_m = (top_m + _STEP_MARGIN_M + FOOT_RADIUS_M - foot_m[..., 2]).clamp(min=0)
     return (torch.sin(math.pi * share) * state.gait.stepping * rises * short_m).sum(1)
+
+
+@reward_term
+def chin_clearance(state: State, config: RewardConfig) -> Tensor:
+    """How far the lidar is under a ramp that would lift it 6 cm over the ground ahead. [m]"""
+    position_m, rotation = state.robots.position_m, state.rotation
+    chin_m, ahead_m = position_m + rotation @ like(_CHIN_M, position_m), like(_CHIN_AHEAD_M, position_m)
+    heading = torch.nn.functional.normalize(rotation[:, None, :2, 0], dim=-1)
+    ramp_m = state.ground.height(chin_m[:, None, :2] + ahead_m[:, None] * heading) - _CHIN_SLOPE * ahead_m
+    return (ramp_m.amax(1) + _CHIN_MARGIN_M - chin_m[:, 2]).clamp(min=0)
 
 
 @reward_term
