@@ -23,14 +23,16 @@ from go2_sim_bridge.view.video import FRAME_S, encode, pictures
 SPEED_M_S, GAIT_S, SIZE, MAX_BYTES = 0.6, 1.64, (448, 252), 1_500_000
 
 
-def record(session: Session, name: str, seconds: float, ends: str = "walking") -> Recording:
+def record(
+    session: Session, name: str, seconds: float, ends: str = "walking", must_stay_up: bool = False
+) -> Recording:
     truths = []
     for _ in range(round(seconds / FRAME_S)):
         session.runner.set_velocity(SPEED_M_S, 0, 0)
         session.advance(FRAME_S)
         truths.append(session.robot.truth())
-    if session.runner.snapshot.mode != ends:
-        raise Go2Error(f"after {name}, the robot is not {ends}: {session.report()}")
+    if session.runner.snapshot.mode != ends or (session.fell and must_stay_up):
+        raise Go2Error(f"after {name}, the robot fell or is not {ends}: {session.report()}")
     fields = ("time_s", "position_m", "quat_wxyz", "q", "foot_contact")
     return Recording(name, *(np.array([getattr(truth, field) for truth in truths]) for field in fields))
 
@@ -38,7 +40,7 @@ def record(session: Session, name: str, seconds: float, ends: str = "walking") -
 def walk(session: Session) -> Iterator[Recording]:
     for gait in session.runner.snapshot.trained.gaits:
         session.runner.set_gait(Command(gait=gait))
-        yield record(session, gait, GAIT_S)
+        yield record(session, gait, GAIT_S, must_stay_up=True)
 
 
 def get_up(session: Session) -> Iterator[Recording]:

@@ -1,7 +1,6 @@
 # The shipped models/agile: a blind trot for stairs, kicks and speed, with no gait commands.
-# Start it from a policy that walks, and on low stairs until it can climb:
-#   go2 train agile --from default ppo.target_kl=0.04 'env.terrain.step_m=[0.04, 0.2]'
-extends: default
+# It must start from a policy that walks: `go2 recipe agile` has the stages.
+extends: level
 
 env:
   policy:

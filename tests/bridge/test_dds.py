@@ -16,6 +16,7 @@ pytest.importorskip("cyclonedds")
 
 from go2_policy.cli.main import main
 from go2_policy.errors import Go2Error
+from go2_policy.lidar.mount import Mount
 from go2_policy.link import topics
 from go2_policy.link.dds import DdsLink
 from go2_policy.link.participant import Participant
@@ -178,9 +179,9 @@ def test_bad_options_give_one_line(options, capsys):
     assert len(capsys.readouterr().err.splitlines()) == 1
 
 
-def doctor(domain):
+def doctor(domain, *options):
     command = [*GO2, "doctor", "--interface", "lo", "--domain", str(domain), "--seconds", "0.5", "--json"]
-    result = subprocess.run(command, stdout=subprocess.PIPE, timeout=120)
+    result = subprocess.run([*command, *options], stdout=subprocess.PIPE, timeout=120)
     return result.returncode, {check["check"]: check for check in json.loads(result.stdout)["checks"]}
 
 
@@ -196,3 +197,13 @@ def test_the_doctor_reports_the_robots_troubles_and_changes_nothing(domain, firm
     assert repr(mode) in checks["mode"]["detail"]
     assert commands == []
     assert calls <= {("motion_switcher", 1001), ("robot_state", 1003)}
+
+
+def test_the_doctor_tells_the_lidar_and_writes_its_mount_but_overwrites_none(domain, tmp_path, capsys):
+    file, lidar = tmp_path / "mount.yaml", {"kind": "L1", "xyz_error_m": (0, 0, 0.04)}
+    with bridge(domain, start="standing", lidar=lidar):
+        _, checks = doctor(domain, "--lidar-mount", file)
+    assert "an L1: 15.0 clouds a second" in checks["lidar"]["detail"]
+    assert Mount.read(file).xyz_m[2] == pytest.approx(-0.0468 + 0.04, abs=0.015)
+    assert main(["doctor", "--interface", "lo", "--lidar-mount", str(file)]) == 2
+    assert "exists" in capsys.readouterr().err

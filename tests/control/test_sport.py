@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -32,7 +33,8 @@ class Program:
         return self.calls.call(api_id, json.dumps(arguments)).code
 
     def wait(self, seconds):
-        self.rig.run(seconds, each=lambda: self.calls.update(self.rig.now.time_s, self.rig.mode))
+        machine = self.rig.core.machine
+        self.rig.run(seconds, each=lambda: self.calls.update(self.rig.now.time_s, machine.mode, machine.goal))
         return self.rig.now.command.vx
 
 
@@ -99,3 +101,14 @@ def test_any_parameter_gets_a_code():
         assert program.call(api_id, **arguments) in (0, 3202, 3203, 3204)
 
     answers()
+
+
+def test_a_recovery_that_waits_for_a_robot_to_come_to_rest_still_walks():
+    program = Program()
+    assert program.call(RECOVERY_STAND) == 0
+    program.rig.robot.changes = {"gyro": np.array([3.0, 0.0, 0.0])}
+    program.wait(1.6)
+    assert program.rig.mode is Mode.PASSIVE
+    program.rig.robot.changes = {}
+    program.wait(2.5)
+    assert program.rig.mode is Mode.WALKING

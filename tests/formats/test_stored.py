@@ -14,6 +14,7 @@ from go2_policy import Controller, RobotState
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.main import main
 from go2_policy.errors import Go2Error
+from go2_policy.lidar.mount import Mount
 from go2_policy.pipeline.actuator_net import ActuatorNet, ActuatorNetSpec
 from go2_policy.recording.log import read_log
 from go2_policy.robot.dynamics import Dynamics
@@ -84,3 +85,14 @@ def test_a_file_from_a_later_version_is_refused_by_name(tmp_path, name, read):
     path.write_bytes(path.read_bytes().replace(key + b"1", key + b"9"))
     with pytest.raises(Go2Error, match="format version 9 is newer"):
         read(path)
+
+
+def test_the_stored_lidar_mount_places_a_point():
+    ahead_m = Mount.read(STORED / "lidar_mount.yaml").to_trunk(np.array([[0.0, 0.0, 1.12]]))
+    assert ahead_m[0] == pytest.approx([0.2822 + 0.2586, 0.0, -0.047 - 0.966], abs=1e-3)
+
+
+def test_the_stored_recipe_keeps_its_stages():
+    recipe = pytest.importorskip("go2_training.learn.recipe").read_recipe(str(STORED / "recipe.yaml"))
+    assert recipe.start == "agile" and [stage.until for stage in recipe.stages] == [2, 5]
+    assert recipe.stages[1].changes() == [{"ppo": {"gamma": 0.9}}]

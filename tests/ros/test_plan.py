@@ -3,6 +3,8 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 import yaml
@@ -13,6 +15,8 @@ from go2_policy.cli.main import main
 from go2_policy.errors import Go2Error
 from go2_policy.link import host
 from go2_policy.resources import shipped
+from go2_policy.robot.meshes import mesh_folder
+from go2_policy.robot.urdf import urdf
 
 CONTRACT = "policy namespace params_file rviz headless autostart interface dds_domain record lockstep shadow"
 
@@ -198,3 +202,31 @@ def test_the_manual_lists_every_argument_with_its_defaults(pytestconfig):
         if setting.targets:
             (row,) = re.findall(rf"^\| `{name}` \|([^|]*)\|", page, re.MULTILINE)
             assert all(as_text(setting.default_for(target)) in row for target in setting.targets)
+
+
+def test_the_lidar_starts_when_asked_or_when_a_policy_reads_it():
+    assert "lidar_node" not in processes("sim")
+    for arguments in ({"lidar": True}, {"policy": "perceptive"}, {"policies": "agile, perceptive"}):
+        started = processes("sim", **arguments)
+        assert "lidar_node" in started and started["policy_node"].parameters["lidar"]
+    with pytest.raises(Go2Error, match="leave out lidar:=false"):
+        processes("sim", policy="perceptive", lidar=False)
+
+
+def test_rviz_shows_every_robot_in_one_tree(installed, tmp_path, monkeypatch):
+    installed("rviz2")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    started = processes("sim", rviz=True, robots=2)
+    _, path, _, frame = started["rviz2"].options
+    displays = yaml.safe_load(Path(path).read_text())["Visualization Manager"]["Displays"]
+    models = {x["TF Prefix"]: x["Description Topic"]["Value"] for x in displays if "Description Topic" in x}
+    assert models == {"go2_1": "go2_1/robot_description", "go2_2": "go2_2/robot_description"}
+    assert {"go2_1/scan", "go2_2/odom"} <= {x["Topic"]["Value"] for x in displays if "Topic" in x}
+    assert frame == "world" and started["sim_bridge_node"].parameters["publish_world_tf"]
+
+
+def test_the_description_names_the_meshes_that_are_installed():
+    if mesh_folder() is None:
+        pytest.skip("needs example-robot-data")
+    files = re.findall(r'filename="file://([^"]+)"', urdf(meshes=True))
+    assert len(files) == 17 and all(Path(unquote(file)).is_file() for file in files) and "file:" not in urdf()

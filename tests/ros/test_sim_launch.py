@@ -171,6 +171,8 @@ def test_everything_in_the_rviz_config_is_published(probe):
     view = yaml.safe_load(shipped("config", "ros", "go2.rviz").read_text())["Visualization Manager"]
     frames = {view["Global Options"]["Fixed Frame"], view["Views"]["Current"]["Target Frame"]}
     for display in view["Displays"]:
+        if display["Class"].endswith(("PointCloud2", "LaserScan")):
+            continue  # They need the lidar: see test_lidar.py.
         kind = kinds[display["Class"].split("/")[1]]
         topic = display.get("Topic") or display.get("Description Topic")
         assert bool(kind) == bool(topic)
@@ -194,11 +196,11 @@ def test_markers_show_the_command_and_feet_that_come_and_go(probe):
     assert xyz(arrow.points[1]).tolist() == [0.25, 0, 0]
 
 
-def test_parameters_are_described_and_cannot_change_while_it_runs(probe):
+def test_parameters_are_described_and_a_rule_cannot_change_while_it_runs(probe):
     names = [name for name in node_parameters("policy_node") if name != "use_sim_time"]
     described = probe.call("policy_node/describe_parameters", DescribeParameters, names=names).descriptors
     assert len(described) == len(names) and all(descriptor.description for descriptor in described)
-    change = Parameter("max_speed", value=3.0).to_parameter_msg()
+    change = Parameter("require_remote", value=False).to_parameter_msg()
     assert (
         not probe.call("policy_node/set_parameters", SetParameters, parameters=[change]).results[0].successful
     )

@@ -1,6 +1,7 @@
 """From a state leaving the simulated robot to its command arriving there, over DDS on loopback.
 
-The baseline is a process that answers each state with damping and computes nothing.
+The baseline is a process that answers each state with damping and computes nothing. The controller is
+timed twice: alone, and with the lidar on and its mapper beside it.
 """
 
 from __future__ import annotations
@@ -17,8 +18,10 @@ from go2_policy.control.limits import Limits, load_limits
 from go2_policy.control.options import Options
 from go2_policy.control.realtime import CONTROL_PRIORITY, GUARD_PRIORITY, real_time
 from go2_policy.errors import Go2Error
+from go2_policy.lidar.mapper import Mapper
 from go2_policy.link.dds import DdsLink
 from go2_policy.link.host import cyclonedds_version
+from go2_policy.link.library import import_binding
 from go2_policy.link.remote import Remote
 from go2_policy.safety.gate import Gate
 from go2_policy.safety.guard import run_guard
@@ -48,8 +51,17 @@ def _echo() -> None:
                 gate.damp()
 
 
-def _control(policy: str) -> None:
-    options = Options(on_robot=False, autostart=True)
+def _map() -> None:
+    import_binding()
+    from go2_policy.link.mapping import MapServer
+
+    server = MapServer(Mapper(), "lo", _DOMAIN)
+    while True:
+        server.serve()
+
+
+def _control(policy: str, lidar: bool = False) -> None:
+    options = Options(on_robot=False, autostart=True, lidar=lidar)
     Runner(Supervisor(DdsLink("lo", _DOMAIN), Bundle.load(policy), _patient_limits(), options)).run()
 
 
@@ -58,7 +70,7 @@ def _guard() -> None:
 
 
 @contextlib.contextmanager
-def _process(target: Callable[..., None], *args: str) -> Iterator[None]:
+def _process(target: Callable[..., None], *args: object) -> Iterator[None]:
     process = multiprocessing.get_context("spawn").Process(target=target, args=args, daemon=True)
     process.start()
     try:
@@ -126,7 +138,16 @@ def run(policy: str = "default") -> dict[str, Any]:
     policy_kp = Bundle.load(policy).spec.kp
     with contextlib.closing(_Robot()) as robot, _process(_echo):
         results = robot.measure("echo", lambda kp, kd: bool(kd.any()))
-    with contextlib.closing(_Robot()) as robot, _process(_guard), _process(_control, policy):
-        results.update(robot.measure("controller", lambda kp, kd: bool(np.isclose(kp.max(), max(policy_kp)))))
-    ratio = results["controller_latency_median_ms"] / results["echo_latency_median_ms"]
-    return {**results, "median_latency_over_echo": ratio}
+    for name, lidar in (("controller", False), ("with_lidar", True)):
+        with contextlib.closing(_Robot()) as robot, _process(_guard), _process(_control, policy, lidar):
+            with _process(_map) if lidar else contextlib.nullcontext():
+                results.update(robot.measure(name, lambda kp, kd: bool(np.isclose(kp.max(), max(policy_kp)))))
+            if robot.robot.lidar_heard != lidar:
+                raise Go2Error("the lidar's mapper did not keep running: measure on an idle machine")
+    return {
+        **results,
+        "median_latency_over_echo": results["controller_latency_median_ms"]
+        / results["echo_latency_median_ms"],
+        "p99_with_lidar_over_without": results["with_lidar_latency_p99_ms"]
+        / results["controller_latency_p99_ms"],
+    }

@@ -20,6 +20,7 @@ BENCHES = {
     "latency": "go2_training.bench.latency",
     "guard": "go2_training.bench.guard",
     "stack": "go2_training.bench.stack",
+    "lidar": "go2_training.bench.lidar",
     "training": "go2_training.bench.training",
     "learning": "go2_training.bench.learning",
     "pool": "go2_training.bench.pool",

@@ -130,6 +130,6 @@ def main(argv: list[str]) -> int:
         )
     else:
         texts = [result.text(name) for result, name in zip(results, names)]
-        footnote = ["* the hardest that was tried"] * any(" *\n" in text for text in texts)
+        footnote = ["* the hardest that was tried"] * any(result.topped_out for result in results)
         print(*texts, *footnote, f"report: {report_path}", sep="\n")
     return int(verdict == "fail")

@@ -29,6 +29,10 @@ class Check(Result):
     def figures(self) -> dict[str, str]:
         return summary(self.measures)
 
+    @property
+    def topped_out(self) -> bool:
+        return any(self.measures.limits[key] == top for key, top in self.measures.ladder_tops.items())
+
     def advice(self) -> list[str]:
         return self.diagnosis.lines() if self.diagnosis else []
 

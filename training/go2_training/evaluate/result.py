@@ -28,6 +28,11 @@ class Result(ABC):
     def figures(self) -> dict[str, str]:
         """Rows of text, for the terminal and the report alike."""
 
+    @property
+    def topped_out(self) -> bool:
+        """Whether any figure is the hardest that was tried."""
+        return False
+
     def advice(self) -> list[str]:
         return []
 

@@ -17,7 +17,7 @@ from go2_policy.schema import Schema
 from go2_training.config import TrainConfig, load_config, nest, presets
 from go2_training.learn.fine_tune import fine_tuning_config
 from go2_training.learn.launch import train
-from go2_training.learn.resume import resumed_config
+from go2_training.learn.resume import check_changes, resumed_config
 
 
 class Stage(Schema):
@@ -37,7 +37,7 @@ class Stage(Schema):
 
 
 class Recipe(Schema):
-    """`start` is a bundle to begin from. It and each `config` are shipped, or paths from the recipe's folder."""
+    """`start` is a bundle to begin from. Paths are from the recipe's folder."""
 
     format_version: Literal[1] = 1
     start: Optional[str] = None
@@ -50,7 +50,9 @@ class Recipe(Schema):
         for number, (before, stage) in enumerate(zip(self.stages, self.stages[1:]), 2):
             if stage.config is None and stage.until <= before.until:
                 raise ValueError(f"stage {number} resumes a run at {before.until}, so it must end after that")
-        for key in (key for stage in self.stages for key in stage.settings if key in ("minutes", "iterations")):
+        for key in (
+            key for stage in self.stages for key in stage.settings if key in ("minutes", "iterations")
+        ):
             raise ValueError(f"a stage ends at `until`: leave out {key}")
         return self
 
@@ -74,15 +76,19 @@ def read_recipe(source: str) -> Recipe:
         raise Go2Error(f"{source!r} is neither a file nor a recipe; {suggest(source, recipes())}")
     recipe, stages = Recipe.read(path), []
     run: list[Any] = []
+    before: TrainConfig | None = None
     for number, stage in enumerate(recipe.stages, 1):
         if stage.config and stage.config not in presets():
             stage = stage.model_copy(update={"config": str(path.parent / os.path.expanduser(stage.config))})
         run = [*([stage.config] if stage.config else run), *stage.changes()]
         try:
-            load_config(*run)
+            config = load_config(*run)
+            if before and not stage.config:
+                check_changes(before, config)
         except Go2Error as error:
             raise Go2Error(f"{path}: stage {number}: {error}") from None
         stages.append(stage)
+        before = config
     beside = recipe.start and path.parent / os.path.expanduser(recipe.start)
     start = str(beside) if beside and beside.exists() else recipe.start
     return recipe.model_copy(update={"stages": tuple(stages), "start": start})
@@ -125,6 +131,8 @@ def run_recipe(
         say(f"Stage {number} of {len(recipe.stages)}, to iteration {until} of {step.folder}.")
         resume = (step.folder / "checkpoint.pt").exists()
         own = [*step.stage.changes(), *changes, {"minutes": None, "iterations": until}]
-        if train(_config(step, own, resume), step.folder, resume, None if resume else step.parent)["interrupted"]:
+        if train(_config(step, own, resume), step.folder, resume, None if resume else step.parent)[
+            "interrupted"
+        ]:
             return None
     return step.folder / "bundle"

@@ -87,10 +87,10 @@ def make(
     if continuous_actions not in (True, False):
         raise Go2Error(f"continuous_actions is {continuous_actions!r:.60}: give True or False")
     arena = Arena.parse(arena or (PARTICLE_ARENA if dynamics == "point" else Arena()), "arena")
-    # Beyond this share of the floor, agents that are placed at random may leave no room for the last.
     most = max(sizes.max(), num_landmarks or 0)
     if sizes.sum() * most > _MAX_PAIRS:
         raise Go2Error(f"{len(sizes)} teams of up to {most} are too many for one pool: lower num_envs")
+    # Beyond this share of the floor, agents that are placed at random may leave no room for the last.
     if most > max(1, ((2 * arena.half_width_m + arena.spacing_m) / (arena.spacing_m or 1e-9)) ** 2 / 3):
         raise Go2Error(
             f"{most} agents or landmarks have too little room: give an arena with a larger half_width_m"

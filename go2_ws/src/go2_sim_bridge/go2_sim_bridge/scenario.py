@@ -26,7 +26,7 @@ class Scenario(Schema):
     """The defaults are a healthy robot on current firmware, lying on a flat floor.
 
     Attributes:
-        scene: `flat`, `stairs`, `slopes`, `rough`, or an MJCF file of the surroundings.
+        scene: `flat`, `stairs`, `staircase`, `slopes`, `rough`, or an MJCF file of the surroundings.
         firmware: `mcf` is 1.1.6 and later; `normal` is earlier; `legacy` predates the motion switcher.
         silence: What the motors do when commands stop. Unitree does not say, and owners disagree.
         silence_after_s: How long they first keep to the last command.

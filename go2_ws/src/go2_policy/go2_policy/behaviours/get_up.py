@@ -35,7 +35,7 @@ class GetUp(Behaviour):
 
     def enter(self, state: LowState, previous: Behaviour) -> None:
         self._policy.reset()
-        self._down_s = self.context.now_s
+        self._down_s, self._risen = self.context.now_s, False
 
     def successor(self, state: LowState, goal: Mode) -> Mode | None:
         machine, now_s, most_s = self.context.machine, self.context.now_s, self.limits.get_up_s
@@ -55,7 +55,8 @@ class GetUp(Behaviour):
         if step is None or policy.due(context.now_s):
             step = policy.step(context.now_s, state, Command(), context.odometry)
             context.report_step(step, before, policy.spec.dt)
-        if not falls.risen(state.quat_wxyz, state.q, state.dq):
+            self._risen = bool(falls.risen(state.quat_wxyz, state.q, state.dq))
+        if not self._risen:
             self._down_s = context.now_s
         share = (context.now_s - context.machine.entered_s) / _FADE_IN_S
         return (

@@ -126,7 +126,7 @@ _TABLE = (
     Setting("frame_prefix", "", "Put before every TF frame, to tell several robots apart.", _BOTH + _LIDAR,
             form=(r"(\w[\w/]*)?", "a prefix such as go2_1/")),
     Setting("publish_odom_tf", True, "Publish odom to base_link. Turn it off where a filter does."),
-    Setting("scene", "", "flat, stairs, slopes, rough or an MJCF file; replaces the scenario's.",
+    Setting("scene", "", "flat, stairs, staircase, slopes, rough or an MJCF file; replaces the scenario's.",
             _SIM + _VIEW, targets=("sim",)),
     Setting("scenario", "", "Scenario file: the simulated firmware, and faults to inject.", _SIM + _VIEW,
             targets=("sim",)),

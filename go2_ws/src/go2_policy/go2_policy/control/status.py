@@ -102,6 +102,7 @@ class Snapshot(NamedTuple):
     """The controller after one tick. Nothing in it changes later, so any thread may keep it.
 
     Attributes:
+        goal: The state that it is on its way to.
         reason: Why the robot was stopped or lain down, or why a take-over failed.
         next_request: A request that would be accepted now, and leads towards walking.
         advice: What must happen before the robot can go on.
@@ -115,6 +116,7 @@ class Snapshot(NamedTuple):
 
     time_s: float
     mode: Mode
+    goal: Mode
     owner: Owner
     reason: str
     warnings: tuple[str, ...]

@@ -68,7 +68,7 @@ def encode_cloud(cloud: Cloud) -> bytes:
     points, out = np.zeros(len(cloud.points_m), POINT), _Writer()
     points["x"], points["y"], points["z"] = cloud.points_m.T
     points["intensity"], points["ring"], points["time"] = 100.0, 1, cloud.after_s
-    out.put("i", *divmod(round(cloud.stamp_s * 1e9), 10**9))
+    out.put("i", int(cloud.stamp_s), int(cloud.stamp_s % 1 * 1e9))
     out.put_bytes(FRAME.encode() + b"\0")
     out.put("I", 1, len(points), len(POINT.names or ()))
     for name, (kind, offset, *_) in (POINT.fields or {}).items():

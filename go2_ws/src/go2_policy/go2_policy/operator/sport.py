@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Callable, Protocol
+from typing import Any, Callable
 
 from go2_policy.control.status import Answer, Mode
 from go2_policy.link.base import Reply
 from go2_policy.link.services import VERSION_API, VERSION_REPLY, Code, Sport, arguments_of
+from go2_policy.operator.status_line import Steered
 from go2_policy.pipeline.commands import Command
 
 MOVE_HOLD_S = 1.0  # As on the robot.
 _TOP_SPEEDS_M_S = {-1: 0.5, 0: 1.5, 1: math.inf}
-_WAKING_S = 1.0
 _REQUESTS = {
     Sport.DAMP: "estop",
     Sport.BALANCE_STAND: "walk",
@@ -20,14 +20,6 @@ _REQUESTS = {
     Sport.STAND_DOWN: "lie_down",
 }
 _DONE = Answer(True, "")
-
-
-class Steered(Protocol):
-    def request(self, name: str) -> Answer: ...
-
-    def set_velocity(self, vx: float, vy: float, yaw_rate: float) -> None: ...
-
-    def set_gait(self, command: Command) -> Answer: ...
 
 
 def _xyz(arguments: dict[str, Any]) -> tuple[float, float, float] | None:
@@ -44,7 +36,7 @@ class SportCalls:
         self._now_s, self._top_m_s = -math.inf, _TOP_SPEEDS_M_S[0]
         self._twist: tuple[float, float, float] | None = None
         self._moved_s, self._mode = -math.inf, Mode.WAITING
-        self._recovering_s: float | None = None
+        self._recovering = False
 
     def call(self, api_id: int, parameter: str) -> Reply:
         if api_id == VERSION_API:
@@ -58,18 +50,18 @@ class SportCalls:
             )
         return Reply(Code.BAD_PARAMETER if answer is None else Code.OK if answer.accepted else Code.FAILED)
 
-    def update(self, now_s: float, mode: Mode) -> None:
+    def update(self, now_s: float, mode: Mode, goal: Mode = Mode.PASSIVE) -> None:
+        """`goal` is where a controller that is still passive means to go."""
         self._now_s, self._mode = now_s, mode
         if self._twist and (now_s - self._moved_s > MOVE_HOLD_S or mode is Mode.STOPPED):
             self._halt()
         elif self._twist:
             self._driver.set_velocity(*self._twist)
-        if self._recovering_s is not None:
-            waking = mode is Mode.PASSIVE and now_s - self._recovering_s < _WAKING_S
-            if not waking and mode not in (Mode.STANDING_UP, Mode.GETTING_UP):
-                self._recovering_s = None
-                if mode is Mode.STANDING:
-                    self._driver.request("walk")
+        waking = mode is Mode.PASSIVE and goal is not Mode.PASSIVE
+        if self._recovering and not waking and mode not in (Mode.STANDING_UP, Mode.GETTING_UP):
+            self._recovering = False
+            if mode is Mode.STANDING:
+                self._driver.request("walk")
 
     def _halt(self) -> None:
         if self._twist:  # Silent otherwise, so as not to fight another source.
@@ -91,14 +83,14 @@ class SportCalls:
         self._halt()
         if api is Sport.STOP_MOVE:
             return _DONE
-        self._recovering_s = None
+        self._recovering = False
         if api is not Sport.RECOVERY_STAND:
             return driver.request(_REQUESTS[api])
         if self._mode is Mode.WALKING:
             return driver.request("walk")
         if not (answer := driver.request("stand")).accepted:
             answer = driver.request("get_up")
-        self._recovering_s = self._now_s if answer.accepted else None
+        self._recovering = answer.accepted
         return answer
 
     def _move(self, twist: tuple[float, float, float] | None) -> Answer | None:

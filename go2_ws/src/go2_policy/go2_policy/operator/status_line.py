@@ -14,13 +14,15 @@ GUIDANCE = ("next_request", "advice", "fallen", "policy")
 """Named alike in a `Snapshot`, in `status` and here."""
 
 
-class Driver(Protocol):
+class Steered(Protocol):
     def request(self, name: str) -> Answer: ...
 
     def set_velocity(self, vx: float, vy: float, yaw_rate: float) -> None: ...
 
     def set_gait(self, command: Command) -> Answer: ...
 
+
+class Driver(Steered, Protocol):
     def select_policy(self, policy: str) -> Answer: ...
 
 

@@ -24,7 +24,7 @@ class SportServer:
     def serve(self) -> None:
         now = self._runner.snapshot
         ours = now.owner is Owner.OURS
-        self._calls.update(now.time_s, now.mode)
+        self._calls.update(now.time_s, now.mode, now.goal)
         self._server.answer(self._calls.call if ours else lambda *_: None)
         if ours and now.state and now.estimate and self._states.readers():
             moving = any((now.command.vx, now.command.vy, now.command.yaw_rate))

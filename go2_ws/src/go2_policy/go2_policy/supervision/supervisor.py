@@ -217,6 +217,7 @@ class Supervisor:
         return Snapshot(
             time_s=now_s,
             mode=machine.mode,
+            goal=machine.goal,
             owner=ownership.owner,
             reason=ownership.activity or machine.reason,
             warnings=tuple(text for text in warnings if text and text != machine.reason),

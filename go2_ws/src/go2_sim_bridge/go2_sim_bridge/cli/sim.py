@@ -65,7 +65,7 @@ class Arguments:
     gait: str | None = None
     """trot, pace, bound or pronk, if the policy knows it."""
     scene: str | None = None
-    """flat, stairs, slopes, rough, or an MJCF file. It overrides the scenario's."""
+    """flat, stairs, staircase, slopes, rough, or an MJCF file. It overrides the scenario's."""
     scenario: Path | None = None
     """A YAML file of the simulator's settings and timed faults."""
     dynamics: Path | None = None

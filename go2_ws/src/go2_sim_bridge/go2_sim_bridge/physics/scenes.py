@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+from functools import partial
 from pathlib import Path
 from typing import Callable, Sequence
 
@@ -17,8 +18,10 @@ from go2_sim_bridge.physics.scene_size import check_size
 
 MAX_SCENE_BYTES = 16 << 20
 _START_M, _HALF_WIDTH_M = 1.5, 2.0
-_ABREAST_M = 1.5
+_ABREAST_M = _LANDING_M = 1.5
 _STONE = (0.55, 0.53, 0.5, 1.0)
+
+Builder = Callable[[mujoco.MjSpec], None]
 
 
 def _box(spec: mujoco.MjSpec, centre_m: Sequence[float], half_m: Sequence[float], pitch: float = 0.0) -> None:
@@ -26,9 +29,8 @@ def _box(spec: mujoco.MjSpec, centre_m: Sequence[float], half_m: Sequence[float]
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, pos=centre_m, size=half_m, quat=quat, rgba=_STONE)
 
 
-def _stairs(spec: mujoco.MjSpec) -> None:
-    steps, rise_m, tread_m, landing_m = 5, 0.08, 0.3, 1.5
-    half_m = (steps - 1) * tread_m + landing_m / 2
+def _stairs(spec: mujoco.MjSpec, steps: int = 5, rise_m: float = 0.08, tread_m: float = 0.3) -> None:
+    half_m = (steps - 1) * tread_m + _LANDING_M / 2
     for step in range(steps):
         centre = [_START_M + half_m, 0, (step + 0.5) * rise_m]
         _box(spec, centre, [half_m - step * tread_m, _HALF_WIDTH_M, rise_m / 2])
@@ -56,15 +58,13 @@ def _rough(spec: mujoco.MjSpec) -> None:
     )
 
 
-SCENES: dict[str, Callable[[mujoco.MjSpec], None]] = {
+SCENES: dict[str, Builder] = {
     "flat": lambda spec: None,
     "stairs": _stairs,
+    "staircase": partial(_stairs, steps=10, rise_m=0.17, tread_m=0.28),
     "slopes": _slopes,
     "rough": _rough,
 }
-
-
-Builder = Callable[[mujoco.MjSpec], None]
 
 
 def _attach(spec: mujoco.MjSpec, path: Path) -> None:

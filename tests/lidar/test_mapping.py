@@ -1,0 +1,66 @@
+"""The map and the scan of a walking robot, against the scene's own numbers."""
+
+import numpy as np
+import pytest
+
+pytest.importorskip("go2_sim_bridge.robot")
+
+from go2_policy.lidar.height_map import HeightMap
+from go2_policy.lidar.laser_scan import hits_m
+from go2_policy.robot.rotations import rpy_from_quat
+from support.seeing import drive, rms, scene_with, walking, warnings
+
+
+def near_the_feet(session):
+    """The map's cells, in the world as the robot's true place has it."""
+    points_m = session.link.map.mapper.map.points_m() - session.runner.snapshot.estimate.position
+    return points_m[np.hypot(*points_m[:, :2].T) < 0.6] + session.robot.body.position_m
+
+
+@pytest.mark.parametrize("kind", ["L1", "L2"])
+def test_a_level_floor_stays_level_and_free_of_legs_at_a_run_and_in_a_turn(kind):
+    session = walking(lidar={"kind": kind, "ripple_m": 0.04})
+    for vx, yaw_rate in ((0.5, 0.0), (2.0, 0.0), (0.5, 1.5)):
+        heights_m = np.concatenate(drive(session, 2, vx, yaw_rate, lambda: near_the_feet(session)[:, 2])[10:])
+        assert rms(heights_m) < 0.02 and abs(heights_m).max() < 0.08
+
+
+def test_a_wall_stays_sharp_in_a_fast_turn_and_the_scan_finds_it(tmp_path):
+    session = walking(scene=scene_with(tmp_path / "wall.xml", (2, 3, -2, 2, 1)), lidar={"ripple_m": 0})
+
+    def obstacles_m():
+        scanner, now = session.link.map.scanner, session.runner.snapshot
+        pose = scanner.newest.pose
+        around_m = hits_m(scanner.ranges_m(), rpy_from_quat(pose.quat_wxyz)[2])
+        return around_m + pose.position_m - now.estimate.position + session.robot.body.position_m
+
+    drive(session, 0.6)
+    ranges_m = session.link.map.scanner.ranges_m()
+    assert np.nanmin(ranges_m[175:186]) == pytest.approx(2 - session.robot.body.position_m[0], abs=0.03)
+    assert np.isfinite(ranges_m[140:220]).mean() > 0.7 and np.isinf(ranges_m[240:260]).all()
+    assert np.isnan(ranges_m[:10]).all(), "it cannot see behind it, and must not say that it is clear"
+    # A cloud takes 65 ms, in which this turn would smear the wall by 0.2 m.
+    x_m = np.concatenate(drive(session, 1.2, yaw_rate=1.5, each=obstacles_m)[5:])[:, 0]
+    assert len(x_m) > 200 and rms(x_m - 2) < 0.03 and abs(x_m - 2).max() < 0.1
+
+
+def test_the_map_rolls_forgets_a_box_that_has_gone_and_ignores_a_table_top():
+    xy_m = np.mgrid[-1:1:0.02, -1:1:0.02].reshape(2, -1).T
+    box, trunk_m, ground = (abs(xy_m - 0.5) < 0.2).all(1), np.array([0, 0, 0.3]), HeightMap()
+    ground.add(0.0, np.column_stack([xy_m, 0.2 * box]), trunk_m)
+    ground.add(0.1, np.column_stack([xy_m, 0.7 + 0 * box]), trunk_m + np.array([1.0, -0.5, 0]))
+    places_m = np.array([[0.5, 0.5], [0.0, 0.0], [-0.9, 0.0]])
+    assert ground.height_m(places_m) == pytest.approx([0.2, 0, np.nan], nan_ok=True)
+    ground.add(0.5, np.column_stack([xy_m, 0.0 * box]), trunk_m)
+    assert ground.height_m(places_m) == pytest.approx([0, 0, 0])
+
+
+def test_each_useless_cloud_is_dropped_with_a_warning_and_the_robot_walks_on():
+    session = walking()
+    for clouds, cause in {"empty": "empty", "huge": "limit", "malformed": "malformed", "nan": "NaN"}.items():
+        session.robot.inject({"kind": "bad_lidar", "clouds": clouds, "for_s": 0.2})
+        drive(session, 0.3, vx=0.5)
+        assert "a lidar cloud was dropped" in warnings(session) and cause in warnings(session)
+    assert session.runner.snapshot.command.vx == 0.5
+    drive(session, 3.2, vx=0.5)
+    assert not warnings(session)

@@ -1,0 +1,78 @@
+"""What training adds for obstacles, against values worked out by hand."""
+
+import pytest
+import torch
+
+from go2_policy.errors import Go2Error
+from go2_training.env.reward_terms import chin_clearance, feet_stumble, step_clearance
+from go2_training.env.terrain import Terrain, TerrainConfig
+from support.training import PLAIN, commanded, idle, make_env, place
+
+# A ring 0.2 m high from 0.6 to 1.9 m inside the tile's edge.
+PLATFORM = {"kind": "mesh", "levels": 1, "shares": {"platform": 1}, "platform_m": 0.2}
+SEEING = {"policy": {"observation": {"terms": {"height_scan": {"history": [0]}}}}}
+
+
+def test_the_new_tiles_have_their_heights_and_leave_the_start_clear():
+    ring = Terrain(TerrainConfig(**PLATFORM)).tops_m[20:50, 50]
+    assert ring.tolist() == [0] * 6 + [0.2] * 13 + [0] * 11
+    bars = Terrain(TerrainConfig(kind="mesh", levels=1, shares={"thresholds": 1}, obstacle_m=0.06)).tops_m[
+        20:50, 50
+    ]
+    assert bars.nonzero()[0].tolist() == [6, 14, 22] and 0.04 < bars[bars > 0].min() <= bars.max() <= 0.06
+
+
+def test_the_clearance_costs_are_paid_only_before_a_step():
+    env = make_env(PLAIN, {"terrain": PLATFORM}, count=2)
+    for row, x_m in enumerate((3.0, 3.81)):  # The step is at 4.1, just under the second one's chin.
+        place(env, [row], position_m=[x_m, 3.0, 0.32])
+    env.commands.values = commanded(env, vx=0.6).clone()
+    env.pipeline.cycle[:] = 0.25  # One pair of feet is in the middle of its swing.
+    state = env._state(env.backend.read())
+    assert chin_clearance(state, None).tolist() == pytest.approx([0, 0.2 + 0.06 - (0.32 - 0.105)], abs=1e-4)
+    below_m = 0.2 + 0.05 + 0.022 - state.foot_height_m[1, 0].item()
+    assert step_clearance(state, None).tolist() == pytest.approx([0, below_m], abs=1e-3)
+    state.forces_n = state.forces_n.clone()
+    state.forces_n[:, :2] = torch.tensor([[30.0, 0, 5], [30.0, 0, 60]])
+    assert feet_stumble(state, None).tolist() == [1, 1]
+
+
+def test_eased_weights_apply_on_uneven_tiles_at_speed_and_just_after_a_kick():
+    rewards = {"eased": {"torques": -1.0}, "eased_above_m_s": 0.9, "eased_for_s": 0.06, "ramp_s": 0}
+    kicks = {"push_m_s": 0.1, "push_interval_s": 0.2, "kick_share": 1, "kick_m_s": 2}
+    terrain = {**PLATFORM, "shares": {"flat": 2, "platform": 1}}
+    env = make_env(PLAIN, {"rewards": rewards, "terrain": terrain, "randomization": kicks}, count=3)
+    env.commands.values = torch.cat([commanded(env, vx=vx)[:1] for vx in (0.5, 1.0, 0.5)])
+    eased, speeds = [], []
+    for _ in range(14):
+        env.step(idle(env))
+        eased.append(env.state.eased.tolist())
+        speeds.append(env.state.robots.lin_vel_world[:, :2].norm(dim=1))
+    assert eased == [[False, True, True]] * 9 + [[True] * 3] * 3 + [[False, True, True]] * 2
+    assert (speeds[9] > 1.5).tolist() == [True, True, False] and speeds[8].max() < 0.5
+    weights = env.rewards.weights_for(env.state.eased)[:, env.rewards.names.index("torques")]
+    assert (weights / 0.02).tolist() == pytest.approx([-1e-4, -1, -1])
+
+
+def test_plain_commands_are_straight_ahead_and_small_ones_are_small():
+    terrain = {**PLATFORM, "shares": {"flat": 1, "platform": 1}, "plain_share": 1, "max_speed_m_s": 0.8}
+    level, uneven = make_env(
+        {"terrain": terrain, "commands": {"small_share": 1}}, count=200
+    ).commands.values.chunk(2)
+    assert 0.05 < level[:, 0].abs().max() <= 0.21 and 0.2 <= uneven[:, 0].min() <= uneven[:, 0].max() <= 0.8
+    assert len(uneven[:, 3:].unique(dim=0)) == 1 < len(level[:, 3:].unique(dim=0))
+
+
+def test_a_maps_errors_reach_the_policy_and_no_further_than_their_sizes():
+    def scans(**errors):
+        env = make_env(PLAIN, SEEING, {"terrain": PLATFORM, "map_errors": errors}, count=64)
+        place(env, list(range(64)), position_m=[3.65, 3.0, 0.32])
+        return env.sensors.sources["height_scan"][:, :, 5]
+
+    exact = torch.tensor([0.32] * 13 + [0.12] * 4)
+    assert torch.allclose(scans(floor_m=0.0), exact, atol=1e-5)
+    assert 0.025 < (scans(floor_m=0.03) - exact).abs().max() <= 0.03
+    assert ((scans(drift_m=0.1) - exact).abs() > 0.1).any(0).nonzero().flatten().tolist() == [12, 13]
+    assert torch.allclose(scans(blank_share=1.0), torch.tensor(0.32), atol=1e-5)
+    with pytest.raises(Go2Error, match="reads no height_scan"):
+        make_env({"map_errors": {"floor_m": 0.1}})

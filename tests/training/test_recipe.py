@@ -1,0 +1,55 @@
+import pytest
+import torch
+import yaml
+
+from go2_policy.bundle.bundle import Bundle
+from go2_policy.cli.main import main
+from go2_training.learn.recipe import read_recipe, recipes
+
+TINY = {"workers": 1, "env.count": 8, "ppo.steps": 8, "ppo.guided": 0, "ppo.critic_first": 0}
+STAGES = [
+    {"config": "quick", "until": 2, "settings": TINY},
+    {"config": "own.yaml", "until": 1, "settings": TINY},
+    {"until": 3, "settings": {"env.rewards.weights.torques": -0.5}},
+]
+
+
+def run(folder, out, stages):
+    (folder / "own.yaml").write_text("ppo: {gamma: 0.9}")
+    (folder / "recipe.yaml").write_text(yaml.safe_dump({"stages": stages}))
+    return main(["recipe", str(folder / "recipe.yaml"), "--out", str(folder / out)])
+
+
+def test_stages_chain_and_a_recipe_that_was_cut_short_ends_with_the_same_weights(tmp_path, capsys):
+    assert run(tmp_path, "whole", STAGES) == run(tmp_path, "cut", STAGES[:2]) == 0
+    capsys.readouterr()
+    assert run(tmp_path, "cut", STAGES) == 0 and capsys.readouterr().out.count("Stage") == 1
+    origin = Bundle.load(tmp_path / "cut/run-2/bundle").spec.origin
+    assert (origin["iterations"], origin["fine_tuned_from"]["iterations"]) == (3, 2)
+    config = origin["resolved_config"]
+    assert (config["ppo"]["gamma"], config["env"]["rewards"]["weights"]["torques"]) == (0.9, -0.5)
+    whole, cut = (
+        torch.load(tmp_path / out / "run-2/checkpoint.pt")["ppo"]["average"] for out in ("whole", "cut")
+    )
+    assert torch.equal(whole, cut)
+
+
+@pytest.mark.parametrize(
+    ("last", "cause"),
+    [
+        ({"until": 9, "settings": {"ppo.gama": 0.9}}, "stage 2"),
+        ({"until": 9, "settings": {"network.actor": [8]}}, "cannot change network"),
+        ({"until": 2}, "must end after"),
+        ({"until": 9, "settings": {"minutes": 1}}, "leave out minutes"),
+    ],
+)
+def test_a_mistake_in_a_late_stage_is_refused_before_any_training(tmp_path, capsys, last, cause):
+    assert run(tmp_path, "out", [STAGES[0], last]) == 2
+    assert cause in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+def test_each_shipped_walking_policy_has_a_recipe_that_ends_where_it_did():
+    assert recipes() == ["agile", "default", "perceptive"]
+    for name in recipes():
+        origin, last = Bundle.load(name).spec.origin, read_recipe(name).stages[-1]
+        assert (origin["config"], origin["iterations"]) == (name, last.until)
