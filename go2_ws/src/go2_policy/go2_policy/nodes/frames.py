@@ -12,7 +12,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from tf2_msgs.msg import TFMessage
 
-from go2_policy.nodes.messages import LATCHED, set_rotation, set_xyz, stamped
+from go2_policy.nodes.messages import LATCHED, set_rotation, set_xyz, transform
 from go2_policy.robot.description import BASE_LINK, LINKS, Link
 from go2_policy.robot.falls import trunk_height_m
 from go2_policy.robot.rotations import (
@@ -28,10 +28,7 @@ FOOTPRINT = "base_footprint"
 
 
 def _at_rest(link: Link, stamp: Time, prefix: str) -> TransformStamped:
-    transform = TransformStamped(child_frame_id=prefix + link.name)
-    set_xyz(transform.transform.translation, link.origin_m)
-    set_rotation(transform.transform.rotation, (1, 0, 0, 0))
-    return stamped(transform, stamp, f"{prefix}{link.parent}")
+    return transform(f"{prefix}{link.parent}", prefix + link.name, stamp, link.origin_m)
 
 
 class Frames:

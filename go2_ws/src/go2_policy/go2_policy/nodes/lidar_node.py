@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import TransformStamped
 from rclpy.node import Node
 from sensor_msgs.msg import LaserScan, PointCloud2, PointField
 from tf2_msgs.msg import TFMessage
@@ -30,6 +29,8 @@ from go2_policy.nodes.lifetime import declare_settings, executor_for, ros_node
 from go2_policy.robot.description import BASE_LINK
 from go2_policy.robot.rotations import rotation_matrix
 
+# Nav2 drops a scan that lies below its map's z = 0, as one on the floor would half of the time.
+_SCAN_FRAME, _SCAN_HEIGHT_M = "base_scan", 0.3
 _CLOUD_S = 0.065
 _MAP_PERIOD_S = 0.19  # Every third cloud.
 _IDLE_S = 0.1
@@ -75,17 +76,17 @@ class LidarPublisher:
         mount, pose, prefix = self._mapper.mount, sweep.pose, self._prefix
         assert mount is not None
         if mount is not self._mount:
-            self._mount, frame = mount, TransformStamped(child_frame_id=prefix + FRAME)
-            messages.set_xyz(frame.transform.translation, mount.xyz_m)
-            messages.set_rotation(frame.transform.rotation, mount.quat_wxyz)
-            self._frame.publish(TFMessage(transforms=[messages.stamped(frame, stamp, prefix + BASE_LINK)]))
+            self._mount = mount
+            lidar = messages.transform(prefix + BASE_LINK, prefix + FRAME, stamp, mount.xyz_m, mount.quat_wxyz)
+            scan = messages.transform(prefix + FOOTPRINT, prefix + _SCAN_FRAME, stamp, (0, 0, _SCAN_HEIGHT_M))
+            self._frame.publish(TFMessage(transforms=[lidar, scan]))
         if self._points.get_subscription_count():
             in_trunk_m = (sweep.points_m - pose.position_m) @ rotation_matrix(pose.quat_wxyz)
             points_m = (in_trunk_m - mount.xyz_m) @ rotation_matrix(mount.quat_wxyz)
             self._points.publish(messages.stamped(_cloud(points_m), stamp, prefix + FRAME))
         self._scanner.add(sweep)
         if self._scan.get_subscription_count():
-            self._scan.publish(messages.stamped(_scan(self._scanner.ranges_m()), stamp, prefix + FOOTPRINT))
+            self._scan.publish(messages.stamped(_scan(self._scanner.ranges_m()), stamp, prefix + _SCAN_FRAME))
         if self._map.get_subscription_count() and abs(pose.time_s - self._mapped_s) > _MAP_PERIOD_S:
             self._mapped_s = pose.time_s
             self._map.publish(messages.stamped(_cloud(self._mapper.map.points_m()), stamp, f"{prefix}odom"))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Quaternion, Twist
+from geometry_msgs.msg import Quaternion, TransformStamped, Twist
 from nav_msgs.msg import Odometry
 from rclpy.qos import QoSDurabilityPolicy, QoSProfile, QoSReliabilityPolicy
 from sensor_msgs.msg import BatteryState, Imu, JointState
@@ -50,6 +50,13 @@ def set_rotation(field: Quaternion, quat_wxyz: Any) -> None:
     parts = [float(part) for part in quat_wxyz]
     length = math.hypot(*parts) or 1.0
     field.w, field.x, field.y, field.z = (part / length for part in parts)
+
+
+def transform(parent: str, child: str, stamp: Time, xyz_m: Any, quat_wxyz: Any = (1, 0, 0, 0)) -> TransformStamped:
+    message = TransformStamped(child_frame_id=child)
+    set_xyz(message.transform.translation, xyz_m)
+    set_rotation(message.transform.rotation, quat_wxyz)
+    return stamped(message, stamp, parent)
 
 
 def twist(command: Command) -> Twist:

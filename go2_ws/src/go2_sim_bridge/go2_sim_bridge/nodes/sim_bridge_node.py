@@ -8,7 +8,6 @@ import os
 import sys
 from typing import Any
 
-from geometry_msgs.msg import TransformStamped
 from go2_msgs.srv import InjectFault
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
@@ -64,9 +63,7 @@ class BridgeAdapter:
         """Each robot's odometry begins on the floor under it."""
         stamp, frames = self._node.get_clock().now().to_msg(), []
         for truth, prefix in zip(self._bridge.truths, self._prefixes):
-            frames.append(messages.stamped(TransformStamped(child_frame_id=f"{prefix}odom"), stamp, WORLD))
-            messages.set_xyz(frames[-1].transform.translation, (*truth.position_m[:2], 0.0))
-            messages.set_rotation(frames[-1].transform.rotation, (1, 0, 0, 0))
+            frames.append(messages.transform(WORLD, f"{prefix}odom", stamp, (*truth.position_m[:2], 0.0)))
         self._node.create_publisher(TFMessage, "/tf_static", messages.LATCHED).publish(
             TFMessage(transforms=frames)
         )
