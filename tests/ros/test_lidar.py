@@ -99,7 +99,9 @@ def sim(tmp_path_factory):
     with stack, Probe(ros_domain, "", stack) as probe:
         frames = Frames(probe)
         probe.reach("walking")
-        probe.until(lambda: {"utlidar_lidar", "base_scan", "base_footprint", "base_link"} <= set(frames.parents))
+        probe.until(
+            lambda: {"utlidar_lidar", "base_scan", "base_footprint", "base_link"} <= set(frames.parents)
+        )
         yield probe, frames
 
 

@@ -297,12 +297,17 @@ class Go2Env:
         largest_m_s = self._push_share() * self.config.randomization.push_m_s
         return self.ground.limit(self.config.terrain.max_push_m_s).clamp(max=largest_m_s)
 
+    @property
+    def reeling(self) -> Tensor:
+        """Which robots were kicked within `rewards.eased_for_s`."""
+        return self._reeling_until > self._steps
+
     def _eased(self) -> Tensor | None:
         settings = self.config.rewards
         if not settings.eased:
             return None
         fast = self.commands.values[:, :2].norm(dim=1) > (settings.eased_above_m_s or math.inf)
-        return self.ground.uneven | fast | (self._reeling_until > self._steps)
+        return self.ground.uneven | fast | self.reeling
 
     def _redraw(self, ids: Tensor) -> None:
         self.randomization.redraw(ids)

@@ -40,6 +40,13 @@ class CloningConfig(Schema):
     learning_rate: PositiveFloat = 6e-3
 
 
+class ExpertConfig(Schema):
+    """A bundle that `go2 train` made, whose actions the actor also learns to copy just after a kick."""
+
+    policy: str
+    weight: PositiveFloat = 0.5
+
+
 class PpoConfig(Schema):
     """An iteration collects `steps` from each robot, then learns from them.
 
@@ -78,4 +85,5 @@ class PpoConfig(Schema):
     average_over: PositiveInt = 1
     guided: NonNegativeInt = 0
     cloning: Optional[CloningConfig] = None
+    expert: Optional[ExpertConfig] = None
     critic_first: NonNegativeInt = 15

@@ -20,6 +20,7 @@ from go2_training.learn.soap import Soap
 from go2_training.learn.task import Task
 
 _SAVED = ("rate", "iteration", "guided_until", "actor_starts_at")
+_FEW_ADVISED = 20  # So few samples must not outweigh a whole minibatch.
 
 
 def advantages(
@@ -63,6 +64,7 @@ class Ppo:
         if self._estimator is not None:
             self._optimizers.append(torch.optim.Adam(self._estimator.parameters(), config.estimator_rate))
         self._finite = torch.ones((), dtype=torch.bool, device=env.device)
+        self._advise = task.expert(config.expert.policy) if config.expert else None
         self.rate = config.learning_rate
         self.iteration = 0
         self.guided_until = self.actor_starts_at = config.guided
@@ -130,21 +132,24 @@ class Ppo:
             mean = model.actor(pinned)
             action = mean + std * torch.randn(mean.shape, generator=env.random.generator, device=env.device)
             taught = self.task.guide() if self.iteration < self.guided_until else action
+            advice = self._advise() if self._advise else mean[:, :0]
             _, reward, terminated, truncated, final = env.step(action)
             after_step()
             value = self._value(observation)
-            rows.append((observation.privileged, mean, taught, value, reward, terminated, truncated))
+            rows.append((observation.privileged, mean, taught, value, reward, terminated, truncated, advice))
             if final is not env.observation:
                 ids = truncated.nonzero()[:, 0]
                 endings.append((step * env.count + ids, *(part.index_select(0, ids) for part in final)))
-        privileged, mean, action, value, reward, terminated, truncated = map(torch.stack, zip(*rows))
+        privileged, mean, action, value, reward, terminated, truncated, advice = map(torch.stack, zip(*rows))
         next_value = torch.cat([value[1:], self._value(env.observation)[None]])
         if endings:
             samples, *last = map(torch.cat, zip(*endings))
             next_value.view(-1).index_copy_(0, samples, self._value(Observation(*last)))
         advantage = advantages(reward, value, next_value, terminated, truncated, self.config)
         observations: Any = frames or torch.cat(seen)
-        return Batch(observations, *(x.flatten(0, 1) for x in (privileged, mean, action, value, advantage)))
+        return Batch(
+            observations, *(x.flatten(0, 1) for x in (privileged, mean, action, value, advantage, advice))
+        )
 
     def learn(self, batch: Batch) -> dict[str, float]:
         config, env = self.config, self.env
@@ -220,6 +225,11 @@ class Ppo:
         if self.iteration >= self.actor_starts_at:
             loss = loss - gain.mean() - config.entropy_weight * log_std.sum()
             loss = loss + config.estimator_weight * estimator_loss
+            if config.expert:
+                misses, asked = (mean - part.advice[:, :-1]).square().mean(1), part.advice[:, -1]
+                loss = loss + config.expert.weight * (misses * asked).sum() / asked.sum().clamp(
+                    min=_FEW_ADVISED
+                )
         elif self.iteration < self.guided_until:
             loss = loss + (mean - part.action).square().mean() + config.estimator_weight * estimator_loss
         elif model.probe is not None:

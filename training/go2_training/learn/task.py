@@ -87,6 +87,10 @@ class Task(ABC):
         """The actions that a new actor is to copy, for the present observation."""
         raise Go2Error("this task has no guide: set ppo.guided to 0")
 
+    def expert(self, policy: str) -> Callable[[], Tensor]:
+        """Gives a trained policy's actions for the present observation, and then 1 where they are to be copied."""
+        raise Go2Error("this task takes no expert: leave out ppo.expert")
+
     def parent(self, path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
         """The actor's weights in what `export` made, and its origin."""
         raise Go2Error("this task cannot start from a trained policy: leave out --from")

@@ -77,7 +77,9 @@ class LidarPublisher:
         assert mount is not None
         if mount is not self._mount:
             self._mount = mount
-            lidar = messages.transform(prefix + BASE_LINK, prefix + FRAME, stamp, mount.xyz_m, mount.quat_wxyz)
+            lidar = messages.transform(
+                prefix + BASE_LINK, prefix + FRAME, stamp, mount.xyz_m, mount.quat_wxyz
+            )
             scan = messages.transform(prefix + FOOTPRINT, prefix + _SCAN_FRAME, stamp, (0, 0, _SCAN_HEIGHT_M))
             self._frame.publish(TFMessage(transforms=[lidar, scan]))
         if self._points.get_subscription_count():

@@ -52,7 +52,9 @@ def set_rotation(field: Quaternion, quat_wxyz: Any) -> None:
     field.w, field.x, field.y, field.z = (part / length for part in parts)
 
 
-def transform(parent: str, child: str, stamp: Time, xyz_m: Any, quat_wxyz: Any = (1, 0, 0, 0)) -> TransformStamped:
+def transform(
+    parent: str, child: str, stamp: Time, xyz_m: Any, quat_wxyz: Any = (1, 0, 0, 0)
+) -> TransformStamped:
     message = TransformStamped(child_frame_id=child)
     set_xyz(message.transform.translation, xyz_m)
     set_rotation(message.transform.rotation, quat_wxyz)
