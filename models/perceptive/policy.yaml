@@ -80,10 +80,10 @@ origin:
   commit: 246fd7a8f47b-dirty
   backend: mujoco
   workers: 1
-  iterations: 290
-  samples: 5345280
-  training_s: 1367.92
-  core_hours: 0.3441
+  iterations: 592
+  samples: 10911744
+  training_s: 2828.26
+  core_hours: 0.7144
   diverged: 0
   fine_tuned_from:
     made_by: go2 train 0.1.0
@@ -356,5 +356,5 @@ origin:
       guided: 8
       cloning: {minibatches: 24, learning_rate: 0.006}
       critic_first: 12
-  action_std: [0.216, 0.2318, 0.2536, 0.216, 0.2318, 0.2536, 0.1976, 0.2224, 0.26, 0.1976, 0.2224, 0.26]
+  action_std: [0.2635, 0.2761, 0.2995, 0.2635, 0.2761, 0.2995, 0.2407, 0.2564, 0.2929, 0.2407, 0.2564, 0.2929]
   postures_followed: {}

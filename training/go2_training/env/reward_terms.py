@@ -66,6 +66,13 @@ def ang_vel_error(state: State, config: RewardConfig) -> Tensor:
 
 
 @reward_term
+def creep_error(state: State, config: RewardConfig, below: float = 0.2) -> Tensor:
+    """`lin_vel_error` + half of `ang_vel_error`, while the robot steps and no velocity is over `below`. [1]"""
+    creeping = (state.commands[:, :3].abs().amax(1) < below) * state.gait.stepping[:, 0]
+    return creeping * (linear_error(state).sqrt() + yaw_error(state).sqrt() / 2)
+
+
+@reward_term
 def tracking_contacts_shaped_force(state: State, config: RewardConfig) -> Tensor:
     """Force on feet that should swing: mean of (1 − C)(1 − exp(−‖F‖² / `force_sigma`)). [1]"""
     loaded = 1 - torch.exp(-state.force_sizes_n[:, FEET].square() / config.force_sigma)
