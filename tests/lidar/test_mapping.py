@@ -5,7 +5,7 @@ import pytest
 
 pytest.importorskip("go2_sim_bridge.robot")
 
-from go2_policy.lidar.height_map import HeightMap
+from go2_policy.lidar.height_map import HeightMap, MapView
 from go2_policy.lidar.laser_scan import hits_m
 from go2_policy.robot.rotations import rpy_from_quat
 from support.seeing import drive, rms, scene_with, walking, warnings
@@ -64,3 +64,14 @@ def test_each_useless_cloud_is_dropped_with_a_warning_and_the_robot_walks_on():
     assert session.runner.snapshot.command.vx == 0.5
     drive(session, 3.2, vx=0.5)
     assert not warnings(session)
+
+
+def test_a_steps_edge_is_placed_within_a_cell_and_a_thin_rail_is_kept():
+    xy_m, ground = np.mgrid[-1:1:0.005, -0.2:0.2:0.01].reshape(2, -1).T, HeightMap()
+    tops_m = 0.2 * (xy_m[:, 0] > 0.5) + 0.1 * (abs(xy_m[:, 0] + 0.5) < 0.006)
+    # Range noise scatters a wall's points by 2 cm.
+    noisy_m = xy_m + np.random.default_rng(0).uniform(-0.02, 0.02, xy_m.shape) * (xy_m[:, :1] > 0)
+    ground.add(0.0, np.column_stack([noisy_m, tops_m]), np.array([0, 0, 0.3]))
+    view, x_m = MapView(0.0, ground.corner, ground.filled_m()), np.arange(-0.9, 0.9, 0.002)
+    heights_m = view.height_m(np.column_stack([x_m, 0 * x_m]))
+    assert x_m[heights_m > 0.1001][0] == pytest.approx(0.5, abs=0.016) and heights_m[x_m < 0].max() > 0.09

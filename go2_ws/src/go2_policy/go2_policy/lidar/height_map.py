@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-CELL_M, CELLS = 0.04, 80
+CELL_M, CELLS = 0.03, 104
 REACH_M = 1.4
 """The map always covers this far from the trunk."""
 
@@ -16,14 +16,28 @@ _SAME_SURFACE_M = 0.05
 _MEMORY_CLOUDS = 12  # A range's error depends on the range, so it averages out as the robot moves.
 _STANDS_S = 0.3  # Lower points may be on a wall's face, so a top stands for this long after it was last seen.
 _LEAST_OVERLAP = 50
-_FILLED_CELLS = 12
+_FILLED_CELLS = 16
+_CORNERS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 _HEADER = struct.Struct("<dqqH")
 
 
-def _look_up(heights_m: np.ndarray, corner: np.ndarray, xy_m: np.ndarray) -> np.ndarray:
-    cells = np.floor(xy_m / CELL_M).astype(int) - corner
+def _look_up(heights_m: np.ndarray, cells: np.ndarray) -> np.ndarray:
     inside = cells.clip(0, CELLS - 1)
     return np.where((cells == inside).all(-1), heights_m[inside[..., 0], inside[..., 1]], np.nan)
+
+
+def _around(heights_m: np.ndarray, pick: np.ufunc) -> np.ndarray:
+    """The lowest or highest of each cell and its eight neighbours."""
+    heights_m = np.pad(heights_m, 1, "edge")
+    heights_m = pick(pick(heights_m[:-2], heights_m[1:-1]), heights_m[2:])
+    return pick(pick(heights_m[:, :-2], heights_m[:, 1:-1]), heights_m[:, 2:])
+
+
+def _trim_edges(heights_m: np.ndarray) -> np.ndarray:
+    """A cell that only touches a step has its height, so steps come out a cell too large. Thin rails stay."""
+    lowest_m = _around(heights_m, np.fmin)
+    thin = heights_m - _around(lowest_m, np.fmax) > _SAME_SURFACE_M
+    return np.where((heights_m - lowest_m > _SAME_SURFACE_M) & ~thin, lowest_m, heights_m)
 
 
 class MapView(NamedTuple):
@@ -44,8 +58,10 @@ class MapView(NamedTuple):
     warning: str = ""
 
     def height_m(self, xy_m: np.ndarray) -> np.ndarray:
-        """At points (..., 2)."""
-        return _look_up(self.heights_m, self.corner, xy_m)
+        """At points (..., 2), between the four nearest cells."""
+        places = xy_m[..., None, :] / CELL_M - 0.5 - self.corner
+        cells = np.floor(places).astype(int) + _CORNERS
+        return ((1 - abs(places - cells)).prod(-1) * _look_up(self.heights_m, cells)).sum(-1)
 
     def to_bytes(self) -> bytes:
         doubt = self.doubt.encode()
@@ -72,7 +88,7 @@ class HeightMap:
         self.heights_m, self._seen_s, self._clouds = self._layers
 
     def height_m(self, xy_m: np.ndarray) -> np.ndarray:
-        return _look_up(self.heights_m, self.corner, xy_m)
+        return _look_up(self.heights_m, np.floor(xy_m / CELL_M).astype(int) - self.corner)
 
     def points_m(self) -> np.ndarray:
         """The centre of each cell that was seen, (n, 3)."""
@@ -106,7 +122,7 @@ class HeightMap:
                 beside_m[1:] = rows[:-1]
                 np.fmax(beside_m[:-1], rows[1:], out=beside_m[:-1])
                 np.copyto(rows, beside_m, where=np.isnan(rows))
-        return heights_m
+        return _trim_edges(heights_m)
 
     def _roll_to(self, corner: np.ndarray) -> None:
         (x, y), self.corner = (corner - self.corner).clip(-CELLS, CELLS).tolist(), corner
