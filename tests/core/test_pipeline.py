@@ -89,3 +89,21 @@ def test_an_actuator_net_reads_its_past_at_its_own_rate():
     zeros = np.zeros((1, 12))
     net = ActuatorNet(spec, zeros, calls_per_step=2)
     assert [net.torque(zeros, zeros + error, zeros)[0, 0] for error in (1, 2, 3, 4, 5)] == [1, 2, 13, 24, 135]
+
+
+def test_the_yaw_trim_grows_with_the_error_up_to_its_bound_and_is_gone_while_standing():
+    spec = make_spec(
+        observation={"terms": [{"name": "commands"}]},
+        commands={"yaw_trim_per_s": 5},
+        gait={"stand_below": 0.03},
+    )
+    pipeline, turning = Pipeline(spec, np.zeros(1)), sensors(gyro=(0.3, 0.3, 0.1))
+
+    def seen(steps, **command):
+        commands = spec.commands.vector(Command(**command))[None]
+        for _ in range(steps):
+            pipeline.act(np.zeros((1, 12)), turning, commands)
+        return pipeline.observe(turning, commands)[0]
+
+    assert seen(3, vx=0.4, yaw_rate=0.3) == pytest.approx([0.4, 0, 0.3 + 3 * 5 * spec.dt * 0.2])
+    assert seen(50, yaw_rate=0.3)[2] == pytest.approx(0.45) and seen(1)[2] == 0

@@ -3,9 +3,12 @@
 import pytest
 import torch
 
+from go2_policy import Controller, RobotState
+from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
 from go2_training.env.reward_terms import chin_clearance, feet_stumble, step_clearance
 from go2_training.env.terrain import Terrain, TerrainConfig
+from go2_training.learn.expert import Expert
 from support.training import PLAIN, commanded, idle, make_env, place
 
 # A ring 0.2 m high from 0.6 to 1.9 m inside the tile's edge.
@@ -76,3 +79,21 @@ def test_a_maps_errors_reach_the_policy_and_no_further_than_their_sizes():
     assert torch.allclose(scans(blank_share=1.0), torch.tensor(0.32), atol=1e-5)
     with pytest.raises(Go2Error, match="reads no height_scan"):
         make_env({"map_errors": {"floor_m": 0.1}})
+
+
+def test_an_expert_advises_only_after_a_kick_and_with_its_own_actions():
+    kicks = {"push_m_s": 0.1, "push_interval_s": 0.4, "kick_share": 1, "kick_m_s": 2}
+    still = {"commands": {"gait_shares": {"pace": 0, "bound": 0, "pronk": 0}, "standing_share": 1}}
+    env = make_env(PLAIN, still, {"randomization": kicks}, count=2)
+    agile = Bundle.load("agile")
+    expert, controller, asked = Expert(agile, env), Controller(agile), []
+    readings = (getattr(env.sensors, name)[0].numpy() for name in ("quat_wxyz", "gyro", "q", "dq"))
+    controller.step(RobotState(*readings))
+    with torch.no_grad():
+        assert expert.advise()[0, :12].tolist() == pytest.approx(controller.action.tolist(), abs=1e-4)
+        for _ in range(21):
+            env.step(idle(env))
+            asked.append(bool(expert.advise()[0, 12]))
+    assert asked == [False] * 19 + [True] * 2
+    with pytest.raises(Go2Error, match="another kp"):
+        Expert(agile, make_env({"randomization": kicks, "policy": {"kp": 20}}))

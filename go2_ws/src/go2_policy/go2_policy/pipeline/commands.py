@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from typing import Dict, Tuple
+from typing import Dict, Optional, Tuple
 
 import numpy as np
-from pydantic import field_validator
+from pydantic import Field, field_validator
+from typing_extensions import Annotated
 
 from go2_policy.errors import Go2Error, known
 from go2_policy.schema import Range, Schema
@@ -104,6 +105,8 @@ class CommandSpec(Schema):
         defaults: Values for commands that the operator leaves out.
         defaults_by_speed: Defaults that vary, as [speed in m/s, value] points joined by lines.
         timings: Phase, offset and bound of the gaits for which this policy's clock differs from `GAITS`.
+        yaw_trim_per_s: The yaw rate that the network is asked for grows by its own error at this rate.
+            Feet that resist twisting would otherwise swallow most of a slow turn.
     """
 
     ranges: Dict[str, Range] = {"vx": (-1.0, 1.0), "vy": (-0.5, 0.5), "yaw_rate": (-1.0, 1.0)}
@@ -111,6 +114,7 @@ class CommandSpec(Schema):
     defaults: Dict[str, float] = {}
     defaults_by_speed: Dict[str, Tuple[Tuple[float, float], ...]] = {}
     timings: Dict[str, Tuple[float, float, float]] = {}
+    yaw_trim_per_s: Optional[Annotated[float, Field(gt=0, le=10)]] = None
 
     @field_validator("ranges", "defaults", "defaults_by_speed")
     @classmethod

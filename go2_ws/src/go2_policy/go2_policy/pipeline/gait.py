@@ -65,6 +65,14 @@ def advance_cycle(cycle: Array, commands: Array, dt_s: float) -> Array:
     return (cycle + dt_s * commands[:, COLUMN["frequency"], None]) % 1.0
 
 
+def stepping(commands: Array, spec: GaitSpec) -> Array:
+    """1 where the robot is to step, 0 where it is to stand; (N, 1)."""
+    always = namespace(commands).ones_like(commands[:, :1])
+    if spec.stand_below is None:
+        return always
+    return always * (abs(commands[:, TWIST]) > spec.stand_below).any(-1)[:, None]
+
+
 def gait_state(cycle: Array, commands: Array, spec: GaitSpec) -> GaitState:
     xp = namespace(cycle)
     shifts = like(_PACING_SHIFTS if spec.pacing_offset else _SHIFTS, cycle)
@@ -72,7 +80,4 @@ def gait_state(cycle: Array, commands: Array, spec: GaitSpec) -> GaitState:
     duty = commands[:, COLUMN["duty"], None]
     in_stance = xp.minimum(phase, duty)
     warped = 0.5 * (in_stance / duty + (phase - in_stance) / (1 - duty))
-    stepping = xp.ones_like(cycle)
-    if spec.stand_below is not None:
-        stepping = stepping * (abs(commands[:, TWIST]) > spec.stand_below).any(-1)[:, None]
-    return GaitState(cycle, phase, warped, stepping)
+    return GaitState(cycle, phase, warped, stepping(commands, spec))
