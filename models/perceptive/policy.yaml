@@ -61,6 +61,7 @@ commands:
     - [0.8, 2.4]
     - [1.5, 2.8]
   timings: {}
+  yaw_trim_per_s: 3.0
 sources:
   height_scan:
     shape: [18, 5]
@@ -80,10 +81,10 @@ origin:
   commit: 246fd7a8f47b-dirty
   backend: mujoco
   workers: 1
-  iterations: 592
-  samples: 10911744
-  training_s: 2828.26
-  core_hours: 0.7144
+  iterations: 799
+  samples: 14727168
+  training_s: 3797.92
+  core_hours: 0.9658
   diverged: 0
   fine_tuned_from:
     made_by: go2 train 0.1.0
@@ -185,7 +186,8 @@ origin:
             - [0.8, 2.4]
             - [1.5, 2.8]
           timings: {}
-      noise: {ang_vel: 0.1, gravity: 0.02, joint_pos: 0.01, joint_vel: 0.5, height_scan: 0.01}
+          yaw_trim_per_s: 3.0
+      noise: {ang_vel: 0.06, gravity: 0.02, joint_pos: 0.01, joint_vel: 0.5, height_scan: 0.01}
       privileged:
         lin_vel: [-1.0, 1.0]
         lin_vel_error: [-0.5, 0.5]
@@ -222,15 +224,15 @@ origin:
           collision: -0.4, dof_pos_limits: -5.0, feet_slip: -0.08, lin_vel_z: -0.05, ang_vel_xy: -0.03, action_smoothness_1: -0.14,
           action_smoothness_2: -0.7, torques: -0.0001, power: 0.0, stand_still: -0.06, swing_apex: -100.0, stance: 0.0,
           feet_impact_vel: -0.2, log_power: 0.0, mean_power: -0.005, step_clearance: -30.0, feet_stumble: -0.8,
-          chin_clearance: -25.0}
+          chin_clearance: -25.0, creep_error: -4.0}
         eased: {swing_apex: 0.0, feet_clearance_cmd_linear: -12.0, missed_contacts: -0.7, tracking_contacts_shaped_force: -1.2,
-          orientation_control: -0.6, body_height: -30.0, lin_vel_error: -4.0, mean_power: -0.0025}
+          orientation_control: -0.6, body_height: -30.0, lin_vel_error: -4.0, mean_power: -0.0025, creep_error: 0.0}
         eased_for_s: 1.0
         eased_above_m_s: null
         params: {}
         combine: exponential
         sigma: 0.07
-        termination: -40.0
+        termination: -70.0
         ramped: [action_smoothness_1, action_smoothness_2, torques, log_power, ang_vel_xy, feet_slip, stand_still,
           foot_placement, stance, orientation_control, body_height]
         ramp_s: 0.0
@@ -310,14 +312,14 @@ origin:
         start_within_m: 0.25
         max_speed_m_s: 0.9
         max_push_m_s: 0.4
-        plain_share: 0.7
+        plain_share: 0.65
         rough_m: [0.01, 0.08]
         slope: [0.05, 0.4]
-        step_m: [0.08, 0.24]
+        step_m: [0.11, 0.24]
         tread_m: 0.3
         tread_spread_m: 0.06
         obstacle_m: [0.05, 0.25]
-        platform_m: [0.13, 0.34]
+        platform_m: [0.16, 0.38]
         scan_points: [11, 3]
         scan_spacing_m: 0.1
       map_errors: {drift_m: 0.035, floor_m: 0.035, slope: 0.03, delay_s: 0.04, blur_m: 0.025, hole_share: 0.25,
@@ -340,7 +342,7 @@ origin:
       clip: 0.2
       clip_value: false
       value_weight: 1.0
-      entropy_weight: 0.005
+      entropy_weight: 0.002
       estimator_weight: 1.0
       estimator_rate: 0.001
       max_gradient_norm: 1.0
@@ -355,6 +357,7 @@ origin:
       average_over: 20
       guided: 8
       cloning: {minibatches: 24, learning_rate: 0.006}
+      expert: null
       critic_first: 12
-  action_std: [0.2635, 0.2761, 0.2995, 0.2635, 0.2761, 0.2995, 0.2407, 0.2564, 0.2929, 0.2407, 0.2564, 0.2929]
+  action_std: [0.2335, 0.2469, 0.2697, 0.2335, 0.2469, 0.2697, 0.2108, 0.2227, 0.2474, 0.2108, 0.2227, 0.2474]
   postures_followed: {}

@@ -53,9 +53,10 @@ def test_a_call_that_is_refused_or_cut_short_says_why():
             robot.stand()
 
 
-def test_the_same_calls_walk_a_robot_over_dds(tmp_path, monkeypatch):
+@pytest.mark.parametrize("policy", ["default", "perceptive"])
+def test_the_same_calls_walk_a_robot_over_dds(tmp_path, monkeypatch, policy):
     monkeypatch.setenv("HOME", str(tmp_path))
-    with bridge() as (simulated, domain), Go2("lo", dds_domain=domain, lockstep=True) as robot:
+    with bridge() as (simulated, domain), Go2("lo", dds_domain=domain, lockstep=True, policy=policy) as robot:
         with pytest.raises(Go2Error, match="controls the robot"):
             Go2("lo", dds_domain=domain)
         robot.stand()

@@ -67,7 +67,7 @@ def ang_vel_error(state: State, config: RewardConfig) -> Tensor:
 
 @reward_term
 def creep_error(state: State, config: RewardConfig, below: float = 0.2) -> Tensor:
-    """`lin_vel_error` + half of `ang_vel_error`, while the robot steps and no velocity is over `below`. [1]"""
+    """`lin_vel_error` + half of `ang_vel_error`, while it steps and no velocity is over `below`. [1]"""
     creeping = (state.commands[:, :3].abs().amax(1) < below) * state.gait.stepping[:, 0]
     return creeping * (linear_error(state).sqrt() + yaw_error(state).sqrt() / 2)
 

@@ -88,7 +88,7 @@ class Task(ABC):
         raise Go2Error("this task has no guide: set ppo.guided to 0")
 
     def expert(self, policy: str) -> Callable[[], Tensor]:
-        """Gives a trained policy's actions for the present observation, and then 1 where they are to be copied."""
+        """Gives a trained policy's actions for the present state, and then 1 where to copy them."""
         raise Go2Error("this task takes no expert: leave out ppo.expert")
 
     def parent(self, path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:

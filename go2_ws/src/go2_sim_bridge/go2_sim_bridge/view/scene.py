@@ -23,9 +23,9 @@ _GRID_M = 40.0
 _ORANGE, _EDGE = (240, 140, 30), (40, 40, 45)
 _DOTS = {  # Colour and size in m.
     "marks": (_ORANGE, 0.025),
-    "points": ((150, 150, 160), 0.008),
-    "scan": (_ORANGE, 0.04),
-    "height_map": ((40, 130, 230), 0.014),
+    "points": ((150, 150, 160), 0.004),
+    "scan": (_ORANGE, 0.018),
+    "height_map": ((40, 130, 230), 0.006),
 }
 
 
