@@ -35,8 +35,10 @@ SEEING = {
 def test_the_scan_comes_through_the_lidar(tmp_path):
     (tmp_path / "step.xml").write_text(STEP)
     robot = SimulatedRobot(Scenario(released=True, lidar={"ripple_m": 0}, scene=str(tmp_path / "step.xml")))
-    rig = Rig(robot, bundle_with(**SEEING), HASTY, on_robot=False).walk()
-    rig.run(0.5)
+    rig = Rig(robot, bundle_with(**SEEING), HASTY, on_robot=False).stand()
+    assert "being built" in rig.refusal("walk")
+    rig.run(0.6)
+    rig.walk()
     height_m = robot.truth().position_m[2]
     assert rig.now.step.observation[:2] == pytest.approx([height_m, height_m - 0.2], abs=0.02)
 

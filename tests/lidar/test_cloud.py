@@ -55,7 +55,13 @@ def test_we_read_a_cloud_that_rosbags_wrote_in_another_layout(store):
 
 @pytest.mark.parametrize(
     ("count", "value", "cause"),
-    [(0, 1, "empty"), (MAX_POINTS + 1, 1, "limit"), (9, np.nan, "NaN"), (9, 1e30, "range")],
+    [
+        (0, 1, "empty"),
+        (MAX_POINTS + 1, 1, "limit"),
+        (9, np.nan, "NaN"),
+        (9, 1e30, "range"),
+        (999, 1, "no times"),
+    ],
 )
 def test_a_useless_cloud_is_refused_with_its_cause(count, value, cause):
     with pytest.raises(Go2Error, match=cause):

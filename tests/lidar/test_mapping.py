@@ -50,9 +50,11 @@ def test_the_map_rolls_forgets_a_box_that_has_gone_and_ignores_a_table_top():
     ground.add(0.0, np.column_stack([xy_m, 0.2 * box]), trunk_m)
     ground.add(0.1, np.column_stack([xy_m, 0.7 + 0 * box]), trunk_m + np.array([1.0, -0.5, 0]))
     places_m = np.array([[0.5, 0.5], [0.0, 0.0], [-0.9, 0.0]])
-    assert ground.height_m(places_m) == pytest.approx([0.2, 0, np.nan], nan_ok=True)
+    assert MapView(0.0, ground.corner, ground.heights_m).height_m(places_m) == pytest.approx(
+        [0.2, 0, np.nan], nan_ok=True
+    )
     ground.add(0.5, np.column_stack([xy_m, 0.0 * box]), trunk_m)
-    assert ground.height_m(places_m) == pytest.approx([0, 0, 0])
+    assert MapView(0.0, ground.corner, ground.heights_m).height_m(places_m) == pytest.approx([0, 0, 0])
 
 
 def test_each_useless_cloud_is_dropped_with_a_warning_and_the_robot_walks_on():

@@ -40,6 +40,7 @@ def test_it_climbs_a_staircase_halts_on_it_while_the_lidar_is_dead_and_odometry_
     [
         ({"events": [{"kind": "bad_lidar", "clouds": "empty"}]}, "there is no height map"),
         ({"lidar": {"kind": "L1", "xyz_error_m": (0, 0, -0.12)}}, "sees the floor +0.1"),
+        ({"lidar": {"kind": "L1", "xyz_error_m": (0, 0, 0.12)}}, "sees the floor -0.1"),
     ],
 )
 def test_it_stands_and_says_why_when_it_has_no_map_or_a_wrong_one(scenario, said):

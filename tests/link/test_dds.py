@@ -17,6 +17,7 @@ pytest.importorskip("cyclonedds")
 from cyclonedds.domain import Domain, DomainParticipant
 
 from go2_policy.errors import Go2Error
+from go2_policy.lidar.poses import Pose
 from go2_policy.link import host, topics
 from go2_policy.link.codec import encode_command
 from go2_policy.link.dds import DdsLink
@@ -187,3 +188,20 @@ def test_the_codec_needs_neither_the_sdk_nor_cyclonedds():
         "assert decode_state(sys.stdin.buffer.read()).tick_ms == 5129489"
     )
     subprocess.run([sys.executable, "-c", program], input=real_state_payload(), check=True)
+
+
+def test_a_shadows_poses_do_not_reach_the_controllers_mapper(domain):
+    with contextlib.closing(DdsLink("lo", domain)) as link, contextlib.closing(
+        Participant("lo", domain)
+    ) as mapper:
+        heard, ends = (
+            mapper.reader(topics.mapping(False)[0], 64),
+            [link.connect_map(None, x) for x in (True, False)],
+        )
+
+        def exchange():
+            for time_s, end in enumerate(ends):
+                end.send(Pose(time_s, np.zeros(3), np.ones(4), np.zeros(12), np.zeros(4)))
+            return heard.take()
+
+        assert {Pose.from_bytes(topics.decode_bytes(x)).time_s for x in eventually(exchange)} == {1}

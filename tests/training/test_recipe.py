@@ -32,6 +32,7 @@ def test_stages_chain_and_a_recipe_that_was_cut_short_ends_with_the_same_weights
         torch.load(tmp_path / out / "run-2/checkpoint.pt")["ppo"]["average"] for out in ("whole", "cut")
     )
     assert torch.equal(whole, cut)
+    assert main(["recipe", str(tmp_path / "recipe.yaml"), "--out", str(tmp_path / "cut"), "--share=0.5"]) == 2
 
 
 @pytest.mark.parametrize(

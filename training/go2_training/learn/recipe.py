@@ -12,6 +12,7 @@ from typing_extensions import Annotated
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error, suggest
+from go2_policy.files import read_yaml, write_yaml
 from go2_policy.resources import shipped
 from go2_policy.schema import Schema
 from go2_training.config import TrainConfig, load_config, nest, presets
@@ -124,6 +125,12 @@ def run_recipe(
 
     Gives the last one's bundle, or None if it was interrupted.
     """
+    noted = out / "share.yaml"
+    if noted.exists() and (before := read_yaml(noted).get("share")) != share:
+        raise Go2Error(
+            f"{out} holds runs of --share {before}, which others cannot build on: choose another --out"
+        )
+    write_yaml(noted, {"share": share})
     for number, step in enumerate(_steps(recipe, out), 1):
         until = math.ceil(share * step.stage.until)
         if _reached(step.folder) >= until:

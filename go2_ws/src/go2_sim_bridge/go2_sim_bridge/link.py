@@ -121,7 +121,7 @@ class SimLink:
     def announcements(self) -> list[str]:
         return [self._announcements.popleft() for _ in range(len(self._announcements))]
 
-    def connect_map(self, mount: str | Path | None) -> LocalMap:
+    def connect_map(self, mount: str | Path | None, shadow: bool) -> LocalMap:
         self.map, self._robot.lidar_heard = LocalMap(Mapper(read_mount(mount))), True
         return self.map
 

@@ -33,7 +33,7 @@ class Policies:
             raise Go2Error(f"{len(options.policies) + 1} policies are named: load at most {MOST}")
         self._limits, self._options = limits, options
         self.loaded: tuple[PolicyRunner, ...] = ()
-        self._link, self.sight = link, Sight(lambda: link.connect_map(options.lidar_mount))
+        self._link, self.sight = link, Sight(lambda: link.connect_map(options.lidar_mount, options.shadow))
         if options.lidar:
             self.sight.start()
         first = PolicyRunner(bundle, limits, connect=self._connect)

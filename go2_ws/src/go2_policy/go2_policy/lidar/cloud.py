@@ -22,7 +22,7 @@ POINT = np.dtype(
 )
 
 _UINT16, _FLOAT32 = 4, 7  # PointField's codes.
-_MAX_FIELDS = 32
+_MAX_FIELDS, _AT_ONE_TIME = 32, 100
 _LONGEST_S, _FURTHEST_M = 0.2, 100.0
 
 
@@ -118,4 +118,6 @@ def decode_cloud(payload: bytes) -> Cloud:
     if 2 * sound.sum() < len(sound):
         raise Go2Error("most of its points are NaN or out of range")
     values = values[sound].astype(float)
+    if len(values) > _AT_ONE_TIME and not np.ptp(values[:, 3]):
+        raise Go2Error("its points have no times")
     return Cloud(stamp_s, values[:, :3], values[:, 3])

@@ -21,11 +21,6 @@ _CORNERS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 _HEADER = struct.Struct("<dqqH")
 
 
-def _look_up(heights_m: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    inside = cells.clip(0, CELLS - 1)
-    return np.where((cells == inside).all(-1), heights_m[inside[..., 0], inside[..., 1]], np.nan)
-
-
 def _around(heights_m: np.ndarray, pick: np.ufunc) -> np.ndarray:
     """The lowest or highest of each cell and its eight neighbours."""
     heights_m = np.pad(heights_m, 1, "edge")
@@ -61,7 +56,11 @@ class MapView(NamedTuple):
         """At points (..., 2), between the four nearest cells."""
         places = xy_m[..., None, :] / CELL_M - 0.5 - self.corner
         cells = np.floor(places).astype(int) + _CORNERS
-        return ((1 - abs(places - cells)).prod(-1) * _look_up(self.heights_m, cells)).sum(-1)
+        inside = cells.clip(0, CELLS - 1)
+        heights_m = np.where(
+            (cells == inside).all(-1), self.heights_m[inside[..., 0], inside[..., 1]], np.nan
+        )
+        return ((1 - abs(places - cells)).prod(-1) * heights_m).sum(-1)
 
     def to_bytes(self) -> bytes:
         doubt = self.doubt.encode()
@@ -86,9 +85,6 @@ class HeightMap:
         self.corner = np.zeros(2, int)
         self._layers = np.full((3, CELLS, CELLS), np.nan)
         self.heights_m, self._seen_s, self._clouds = self._layers
-
-    def height_m(self, xy_m: np.ndarray) -> np.ndarray:
-        return _look_up(self.heights_m, np.floor(xy_m / CELL_M).astype(int) - self.corner)
 
     def points_m(self) -> np.ndarray:
         """The centre of each cell that was seen, (n, 3)."""

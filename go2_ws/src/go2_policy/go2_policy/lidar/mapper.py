@@ -15,15 +15,18 @@ from go2_policy.lidar.clock import LidarClock
 from go2_policy.lidar.cloud import Cloud, decode_cloud
 from go2_policy.lidar.deskew import deskew
 from go2_policy.lidar.height_map import HeightMap, MapView
-from go2_policy.lidar.mount import Mount, kind_of, usual_mount
+from go2_policy.lidar.mount import Kind, Mount, kind_of, usual_mount
 from go2_policy.lidar.poses import Pose, Poses
 
 CALIBRATE = "run `go2 doctor --lidar-mount FILE`, and launch with lidar_mount:=FILE"
 
 _WAITING_CLOUDS = 4
 _WARNING_S = 3.0
-_LEAST_POINTS = 100
-_WRONG_FLOOR_M, _MISFIT_CLOUDS = 0.07, 30
+_BUILDING = "the height map is being built"
+_LEAST_POINTS, _NEAR_M = 100, 1.0
+_WRONG_FLOOR_M, _MISFIT_CLOUDS, _LEAST_MISFITS = 0.07, 30, 8
+# With a wrong mount the legs get into the map, and hide the floor right under the feet.
+_AROUND_M = 0.09 * np.mgrid[-1:2, -1:2].reshape(2, -1).T
 _UP_M = 0.2  # A lower trunk has the lidar too near the floor to see it.
 
 
@@ -51,12 +54,14 @@ class Mapper:
         self._clock, self._poses = LidarClock(), Poses()
         self._waiting: deque[Cloud] = deque(maxlen=_WAITING_CLOUDS)
         self._warning, self._warned_s = "", -math.inf
+        self._kind: Kind = "L1"
+        self._wrong_floor = False
         self._forget()
+        self.view = MapView(-math.inf, self.map.corner, self.map.filled_m())
 
     def _forget(self) -> None:
         self.map = HeightMap()
         self._misfits_m: deque[float] = deque(maxlen=_MISFIT_CLOUDS)
-        self.view = MapView(-math.inf, self.map.corner, self.map.filled_m())
 
     @property
     def waiting(self) -> bool:
@@ -75,8 +80,9 @@ class Mapper:
             self.view = self.view._replace(warning=self._warning)
             return
         # A cloud with few returns can make an L2 look like an L1, but never the reverse.
-        if not self._calibrated and (not self.mount or (self.mount.kind, kind_of(cloud)) == ("L1", "L2")):
-            self.mount = usual_mount(kind_of(cloud))
+        self._kind = "L2" if self._kind == "L2" else kind_of(cloud)
+        if not self.mount or (not self._calibrated and self.mount.kind != self._kind):
+            self.mount = usual_mount(self._kind)
             self._forget()
         offset_s = self._clock.offset_s(cloud.stamp_s + cloud.after_s.max(), now_s)
         self._waiting.append(cloud._replace(stamp_s=cloud.stamp_s + offset_s))
@@ -98,23 +104,45 @@ class Mapper:
 
     def _map(self, sweep: Sweep) -> None:
         pose = sweep.pose
-        if len(sweep.points_m) < _LEAST_POINTS:  # Something covers the lidar, and the map is getting old.
+        around_m = sweep.points_m - pose.position_m
+        near = (abs(around_m[:, :2]).max(1) < _NEAR_M) & (around_m[:, 2] < 0)
+        if near.sum() < _LEAST_POINTS:  # A covered dome or a black floor: the map is getting old.
             return
         self.map.add(pose.time_s, sweep.points_m, pose.position_m)
-        heights_m, doubt, misfit_m = self.map.filled_m(), "", self._misfit_m(pose)
-        if abs(misfit_m) > _WRONG_FLOOR_M:
-            heights_m -= misfit_m
-            doubt = f"the lidar sees the floor {misfit_m:+.2f} m from the feet: {CALIBRATE}"
-        elif self._on_robot and not self._calibrated:
-            doubt = f"the lidar is not calibrated: {CALIBRATE}"
         warning = self._warning if pose.time_s - self._warned_s < _WARNING_S else ""
-        self.view = MapView(pose.time_s, self.map.corner, heights_m, doubt, warning)
+        view = MapView(pose.time_s, self.map.corner, self.map.filled_m(), "", warning)
+        self._note_misfit(view, pose)
+        if len(self._misfits_m) >= _LEAST_MISFITS:
+            self.view = self._judged(view)
+        else:  # A robot that must halt is better off with the last map than with the start of a new one.
+            last = self.view if np.isfinite(self.view.heights_m).any() else view
+            self.view = last._replace(time_s=pose.time_s, doubt=self.view.doubt or _BUILDING, warning=warning)
 
-    def _misfit_m(self, pose: Pose) -> float:
-        """How far the map has lately been above the feet that stood on it."""
+    def _judged(self, view: MapView) -> MapView:
+        assert self.mount is not None
+        misfit_m = float(np.median(self._misfits_m))
+        was_wrong, self._wrong_floor = self._wrong_floor, abs(misfit_m) > _WRONG_FLOOR_M
+        if self._wrong_floor:
+            # After a slip, old cells lie under the feet, and a new map will fit. If not, the mount is wrong.
+            self._forget()
+            doubt = f"the lidar sees the floor {misfit_m:+.2f} m from the feet: {CALIBRATE}"
+            return (
+                view._replace(heights_m=view.heights_m - misfit_m, doubt=doubt)
+                if was_wrong
+                else view._replace(doubt=_BUILDING)
+            )
+        if self._kind != self.mount.kind:
+            return view._replace(
+                doubt=f"the lidar is an {self._kind}, but its mount is an {self.mount.kind}'s: {CALIBRATE}"
+            )
+        if self._on_robot and not self._calibrated:
+            return view._replace(doubt=f"the lidar is not calibrated: {CALIBRATE}")
+        return view
+
+    def _note_misfit(self, view: MapView, pose: Pose) -> None:
+        """How far the map is above the feet that stand on it."""
         soles_m = pose.footholds_m()
         if pose.foot_contact.any() and pose.position_m[2] - soles_m[:, 2].mean() > _UP_M:
-            gaps_m = self.map.height_m(soles_m[:, :2]) - soles_m[:, 2]
+            gaps_m = np.median(view.height_m(soles_m[:, None, :2] + _AROUND_M), 1) - soles_m[:, 2]
             if len(gaps_m := gaps_m[np.isfinite(gaps_m)]):
                 self._misfits_m.append(gaps_m[abs(gaps_m).argmin()])  # Another foot may be on an edge.
-        return float(np.median(self._misfits_m)) if len(self._misfits_m) > _MISFIT_CLOUDS // 4 else 0.0

@@ -85,7 +85,7 @@ class Link(Protocol):
     def announcements(self) -> list[str]:
         """What other links have announced since the last call: the newest few, oldest first."""
 
-    def connect_map(self, mount: str | Path | None) -> MapLink:
+    def connect_map(self, mount: str | Path | None, shadow: bool) -> MapLink:
         """To this robot's mapper. `mount` is the calibration's file, for a link that runs the mapper."""
 
     def close(self) -> None: ...

@@ -93,10 +93,10 @@ class DdsLink:
     def announcements(self) -> list[str]:
         return [self._topics.decode_text(payload) for payload in self._heard.take()]
 
-    def connect_map(self, mount: str | Path | None) -> MapLink:
+    def connect_map(self, mount: str | Path | None, shadow: bool) -> MapLink:
         from go2_policy.link.mapping import DdsMapLink
 
-        return DdsMapLink(self.participant)
+        return DdsMapLink(self.participant, shadow)
 
     def close(self) -> None:
         if self._follower:

@@ -18,9 +18,9 @@ _PATIENCE_S, _NEXT_POSE_S = 0.1, 0.012
 class DdsMapLink:
     """The controller's end."""
 
-    def __init__(self, participant: Participant) -> None:
-        self._poses = participant.writer(topics.POSES)
-        self._maps = participant.reader(topics.HEIGHT_MAP)
+    def __init__(self, participant: Participant, shadow: bool) -> None:
+        poses, maps = topics.mapping(shadow)
+        self._poses, self._maps = participant.writer(poses), participant.reader(maps)
 
     def send(self, pose: Pose) -> None:
         self._poses.write(topics.encode_bytes(pose.to_bytes()))
@@ -33,12 +33,14 @@ class DdsMapLink:
 class MapServer:
     """The mapper's end. It shares the controller's clock, so the two must be on one computer."""
 
-    def __init__(self, mapper: Mapper, interface: str, domain: int, lockstep: bool = False) -> None:
+    def __init__(
+        self, mapper: Mapper, interface: str, domain: int, lockstep: bool = False, shadow: bool = False
+    ) -> None:
         self.mapper, self._sent = mapper, mapper.view
         self._participant = participant = Participant(interface, domain)
         self._clouds = participant.reader(topics.CLOUD, _KEPT_CLOUDS)
-        self._poses = participant.reader(topics.POSES, _KEPT_POSES)
-        self._maps = participant.writer(topics.HEIGHT_MAP)
+        poses, maps = topics.mapping(shadow)
+        self._poses, self._maps = participant.reader(poses, _KEPT_POSES), participant.writer(maps)
         self._next_cloud, self._next_pose = participant.waiter(self._clouds), participant.waiter(self._poses)
         self._follower = Follower(participant, None) if lockstep else None
 

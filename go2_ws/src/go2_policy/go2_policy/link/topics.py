@@ -78,8 +78,12 @@ ANNOUNCEMENTS = Channel("go2_stack/v1/announcements", _Text)
 CLOCK = Channel("go2_stack/v1/clock", _Text)
 STEP_DONE = Channel("go2_stack/v1/step_done", _Text)
 _Bytes = struct("go2_stack", "Bytes_", data=_sequence[types.uint8])
-POSES = Channel("go2_stack/v1/poses", _Bytes)
-HEIGHT_MAP = Channel("go2_stack/v1/height_map", _Bytes)
+
+
+def mapping(shadow: bool) -> tuple[Channel, Channel]:
+    """Poses and height maps. A shadow has another odometry than the controller beside it, and so its own."""
+    scope = "go2_stack/v1/shadow" if shadow else "go2_stack/v1"
+    return Channel(f"{scope}/poses", _Bytes), Channel(f"{scope}/height_map", _Bytes)
 
 
 def encode_bytes(data: bytes) -> bytes:

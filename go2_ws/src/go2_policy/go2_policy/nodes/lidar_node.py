@@ -100,7 +100,9 @@ def _serve(node: Node, settings: dict[str, Any], stopped: threading.Event) -> No
 
     mapper = Mapper(read_mount(settings["lidar_mount"]), settings["on_robot"])
     publisher, executor = LidarPublisher(node, mapper, settings["frame_prefix"]), executor_for(node)
-    server = MapServer(mapper, settings["interface"], settings["dds_domain"], settings["lockstep"])
+    server = MapServer(
+        mapper, *(settings[name] for name in ("interface", "dds_domain", "lockstep", "shadow"))
+    )
     spun_s = 0.0
     with contextlib.closing(server):
         while not stopped.is_set():

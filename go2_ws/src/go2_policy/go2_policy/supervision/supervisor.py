@@ -207,7 +207,7 @@ class Supervisor:
             *health.warnings,
             *self._law_warnings,
             self.policies.sight.warning(),
-            f"halted, as {doubt}" if doubt and (machine.mode is Mode.WALKING or self.options.shadow) else "",
+            f"halted, as {doubt}" if doubt and machine.mode is Mode.WALKING else "",
             ownership.reason if stopped else "",
             ownership.stop_outcome if stopped else "",
             self._notice if now_s - self._notice_s < _NOTICE_S else "",
@@ -331,6 +331,8 @@ class Supervisor:
             walk.leave()
         if problem:
             self.notify(f"would stop: {problem}")
+        elif doubt := self.policies.selected.doubt:
+            self.notify(f"would halt: {doubt}")
         elif not self._remote.alive(self.now_s):
             self.notify("the remote reads as switched off")
 
