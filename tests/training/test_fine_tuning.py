@@ -71,8 +71,10 @@ def test_a_named_config_brings_its_commands_and_none_keeps_the_parents():
 def test_every_walking_preset_starts_with_the_actions_of_every_shipped_walking_policy(preset, policy):
     small = ["--backend=mujoco", "env.count=8", "env.terrain={levels: 1, variants: 1, start_levels: [0, 0]}"]
     ppo = fine_tuner(policy, preset, *small)
-    seen = ppo.env.observation.policy
-    expected = actions(Bundle.load(policy), seen.numpy())
+    seen, slots = ppo.env.observation.policy, ppo.env.config.policy.slots()
+    old = [i for i, slot in enumerate(slots) if slot.term != "height_scan"]
+    assert (len(old) < len(slots)) == (preset == "perceptive")
+    expected = actions(Bundle.load(policy), seen[:, old].numpy())
     assert ppo.averaged_actor()(seen).detach().numpy() == pytest.approx(expected, abs=1e-4)
 
 

@@ -8,7 +8,7 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
 from go2_training.env.reward_terms import chin_clearance, feet_stumble, step_clearance
 from go2_training.env.terrain import Terrain, TerrainConfig
-from go2_training.learn.expert import Expert
+from go2_training.learn.expert import KickExpert
 from support.training import PLAIN, commanded, idle, make_env, place
 
 # A ring 0.2 m high from 0.6 to 1.9 m inside the tile's edge.
@@ -86,7 +86,7 @@ def test_an_expert_advises_only_after_a_kick_and_with_its_own_actions():
     still = {"commands": {"gait_shares": {"pace": 0, "bound": 0, "pronk": 0}, "standing_share": 1}}
     env = make_env(PLAIN, still, {"randomization": kicks}, count=2)
     agile = Bundle.load("agile")
-    expert, controller, asked = Expert(agile, env), Controller(agile), []
+    expert, controller, asked = KickExpert(agile, env), Controller(agile), []
     readings = (getattr(env.sensors, name)[0].numpy() for name in ("quat_wxyz", "gyro", "q", "dq"))
     controller.step(RobotState(*readings))
     with torch.no_grad():
@@ -96,4 +96,4 @@ def test_an_expert_advises_only_after_a_kick_and_with_its_own_actions():
             asked.append(bool(expert.advise()[0, 12]))
     assert asked == [False] * 19 + [True] * 2
     with pytest.raises(Go2Error, match="another kp"):
-        Expert(agile, make_env({"randomization": kicks, "policy": {"kp": 20}}))
+        KickExpert(agile, make_env({"randomization": kicks, "policy": {"kp": 20}}))

@@ -160,7 +160,7 @@ class RandomizationConfig(Schema):
         motor_offset_rad: Error in each joint's zero; a positive one moves the joint further.
         joint_friction_nm: One range, with one draw for all joints, or `JointRanges`; so is `joint_damping`.
         gravity_m_s2: Added to each axis of gravity for all robots, for `gravity_share` of each interval.
-        push_m_s: Largest change of the trunk's velocity along x and y.
+        push_m_s: Largest change of the trunk's velocity along x and y. Zero turns off kicks too.
         kick_share: Of the pushes on level ground, those whose size is in `kick_m_s` instead.
         push_ramp_s: Pushes and kicks grow from nothing over this much of each robot's simulated time.
         dynamics: What is known of the robot. Each value replaces its range, give or take `spread` of it.
@@ -207,8 +207,6 @@ class RandomizationConfig(Schema):
             for bounds in dict(value).values() if isinstance(value, JointRanges) else [value]:
                 if bounds and not low <= bounds[0] <= bounds[1] <= high:
                     raise ValueError(f"{name} is {list(bounds)}, but must lie within [{low}, {high}]")
-        if self.kick_share and not self.push_m_s:
-            raise ValueError("kick_share is a share of the pushes: give push_m_s too")
         return self
 
 

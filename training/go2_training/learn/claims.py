@@ -35,6 +35,8 @@ def _postures(state: State) -> tuple[Tensor, Tensor]:
         (state.foot_height_m * at_apex).sum(1) / swinging.clamp(min=1),
     ]
     settled = state.age * state.dt_s > _SETTLED_S
+    if state.eased is not None:  # Nobody asks for a posture on a stair.
+        settled = settled & ~state.eased
     return torch.stack(done), torch.stack([settled] * 5 + [settled & (swinging > 0)])
 
 

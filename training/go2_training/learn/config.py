@@ -41,7 +41,7 @@ class CloningConfig(Schema):
 
 
 class ExpertConfig(Schema):
-    """A bundle that `go2 train` made, whose actions the actor also learns to copy just after a kick."""
+    """A bundle that `go2 train` made, whose actions the actor also learns to copy."""
 
     policy: str
     weight: PositiveFloat = 0.5
@@ -59,6 +59,8 @@ class PpoConfig(Schema):
         average_over: The bundle's weights are a moving average over about this many iterations.
         guided: Iterations in which a new actor copies a model-based gait, before PPO takes it over.
         cloning: How it learns in those iterations, if not with PPO's settings.
+        expert: Copied just after a kick.
+        calm_expert: Copied wherever the rewards are not eased, so that new skills do not cost old ones.
         critic_first: When fine-tuning, iterations in which only the new critic learns.
     """
 
@@ -86,4 +88,5 @@ class PpoConfig(Schema):
     guided: NonNegativeInt = 0
     cloning: Optional[CloningConfig] = None
     expert: Optional[ExpertConfig] = None
+    calm_expert: Optional[ExpertConfig] = None
     critic_first: NonNegativeInt = 15

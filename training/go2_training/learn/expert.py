@@ -1,7 +1,4 @@
-"""A trained policy that shows the learner how to catch a kick.
-
-A kick is rare and ends in a fall, so a reward says little of it. An expert's action says it all.
-"""
+"""A trained policy whose actions the learner also copies, where a reward would teach too slowly."""
 
 from __future__ import annotations
 
@@ -22,7 +19,7 @@ _ASTRAY_M_S, _ASTRAY_TILT = 0.5, 0.25
 
 
 class Expert:
-    """It keeps the learner's clock and past actions, and has its own defaults for the posture."""
+    """It keeps the learner's clock and past actions, and teaches wherever the rewards are not eased."""
 
     def __init__(self, bundle: Bundle, env: Go2Env) -> None:
         spec, own = bundle.spec, env.config.policy
@@ -32,24 +29,46 @@ class Expert:
             raise Go2Error(
                 f"the expert {bundle.path} reads {sensor}, and the policy that it is to teach does not"
             )
-        if not env.config.randomization.kick_share:
-            raise Go2Error("ppo.expert teaches only after a kick: set env.randomization.kick_share")
         self._env, self._actor = env, load_actor(bundle).to(env.device)
         self._pipeline = Pipeline(spec, env.commands.values)
-        self._defaults = like(spec.commands.vector(Command()), env.commands.values)
 
     def advise(self) -> Tensor:
         """Call before each step. Its 12 actions, and then 1 for a robot that should copy them."""
         env, pipeline = self._env, self._pipeline
-        asked, commands = env.commands.values, self._defaults.repeat(env.count, 1)
-        commands[:, TWIST] = asked[:, TWIST]
-        commands[:, COLUMN["duty"]] = asked[:, COLUMN["duty"]]
+        commands = self._commands(env.pipeline.trimmed(env.commands.values))
         pipeline.reset(env.age == 0)
         pipeline.cycle, pipeline.last_action = env.pipeline.cycle.clone(), env.pipeline.last_action.clone()
         action = self._actor(pipeline.observe(env.sensors, commands)).clamp(*pipeline.spec.action_clip)
-        same_gait = (asked[:, TIMING] == commands[:, TIMING]).all(1)
+        return torch.cat([action, self._applies()[:, None]], 1)
+
+    def _commands(self, asked: Tensor) -> Tensor:
+        return asked
+
+    def _applies(self) -> Tensor:
+        eased = self._env.state.eased
+        return self._env.age >= 0 if eased is None else ~eased
+
+
+class KickExpert(Expert):
+    """It teaches only just after a kick, which is rare and ends in a fall, and in its own posture."""
+
+    def __init__(self, bundle: Bundle, env: Go2Env) -> None:
+        super().__init__(bundle, env)
+        if not (env.config.randomization.kick_share and env.config.randomization.push_m_s):
+            raise Go2Error(
+                "ppo.expert teaches only after a kick: set env.randomization's kick_share and push_m_s"
+            )
+        self._defaults = like(bundle.spec.commands.vector(Command()), env.commands.values)
+
+    def _commands(self, asked: Tensor) -> Tensor:
+        commands = self._defaults.repeat(len(asked), 1)
+        commands[:, TWIST] = self._env.commands.values[:, TWIST]
+        commands[:, COLUMN["duty"]] = asked[:, COLUMN["duty"]]
+        return commands
+
+    def _applies(self) -> Tensor:
+        env, state = self._env, self._env.state
+        same_gait = (env.commands.values[:, TIMING] == self._defaults[TIMING]).all(1)
         # Only while it can feel the kick, or it would learn to walk like the expert all the time.
-        astray = (linear_error(env.state) > _ASTRAY_M_S**2) | (
-            env.state.gravity[:, :2].norm(dim=1) > _ASTRAY_TILT
-        )
-        return torch.cat([action, (same_gait & env.reeling & astray)[:, None]], 1)
+        astray = (linear_error(state) > _ASTRAY_M_S**2) | (state.gravity[:, :2].norm(dim=1) > _ASTRAY_TILT)
+        return same_gait & env.reeling & astray

@@ -7,8 +7,18 @@ from typing import Any, Sequence
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
+from go2_policy.pipeline.terms import TERMS
 from go2_policy.plugins import load_part
-from go2_training.config import Layers, TrainConfig, flatten, load_config_plugins, merged, read_layers, under
+from go2_training.config import (
+    Layers,
+    TrainConfig,
+    flatten,
+    load_config_plugins,
+    merge,
+    merged,
+    read_layers,
+    under,
+)
 from go2_training.learn.inherit import parent_config
 from go2_training.tasks import find_task
 
@@ -40,10 +50,23 @@ def fine_tuning_config(parent: Path, source: str | None, changes: Sequence[dict[
     inherited = load_part(entry.inherited)(parent)
     data = merged([base, *inherited])
     if "policy" in data.get("env", {}):
-        data["env"]["policy"]["commands"] = base.get("env", {}).get("policy", {}).get("commands", {})
+        named = base.get("env", {}).get("policy", {})
+        data["env"]["policy"] = {
+            **_with_sensors(data["env"]["policy"], named),
+            "commands": named.get("commands", {}),
+        }
     config = TrainConfig.parse(merged([data, *own]), source or str(parent))
     _check_meaning(merged([{"task": task}, *inherited]), config, entry.grows_history)
     return config
+
+
+def _with_sensors(policy: dict[str, Any], named: dict[str, Any]) -> dict[str, Any]:
+    """The parent's policy, and the further sensors that a preset is there to teach it."""
+    new = {name: x for name, x in named.get("sources", {}).items() if name not in policy.get("sources", {})}
+    if not new:
+        return policy
+    terms = {x["name"]: x for x in named["observation"]["terms"] if set(TERMS[x["name"]].needs) & set(new)}
+    return merge(policy, {"sources": new, "observation": {"terms": terms}})
 
 
 def _check_meaning(parents: dict[str, Any], config: TrainConfig, grows: bool) -> None:

@@ -64,7 +64,8 @@ class Ppo:
         if self._estimator is not None:
             self._optimizers.append(torch.optim.Adam(self._estimator.parameters(), config.estimator_rate))
         self._finite = torch.ones((), dtype=torch.bool, device=env.device)
-        self._advise = task.expert(config.expert.policy) if config.expert else None
+        experts = (config.expert, True), (config.calm_expert, False)
+        self._experts = [(x.weight, task.expert(x.policy, for_kicks)) for x, for_kicks in experts if x]
         self.rate = config.learning_rate
         self.iteration = 0
         self.guided_until = self.actor_starts_at = config.guided
@@ -132,7 +133,7 @@ class Ppo:
             mean = model.actor(pinned)
             action = mean + std * torch.randn(mean.shape, generator=env.random.generator, device=env.device)
             taught = self.task.guide() if self.iteration < self.guided_until else action
-            advice = self._advise() if self._advise else mean[:, :0]
+            advice = torch.cat([mean[:, :0], *(advise() for _, advise in self._experts)], 1)
             _, reward, terminated, truncated, final = env.step(action)
             after_step()
             value = self._value(observation)
@@ -225,11 +226,9 @@ class Ppo:
         if self.iteration >= self.actor_starts_at:
             loss = loss - gain.mean() - config.entropy_weight * log_std.sum()
             loss = loss + config.estimator_weight * estimator_loss
-            if config.expert:
-                misses, asked = (mean - part.advice[:, :-1]).square().mean(1), part.advice[:, -1]
-                loss = loss + config.expert.weight * (misses * asked).sum() / asked.sum().clamp(
-                    min=_FEW_ADVISED
-                )
+            for (weight, _), advice in zip(self._experts, part.advice.split(mean.shape[1] + 1, 1)):
+                misses, asked = (mean - advice[:, :-1]).square().mean(1), advice[:, -1]
+                loss = loss + weight * (misses * asked).sum() / asked.sum().clamp(min=_FEW_ADVISED)
         elif self.iteration < self.guided_until:
             loss = loss + (mean - part.action).square().mean() + config.estimator_weight * estimator_loss
         elif model.probe is not None:

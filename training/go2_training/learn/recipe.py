@@ -27,14 +27,17 @@ class Stage(Schema):
     Attributes:
         until: The run's iteration at which it ends.
         settings: Keys of the config, dotted or nested, as on `go2 train`'s command line.
+            The value `$parent` is the bundle that the run started from.
     """
 
     config: Optional[str] = None
     until: PositiveInt
     settings: Dict[str, Any] = {}
 
-    def changes(self) -> list[dict[str, Any]]:
-        return [nest(key, value) for key, value in self.settings.items()]
+    def changes(self, parent: Path | None = None) -> list[dict[str, Any]]:
+        return [
+            nest(key, str(parent) if value == "$parent" else value) for key, value in self.settings.items()
+        ]
 
 
 class Recipe(Schema):
@@ -114,7 +117,10 @@ def _config(step: Step, changes: list[dict[str, Any]], resume: bool) -> TrainCon
         return resumed_config(step.folder, changes)
     assert step.stage.config
     if step.parent:
-        return fine_tuning_config(step.parent, step.stage.config, changes)
+        # By its path, a preset outranks the parent as a user's file does, and so can make it grow.
+        name = step.stage.config
+        source = str(shipped("config", "train", f"{name}.yaml")) if name in presets() else name
+        return fine_tuning_config(step.parent, source, changes)
     return load_config(step.stage.config, *changes)
 
 
@@ -137,7 +143,7 @@ def run_recipe(
             continue
         say(f"Stage {number} of {len(recipe.stages)}, to iteration {until} of {step.folder}.")
         resume = (step.folder / "checkpoint.pt").exists()
-        own = [*step.stage.changes(), *changes, {"minutes": None, "iterations": until}]
+        own = [*step.stage.changes(step.parent), *changes, {"minutes": None, "iterations": until}]
         if train(_config(step, own, resume), step.folder, resume, None if resume else step.parent)[
             "interrupted"
         ]:

@@ -58,4 +58,4 @@ class Batch(NamedTuple):
     action: Tensor
     value: Tensor
     advantage: Tensor
-    advice: Tensor  # An expert's, or no columns.
+    advice: Tensor  # Each expert's, side by side.

@@ -87,7 +87,7 @@ class Task(ABC):
         """The actions that a new actor is to copy, for the present observation."""
         raise Go2Error("this task has no guide: set ppo.guided to 0")
 
-    def expert(self, policy: str) -> Callable[[], Tensor]:
+    def expert(self, policy: str, for_kicks: bool) -> Callable[[], Tensor]:
         """Gives a trained policy's actions for the present state, and then 1 where to copy them."""
         raise Go2Error("this task takes no expert: leave out ppo.expert")
 

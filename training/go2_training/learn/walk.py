@@ -14,7 +14,7 @@ from go2_training.env.env import Go2Env
 from go2_training.learn.bundles import load_actor, make_bundle
 from go2_training.learn.claims import Claims
 from go2_training.learn.config import NetworkConfig
-from go2_training.learn.expert import Expert
+from go2_training.learn.expert import Expert, KickExpert
 from go2_training.learn.mirror import Mirror, WeightMirror, action_mirror
 from go2_training.learn.net2net import grow
 from go2_training.learn.networks import ActorCritic
@@ -90,10 +90,10 @@ class WalkTask(Task):
     def guide(self) -> Tensor:
         return guide_action(self.env)
 
-    def expert(self, policy: str) -> Callable[[], Tensor]:
+    def expert(self, policy: str, for_kicks: bool) -> Callable[[], Tensor]:
         if type(self.env) is not Go2Env:
-            return super().expert(policy)
-        return Expert(Bundle.load(policy), self.env).advise
+            return super().expert(policy, for_kicks)
+        return (KickExpert if for_kicks else Expert)(Bundle.load(policy), self.env).advise
 
     def parent(self, path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
         bundle = Bundle.load(path)

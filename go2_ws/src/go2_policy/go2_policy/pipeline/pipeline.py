@@ -101,6 +101,10 @@ class Pipeline:
     def gait(self, commands: Array) -> GaitState:
         return gait_state(self.cycle, commands, self.spec.gait)
 
+    def trimmed(self, commands: Array) -> Array:
+        """As the network is given them."""
+        return commands + self._trim[0] if self._trim else commands
+
     def observe(
         self,
         sensors: Sensors,
@@ -117,7 +121,7 @@ class Pipeline:
         xp, spec = self._xp, self.spec.observation
         frame = Frame(
             sensors,
-            commands + self._trim[0] if self._trim else commands,
+            self.trimmed(commands),
             gait or self.gait(commands),
             columns(sensors.q, self._to_policy) - self._default_pose,
             columns(sensors.dq, self._to_policy),
@@ -147,11 +151,11 @@ class Pipeline:
             kept = self.spec.action_smoothing or 0.0
             self._queue = [kept * self._queue[0] + (1 - kept) * self.last_action, *self._queue[:-1]]
         if self._trim:
-            self._trim = [self._trimmed(sensors, commands)]
+            self._trim = [self._next_trim(sensors, commands)]
         self.cycle = advance_cycle(self.cycle, commands, self.spec.dt)
         return limit_target(self.unclipped_target(sensors), sensors.q, sensors.dq, self.kp, self.kd)
 
-    def _trimmed(self, sensors: Sensors, commands: Array) -> Array:
+    def _next_trim(self, sensors: Sensors, commands: Array) -> Array:
         gain = (self.spec.commands.yaw_trim_per_s or 0.0) * self.spec.dt
         trim = self._trim[0] + gain * (commands - sensors.gyro[:, 2:]) * self._yaw_column
         return trim.clip(-_MOST_TRIM_RAD_S, _MOST_TRIM_RAD_S) * stepping(commands, self.spec.gait)
