@@ -38,7 +38,7 @@ observation:
     center: [0.0, 0.0, 0.0, 3.0, 0.0, 0.0, 0.0, 0.08, 0.28, 0.39]
     fields: [vx, vy, yaw_rate, frequency, body_height, pitch, roll, swing_height, stance_width, stance_length]
     history: [0]
-  history: [0, 1, 3, 6]
+  history: [0, 1, 3, 6, 12]
   future: [0]
   layout: frame
   fill: first
@@ -46,7 +46,7 @@ observation:
 gait: {pacing_offset: false, stand_below: 0.03}
 commands:
   ranges:
-    vx: [-1.5, 2.0]
+    vx: [-1.5, 3.0]
     vy: [-0.6, 0.6]
     yaw_rate: [-1.5, 1.5]
     frequency: [2.0, 4.0]
@@ -57,36 +57,68 @@ commands:
     stance_width: [0.2, 0.38]
     stance_length: [0.33, 0.45]
   gaits: [trot, pace, bound, pronk]
-  defaults: {frequency: 3.25, swing_height: 0.04, stance_width: 0.28, stance_length: 0.39, body_height: 0.04}
-  defaults_by_speed: {}
+  defaults: {frequency: 3.1, swing_height: 0.08, stance_width: 0.28, stance_length: 0.39, body_height: 0.04}
+  defaults_by_speed:
+    frequency:
+    - [1.2, 3.1]
+    - [3.0, 3.8]
+    duty:
+    - [0.6, 0.5]
+    - [1.0, 0.44]
+    - [3.0, 0.4]
   timings: {}
+  yaw_trim_per_s: 3.0
+sources: {}
 kp_boost: 1.0
+plugins: {}
 origin:
   made_by: go2 train 0.1.0
   config: default
   task: walk
-  seed: 5
-  commit: 95bff4310806-dirty
+  seed: 11
+  commit: 246fd7a8f47b-dirty
   backend: mujoco
   workers: 1
-  iterations: 259
-  samples: 6365184
-  training_s: 1037.12
-  core_hours: 0.277
+  iterations: 1944
+  samples: 35831808
+  training_s: 7414.77
+  core_hours: 1.91
   diverged: 0
   fine_tuned_from:
     made_by: go2 train 0.1.0
     config: default
     task: walk
-    seed: 1
-    commit: 6249cd84a8b4-dirty
+    seed: 5
+    commit: 95bff4310806-dirty
     backend: mujoco
-    workers: 2
-    iterations: 2686
-    samples: 55867392
-    training_s: 7347.42
-    core_hours: 1.9287
+    workers: 1
+    iterations: 259
+    samples: 6365184
+    training_s: 1037.12
+    core_hours: 0.277
     diverged: 0
+    fine_tuned_from:
+      made_by: go2 train 0.1.0
+      config: default
+      task: walk
+      seed: 1
+      commit: 6249cd84a8b4-dirty
+      backend: mujoco
+      workers: 2
+      iterations: 2686
+      samples: 55867392
+      training_s: 7347.42
+      core_hours: 1.9287
+      diverged: 0
+      network:
+        actor: [256, 128]
+        critic: [192, 128]
+        activation: silu
+        estimated: [lin_vel, foot_torsion, foot_rolling]
+        estimator: null
+        critic_history: false
+        mirror: true
+        initial_std: 0.45
     network:
       actor: [256, 128]
       critic: [192, 128]
@@ -97,12 +129,223 @@ origin:
       mirror: true
       initial_std: 0.45
   network:
-    actor: [256, 128]
-    critic: [192, 128]
+    actor: [320, 160]
+    critic: [256, 128]
     activation: silu
     estimated: [lin_vel, foot_torsion, foot_rolling]
     estimator: null
     critic_history: false
     mirror: true
     initial_std: 0.45
-  action_std: [0.1285, 0.166, 0.1484, 0.1285, 0.166, 0.1484, 0.1189, 0.1355, 0.1503, 0.1189, 0.1355, 0.1503]
+  resolved_config:
+    format_version: 1
+    name: default
+    plugins: []
+    minutes: null
+    iterations: 3000
+    checkpoint_s: 60.0
+    task: walk
+    env:
+      count: 768
+      substeps: 3
+      self_collision: false
+      policy:
+        commands:
+          ranges:
+            vx: [-1.5, 3.0]
+            vy: [-0.6, 0.6]
+            yaw_rate: [-1.5, 1.5]
+            frequency: [2.0, 4.0]
+            body_height: [-0.08, 0.04]
+            pitch: [-0.3, 0.3]
+            roll: [-0.2, 0.2]
+            swing_height: [0.04, 0.16]
+            stance_width: [0.2, 0.38]
+            stance_length: [0.33, 0.45]
+          gaits: []
+          defaults: {frequency: 3.1, swing_height: 0.08, stance_width: 0.28, stance_length: 0.39, body_height: 0.04}
+          defaults_by_speed:
+            frequency:
+            - [1.2, 3.1]
+            - [3.0, 3.8]
+            duty:
+            - [0.6, 0.5]
+            - [1.0, 0.44]
+            - [3.0, 0.4]
+          timings: {}
+          yaw_trim_per_s: 3.0
+      noise: {ang_vel: 0.06, gravity: 0.02, joint_pos: 0.01, joint_vel: 0.5}
+      privileged:
+        lin_vel: [-1.0, 1.0]
+        lin_vel_error: [-0.4, 0.4]
+        body_height: [0.25, 0.33]
+        foot_contact: [0.0, 1.0]
+        foot_height: [0.02, 0.1]
+        friction: [0.3, 1.2]
+        payload: [-1.0, 5.0]
+        delay: [0.0, 60.0]
+        foot_torsion: [0.0, 0.025]
+        foot_rolling: [0.0, 0.014]
+        height_scan: [0.2, 0.4]
+        eased: [0.0, 1.0]
+      commands:
+        interval_s: 6.0
+        gait_mode: gaitwise
+        gait_shares: {trot: 4.5, pace: 1.0, bound: 1.8, pronk: 1.2}
+        binary_phases: true
+        zero_below_m_s: 0.0
+        standing_share: 0.02
+        zero_axis_share: 0.4
+        small_share: 0.18
+        default_share: 0.35
+        curriculum:
+          vx:
+            limit: [-1.5, 3.0]
+            bins: 9
+            reach: 0.5
+        thresholds: {tracking_lin_vel: 0.8, tracking_ang_vel: 0.6}
+        growth: 0.005
+      rewards:
+        weights: {tracking_lin_vel: 4.5, tracking_ang_vel: 2.2, lin_vel_error: -30.0, ang_vel_error: -7.0, tracking_contacts_shaped_force: -50.0,
+          missed_contacts: -16.0, feet_clearance_cmd_linear: -120.0, foot_placement: -12.0, body_height: -1200.0,
+          orientation_control: -200.0, collision: -1.5, dof_pos_limits: -5.0, feet_slip: -0.08, lin_vel_z: -0.1,
+          ang_vel_xy: -0.03, action_smoothness_1: -0.3, action_smoothness_2: -1.0, torques: -0.0001, power: 0.0,
+          stand_still: -0.03, swing_apex: -7000.0, stance: -440.0, feet_impact_vel: -0.3, log_power: -7.0, step_clearance: -60.0,
+          feet_stumble: -1.0, chin_clearance: -60.0, creep_error: -25.0}
+        eased: {tracking_contacts_shaped_force: -6.0, missed_contacts: -3.0, feet_clearance_cmd_linear: -40.0, swing_apex: -300.0,
+          foot_placement: -6.0, stance: -10.0, body_height: -120.0, orientation_control: -5.0, collision: -0.6,
+          lin_vel_error: -10.0, ang_vel_error: -2.5, log_power: -5.5, creep_error: 0.0, tracking_lin_vel: 2.2, tracking_ang_vel: 1.0,
+          action_smoothness_2: -0.4}
+        eased_for_s: 1.0
+        eased_above_m_s: 2.0
+        params: {}
+        combine: exponential
+        sigma: 0.19
+        termination: -25.0
+        ramped: [action_smoothness_1, action_smoothness_2, torques, log_power, ang_vel_xy, feet_slip, stand_still,
+          foot_placement, stance, orientation_control, body_height]
+        ramp_s: 0.0
+        tracking_sigma: 0.25
+        force_sigma: 100.0
+        foot_speed_sigma: 10.0
+        contact_smoothing: 0.04
+        body_height_m: 0.3
+        soft_limit: 0.9
+        max_foot_force_n: 100.0
+        power_scale_w: 30.0
+      motors: {curve: true, net: null}
+      randomization:
+        interval_s: 4.0
+        friction: [0.3, 1.2]
+        ground_friction: null
+        foot_torsion_m: [0.0, 0.025]
+        foot_rolling_m: [0.0, 0.014]
+        restitution: [0.0, 0.0]
+        payload_kg: [-1.0, 5.0]
+        com_offset_m: [-0.03, 0.03]
+        redraw_bodies: false
+        motor_strength: [0.9, 1.1]
+        motor_offset_rad: [-0.01, 0.01]
+        kp_factor: [1.0, 1.0]
+        kd_factor: [0.85, 1.15]
+        joint_friction_nm:
+          hip: [0.0, 0.5]
+          thigh: [0.0, 0.5]
+          calf: [0.1, 1.2]
+        joint_damping: [0.02, 0.2]
+        delay_ms: [0.0, 40.0]
+        gravity_m_s2: [0.0, 0.0]
+        gravity_interval_s: 8.0
+        gravity_share: 0.99
+        push_m_s: 0.2
+        kick_m_s: [1.5, 3.6]
+        kick_share: 0.3
+        push_ramp_s: 0.0
+        push_interval_s: 4.7
+        dynamics:
+          format_version: 1
+          delay_ms: null
+          joint_friction_nm: null
+          joint_damping: null
+          rotor_inertia_kg_m2: null
+          motor_strength: null
+          payloads: []
+          payload_kg: null
+          com_offset_m: null
+          floor_friction: null
+        spread: 0.1
+      episode:
+        length_s: 15.0
+        start_height_m: 0.34
+        pose_factor: [0.85, 1.15]
+        start_yaw_rad: 3.141592653589793
+        start_speed: 0.3
+        min_height_m: 0.12
+        max_tilt_rad: 1.2
+      terminations: {}
+      terrain:
+        kind: mesh
+        seed: 0
+        shares: {flat: 13.0, stairs_up: 3.2, obstacles: 0.8, thresholds: 1.5}
+        variants: 1
+        levels: 6
+        start_levels: [0, 2]
+        center_span: null
+        curriculum: true
+        promote_above: 0.55
+        demote_below: 0.3
+        teleport: tile
+        tile_m: 6.0
+        cell_m: 0.1
+        start_within_m: 0.25
+        max_speed_m_s: 1.0
+        max_push_m_s: 0.4
+        plain_share: 0.75
+        rough_m: [0.01, 0.08]
+        slope: [0.05, 0.4]
+        step_m: [0.04, 0.125]
+        tread_m: 0.3
+        tread_spread_m: 0.0
+        obstacle_m: [0.04, 0.1]
+        platform_m: [0.1, 0.3]
+        scan_points: [9, 5]
+        scan_spacing_m: 0.1
+      map_errors: null
+    network:
+      actor: [320, 160]
+      critic: [256, 128]
+      activation: silu
+      estimated: [lin_vel, foot_torsion, foot_rolling]
+      estimator: null
+      critic_history: false
+      mirror: true
+      initial_std: 0.45
+    ppo:
+      steps: 24
+      epochs: 3
+      minibatches: 8
+      gamma: 0.98
+      gae_lambda: 0.93
+      clip: 0.2
+      clip_value: false
+      value_weight: 1.0
+      entropy_weight: 0.0
+      estimator_weight: 1.0
+      estimator_rate: 0.001
+      max_gradient_norm: 1.0
+      optimizer: soap
+      learning_rate: 0.0005
+      rate_limits: [1.0e-05, 0.01]
+      steer: iteration
+      target_kl: 0.04
+      kl_halved_at: 1200
+      min_kl: 0.05
+      min_critic_rate: 0.0015
+      average_over: 12
+      guided: 8
+      cloning: {minibatches: 24, learning_rate: 0.006}
+      expert: {policy: agile, weight: 0.25}
+      calm_expert: {policy: old_default, weight: 4.0}
+      critic_first: 12
+  action_std: [0.12, 0.1418, 0.1484, 0.12, 0.1418, 0.1484, 0.1106, 0.1252, 0.1425, 0.1106, 0.1252, 0.1425]
+  postures_followed: {body_height: 0.7, pitch: 0.74, roll: 0.79, stance_length: 0.48, stance_width: 0.53, swing_height: 0.3}

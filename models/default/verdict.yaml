@@ -1,5 +1,11 @@
-format_version: 1
-verdict: pass
-reasons: []
-bundle_sha256: 76128e3aae0cd8bb1e8eab83a96368325dcc25a9f26e39397c7cf87e73650c07
-limits_sha256: 4c9fb43cda2f0d34d2b4bdfad8a98c16baacb9f873519d3a740ff2e1ee48a949
+format_version: 2
+checks:
+- verdict: pass
+  reasons: []
+  bundle_sha256: a222f97f921b8a7031d5405eda08092412feafbb37d6e68ef3c45679d439c211
+  dynamics:
+    format_version: 1
+    payloads: []
+  motors: pd
+  limits: {tilt_rad: 0.8, joint_overtravel_rad: 0.3, action_rad: 4.0, saturation_share: 0.95, saturation_duty: 0.5,
+    saturation_window_s: 1.0, acceleration_m_s2: 2.0, yaw_acceleration_rad_s2: 4.0}

@@ -8,8 +8,8 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
 from go2_training.env.reward_terms import chin_clearance, feet_stumble, step_clearance
 from go2_training.env.terrain import Terrain, TerrainConfig
-from go2_training.learn.expert import KickExpert
-from support.training import PLAIN, commanded, idle, make_env, place
+from go2_training.learn.expert import Expert, KickExpert
+from support.training import PLAIN, commanded, fine_tuner, idle, make_env, place
 
 # A ring 0.2 m high from 0.6 to 1.9 m inside the tile's edge.
 PLATFORM = {"kind": "mesh", "levels": 1, "shares": {"platform": 1}, "platform_m": 0.2}
@@ -97,3 +97,15 @@ def test_an_expert_advises_only_after_a_kick_and_with_its_own_actions():
     assert asked == [False] * 19 + [True] * 2
     with pytest.raises(Go2Error, match="another kp"):
         KickExpert(agile, make_env({"randomization": kicks, "policy": {"kp": 20}}))
+
+
+def test_copying_a_calm_expert_draws_the_actor_towards_it():
+    def gap(*settings):
+        ppo = fine_tuner("agile", "quick", "env.count=16", "ppo.critic_first=0", "ppo.target_kl=1", *settings)
+        for _ in range(4):
+            ppo.learn(ppo.collect())
+        with torch.no_grad():
+            wanted = Expert(Bundle.load("default"), ppo.env).advise()[:, :12]
+            return (ppo.model.actor(ppo.env.observation.policy) - wanted).square().mean()
+
+    assert gap("ppo.calm_expert={policy: default, weight: 50}") < 0.6 * gap()
