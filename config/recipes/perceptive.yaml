@@ -32,3 +32,14 @@ stages:
       env.policy.commands.yaw_trim_per_s: 3
       env.noise.ang_vel: 0.06
       ppo.entropy_weight: 0.002
+  # Less exploration.
+  - until: 1292
+    settings:
+      ppo.entropy_weight: 0.0015
+      env.rewards.weights.creep_error: -10
+      ppo.average_over: 30
+  # Less still, and more halts and turns on stairs.
+  - until: 1728
+    settings:
+      ppo.entropy_weight: 0.0005
+      env.terrain.plain_share: 0.55

@@ -81,10 +81,10 @@ origin:
   commit: 246fd7a8f47b-dirty
   backend: mujoco
   workers: 1
-  iterations: 799
-  samples: 14727168
-  training_s: 3797.92
-  core_hours: 0.9658
+  iterations: 1728
+  samples: 31850496
+  training_s: 8039.77
+  core_hours: 2.093
   diverged: 0
   fine_tuned_from:
     made_by: go2 train 0.1.0
@@ -224,7 +224,7 @@ origin:
           collision: -0.4, dof_pos_limits: -5.0, feet_slip: -0.08, lin_vel_z: -0.05, ang_vel_xy: -0.03, action_smoothness_1: -0.14,
           action_smoothness_2: -0.7, torques: -0.0001, power: 0.0, stand_still: -0.06, swing_apex: -100.0, stance: 0.0,
           feet_impact_vel: -0.2, log_power: 0.0, mean_power: -0.005, step_clearance: -30.0, feet_stumble: -0.8,
-          chin_clearance: -25.0, creep_error: -4.0}
+          chin_clearance: -25.0, creep_error: -10.0}
         eased: {swing_apex: 0.0, feet_clearance_cmd_linear: -12.0, missed_contacts: -0.7, tracking_contacts_shaped_force: -1.2,
           orientation_control: -0.6, body_height: -30.0, lin_vel_error: -4.0, mean_power: -0.0025, creep_error: 0.0}
         eased_for_s: 1.0
@@ -312,7 +312,7 @@ origin:
         start_within_m: 0.25
         max_speed_m_s: 0.9
         max_push_m_s: 0.4
-        plain_share: 0.65
+        plain_share: 0.55
         rough_m: [0.01, 0.08]
         slope: [0.05, 0.4]
         step_m: [0.11, 0.24]
@@ -342,7 +342,7 @@ origin:
       clip: 0.2
       clip_value: false
       value_weight: 1.0
-      entropy_weight: 0.002
+      entropy_weight: 0.0005
       estimator_weight: 1.0
       estimator_rate: 0.001
       max_gradient_norm: 1.0
@@ -354,10 +354,10 @@ origin:
       kl_halved_at: 1500
       min_kl: 0.005
       min_critic_rate: 0.0015
-      average_over: 20
+      average_over: 30
       guided: 8
       cloning: {minibatches: 24, learning_rate: 0.006}
       expert: null
       critic_first: 12
-  action_std: [0.2335, 0.2469, 0.2697, 0.2335, 0.2469, 0.2697, 0.2108, 0.2227, 0.2474, 0.2108, 0.2227, 0.2474]
+  action_std: [0.1371, 0.1617, 0.1606, 0.1371, 0.1617, 0.1606, 0.1373, 0.1483, 0.1571, 0.1373, 0.1483, 0.1571]
   postures_followed: {}
