@@ -46,7 +46,7 @@ observation:
 gait: {pacing_offset: false, stand_below: 0.03}
 commands:
   ranges:
-    vx: [-1.5, 3.0]
+    vx: [-1.5, 2.0]
     vy: [-0.6, 0.6]
     yaw_rate: [-1.5, 1.5]
     frequency: [2.0, 4.0]

@@ -2,7 +2,7 @@ format_version: 2
 checks:
 - verdict: pass
   reasons: []
-  bundle_sha256: a222f97f921b8a7031d5405eda08092412feafbb37d6e68ef3c45679d439c211
+  bundle_sha256: 14397fbe20e793bb4a31b40e26aa742df0ad2a745c025a15de171bf793c34b36
   dynamics:
     format_version: 1
     payloads: []
