@@ -58,7 +58,9 @@ def parent_config(bundle: Bundle) -> dict[str, Any]:
     axes = {key.split(".")[3] for key in flatten(data) if key.startswith("env.commands.curriculum.")}
     reached = {name: list(span) for name, span in claimed.ranges.items() if name in axes}
     # Its experts have taught it what they could, and are not here.
-    untaught = {"ppo": {key: value for key, value in data.get("ppo", {}).items() if not key.endswith("expert")}}
+    untaught = {
+        "ppo": {key: value for key, value in data.get("ppo", {}).items() if not key.endswith("expert")}
+    }
     return merge({**data, **untaught}, nest("env.policy.commands.ranges", reached))
 
 
