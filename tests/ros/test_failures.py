@@ -177,8 +177,11 @@ def test_a_shadow_publishes_what_it_would_do_and_leaves_the_robot_to_its_own_con
         assert not probe.call("stand").success
         assert probe.status.shadow and probe.status.state == "waiting"
         moving = probe.collect("/tf", TFMessage, 5)[-1].transforms
-        assert len(moving) == 12 and all(
-            t.header.frame_id[:2] == t.child_frame_id[:2] == "b/" for t in moving
+        assert (
+            len(moving) == 12 + 1
+            and all(  # The joints, and base_footprint.
+                t.header.frame_id[:2] == t.child_frame_id[:2] == "b/" for t in moving
+            )
         )
 
 

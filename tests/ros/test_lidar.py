@@ -102,6 +102,9 @@ def sim(tmp_path_factory):
         probe.until(
             lambda: {"utlidar_lidar", "base_scan", "base_footprint", "base_link"} <= set(frames.parents)
         )
+        # The tests place clouds by the newest transforms, so the robot must first have settled.
+        began_s = seconds(frames.parents["base_link"])
+        probe.until(lambda: seconds(frames.parents["base_link"]) > began_s + 2)
         yield probe, frames
 
 

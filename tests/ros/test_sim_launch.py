@@ -142,7 +142,7 @@ def test_policy_step_shows_each_step_whole(probe):
 def test_tf_joins_every_link_of_the_description_to_odom(probe):
     description = ET.fromstring(probe.collect("robot_description", String, qos=LATCHED)[0].data)
     tree = transforms(probe)
-    assert set(tree) == {link.get("name") for link in description.iter("link")}
+    assert set(tree) == {"base_footprint", *(link.get("name") for link in description.iter("link"))}
     heights_m = {frame: position(tree, frame, "odom")[2] for frame in tree}
     assert heights_m["base_link"] - heights_m["FR_foot"] == pytest.approx(0.28, abs=0.12)
 
