@@ -20,8 +20,9 @@ SHIPPED.remove("get_up")  # It has a check of its own kind, in test_get_up.py.
 @pytest.mark.parametrize("name", SHIPPED)
 def test_a_shipped_policy_earns_its_stored_verdict_again_and_odometry_follows_it(name):
     bundle = Bundle.load(shipped("models", name))
-    result = check(bundle, LIMITS, Hardware(), only_judged=True)
-    assert result.verdict == require_checked(bundle, LIMITS).verdict, result.reasons
+    limits = LIMITS.for_bundle(bundle.spec)
+    result = check(bundle, limits, Hardware(), only_judged=True)
+    assert result.verdict == require_checked(bundle, limits).verdict, result.reasons
     if name != "tracker":
         assert result.measures.odometry_rmse_m_s <= 0.08 and result.measures.odometry_drift <= 0.05
 
