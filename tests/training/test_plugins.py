@@ -62,8 +62,8 @@ def test_a_bundle_cannot_make_anything_be_imported(tmp_path, monkeypatch):
     (tmp_path / "payload.py").write_text("raise SystemExit('it ran')")
     monkeypatch.syspath_prepend(tmp_path)
     folder = shutil.copytree(Bundle.load("default").path, tmp_path / "bundle")
-    with open(folder / "policy.yaml", "a") as file:
-        file.write("plugins: {payload: payload.py}\n")
+    spec = folder / "policy.yaml"
+    spec.write_text(spec.read_text().replace("\nplugins: {}", "\nplugins: {payload: payload.py}"))
     with pytest.raises(ValueError, match="needs the plugin 'payload'"):
         Bundle.load(folder)
     assert "payload" not in sys.modules

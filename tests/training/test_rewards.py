@@ -85,7 +85,23 @@ def speeding_up(state):
     return dataclasses.replace(changed(state, dq=[4] * 12), strokes=strokes)
 
 
+def creeping(state):
+    commands = state.commands.clone()
+    commands[0, :3] = torch.tensor([0.1, 0.0, 0.1])
+    return dataclasses.replace(state, commands=commands)
+
+
+def against_a_wall(state):
+    forces = state.forces_n.clone()
+    forces[0, :2, 0] = 30.0
+    return dataclasses.replace(state, forces_n=forces)
+
+
 BY_HAND = {
+    "creep_error": (0.4 + 0.1 / 2, creeping),
+    "step_clearance": (0, None),  # test_obstacles.py has a step.
+    "chin_clearance": (0.06 - (0.15 - 0.105), lambda s: changed(s, position_m=[3, 4, 0.15])),
+    "feet_stumble": (1, against_a_wall),
     "tracking_lin_vel": (math.exp(-0.29 / 0.25), None),
     "tracking_ang_vel": (math.exp(-1), None),
     "lin_vel_error": (0.29**0.5, None),
