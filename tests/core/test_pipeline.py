@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from go2_policy import Command
+from go2_policy.errors import Go2Error
 from go2_policy.pipeline.actuator_net import ActuatorNet, ActuatorNetSpec
 from go2_policy.pipeline.pipeline import Pipeline
 from go2_policy.pipeline.terms import Sensors
@@ -107,3 +108,27 @@ def test_the_yaw_trim_grows_with_the_error_up_to_its_bound_and_is_gone_while_sta
 
     assert seen(3, vx=0.4, yaw_rate=0.3) == pytest.approx([0.4, 0, 0.3 + 3 * 5 * spec.dt * 0.2])
     assert seen(50, yaw_rate=0.3)[2] == pytest.approx(0.45) and seen(1)[2] == 0
+
+
+def test_the_speed_trim_integrates_what_the_soles_miss_and_fades_out_with_speed():
+    spec = make_spec(
+        observation={"terms": [{"name": "commands"}, {"name": "clock"}]},
+        commands={"speed_trim_per_s": 1, "defaults": {"frequency": 1}},
+        gait={"stand_below": 0.03},
+    )
+
+    def trim(steps, thigh_rad_s=0.0, **command):
+        pipeline, legs = Pipeline(spec, np.zeros(1)), sensors()
+        legs.q[:], legs.dq[:, 1::3] = [0, np.pi / 3, -2 * np.pi / 3] * 4, thigh_rad_s
+        commands = spec.commands.vector(Command(**command))[None]
+        for _ in range(steps):
+            pipeline.act(np.zeros((1, 12)), legs, commands)
+        return (pipeline.observe(legs, commands)[0, :3] - commands[0, :3]).tolist()
+
+    assert trim(50, vx=0.05, vy=-0.02) == pytest.approx([0.05, -0.02, 0], abs=1e-3)
+    # So bent, a leg is 0.213 m long and its sole 0.022 m further: 0.2 rad/s is 0.047 m/s.
+    assert trim(50, 0.2, vx=0.05) == pytest.approx([0.003, 0, 0], abs=2e-4)
+    assert trim(200, vy=0.25) == pytest.approx([0, 0.04, 0])
+    assert trim(50, vx=0.6) == trim(50, 0.2) == [0, 0, 0]
+    with pytest.raises(Go2Error, match="gait clock"):
+        make_spec(observation={"terms": [{"name": "commands"}]}, commands={"speed_trim_per_s": 1})

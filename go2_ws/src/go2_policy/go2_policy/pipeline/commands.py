@@ -106,7 +106,7 @@ class CommandSpec(Schema):
         defaults_by_speed: Defaults that vary, as [speed in m/s, value] points joined by lines.
         timings: Phase, offset and bound of the gaits for which this policy's clock differs from `GAITS`.
         yaw_trim_per_s: The yaw rate that the network is asked for grows by its own error at this rate.
-            Feet that resist twisting would otherwise swallow most of a slow turn.
+        speed_trim_per_s: Likewise a slow vx and vy, by the speed of the feet that the gait clock has down.
     """
 
     ranges: Dict[str, Range] = {"vx": (-1.0, 1.0), "vy": (-0.5, 0.5), "yaw_rate": (-1.0, 1.0)}
@@ -115,6 +115,7 @@ class CommandSpec(Schema):
     defaults_by_speed: Dict[str, Tuple[Tuple[float, float], ...]] = {}
     timings: Dict[str, Tuple[float, float, float]] = {}
     yaw_trim_per_s: Optional[Annotated[float, Field(gt=0, le=10)]] = None
+    speed_trim_per_s: Optional[Annotated[float, Field(gt=0, le=10)]] = None
 
     @field_validator("ranges", "defaults", "defaults_by_speed")
     @classmethod

@@ -6,13 +6,12 @@ import numpy as np
 
 from go2_policy.arrays import Array, clip, columns, fill_rows, indices_like, like, namespace
 from go2_policy.pipeline.commands import COMMAND_NAMES
-from go2_policy.pipeline.gait import GaitState, advance_cycle, gait_state, stepping
+from go2_policy.pipeline.gait import GaitState, advance_cycle, gait_state
 from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.pipeline.terms import TERMS, Frame, Sensors
 from go2_policy.pipeline.torque import limit_target
+from go2_policy.pipeline.trim import next_trim
 from go2_policy.robot.joints import sdk_indices
-
-_MOST_TRIM_RAD_S = 0.15
 
 
 class Pipeline:
@@ -62,10 +61,8 @@ class Pipeline:
         self.cycle = like(np.zeros((count, 1)), template)
         self.last_action = like(np.zeros((count, 12)), template)
         self.second_last_action = like(np.zeros((count, 12)), template)
-        self._trim = [like(np.zeros((count, len(COMMAND_NAMES))), template)] * bool(
-            spec.commands.yaw_trim_per_s
-        )
-        self._yaw_column = like([name == "yaw_rate" for name in COMMAND_NAMES], template)
+        trims = spec.commands.yaw_trim_per_s or spec.commands.speed_trim_per_s
+        self._trim = like(np.zeros((count, len(COMMAND_NAMES))), template) if trims else None
         self._target_clip = spec.target_clip and like(np.transpose(spec.target_clip), template)
         # The smoothed actions on their way to the motors, newest first.
         waiting = (
@@ -75,35 +72,27 @@ class Pipeline:
 
     def reset(self, rows: Array = slice(None)) -> None:
         """Forget these robots' past."""
-        for memory in (
-            self.history,
-            self.cycle,
-            self.last_action,
-            self.second_last_action,
-            *self._queue,
-            *self._trim,
-        ):
-            fill_rows(memory, rows, 0.0)
-        fill_rows(self._fresh, rows, True)
+        for memory in self.memory():
+            fill_rows(memory, rows, memory is self._fresh)
 
     def memory(self) -> list[Array]:
         """The very arrays that carry anything from one step to the next."""
-        return [
+        kept = [
             self.history,
             self._fresh,
             self.cycle,
             self.last_action,
             self.second_last_action,
             *self._queue,
-            *self._trim,
         ]
+        return kept if self._trim is None else [*kept, self._trim]
 
     def gait(self, commands: Array) -> GaitState:
         return gait_state(self.cycle, commands, self.spec.gait)
 
     def trimmed(self, commands: Array) -> Array:
         """As the network is given them."""
-        return commands + self._trim[0] if self._trim else commands
+        return commands if self._trim is None else commands + self._trim
 
     def observe(
         self,
@@ -150,15 +139,10 @@ class Pipeline:
         if self._queue:
             kept = self.spec.action_smoothing or 0.0
             self._queue = [kept * self._queue[0] + (1 - kept) * self.last_action, *self._queue[:-1]]
-        if self._trim:
-            self._trim = [self._next_trim(sensors, commands)]
+        if self._trim is not None:
+            self._trim = next_trim(self._trim, sensors, commands, self.gait(commands), self.spec)
         self.cycle = advance_cycle(self.cycle, commands, self.spec.dt)
         return limit_target(self.unclipped_target(sensors), sensors.q, sensors.dq, self.kp, self.kd)
-
-    def _next_trim(self, sensors: Sensors, commands: Array) -> Array:
-        gain = (self.spec.commands.yaw_trim_per_s or 0.0) * self.spec.dt
-        trim = self._trim[0] + gain * (commands - sensors.gyro[:, 2:]) * self._yaw_column
-        return trim.clip(-_MOST_TRIM_RAD_S, _MOST_TRIM_RAD_S) * stepping(commands, self.spec.gait)
 
     def unclipped_target(self, sensors: Sensors) -> Array:
         """The joint targets that the policy asks for, before the gate's clipping."""

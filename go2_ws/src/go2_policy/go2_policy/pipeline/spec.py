@@ -19,6 +19,7 @@ from go2_policy.schema import Floats, PerJoint, Range, Schema
 
 MAX_AGE_STEPS = 200
 Ages = Annotated[Tuple[Annotated[int, Field(ge=0, le=MAX_AGE_STEPS)], ...], Field(min_length=1)]
+_CLOCKS = ("clock", "clock_cos", "cycle", "cycle_sin_cos")
 
 
 class TermSpec(Schema):
@@ -146,6 +147,8 @@ class PolicySpec(Schema):
         for name, slot, angle in zip(self.joint_names, sdk_indices(self.joint_names), self.default_pose):
             if not Q_MIN_RAD[slot] <= angle <= Q_MAX_RAD[slot]:
                 raise ValueError(f"default_pose puts {name} at {angle} rad, outside its range")
+        if self.commands.speed_trim_per_s and not any(x.name in _CLOCKS for x in self.observation.terms):
+            raise ValueError("speed_trim_per_s needs a policy that steps to the gait clock: remove it")
         needs = self.needs()
         for name, source in self.sources.items():
             SOURCES.find(name).check(source)
