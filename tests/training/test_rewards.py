@@ -98,6 +98,7 @@ def against_a_wall(state):
 
 
 BY_HAND = {
+    "alive": (1, None),
     "creep_error": (0.4 + 0.1 / 2, creeping),
     "step_clearance": (0, None),  # test_obstacles.py has a step.
     "chin_clearance": (0.06 - (0.15 - 0.105), lambda s: changed(s, position_m=[3, 4, 0.15])),
@@ -183,6 +184,15 @@ def test_terms_combine_and_a_fall_is_charged_afterwards(combine, totals):
     terms, fell = torch.tensor([[1, 0.5], [0.5, 3]]), torch.tensor([False, True])
     total = rewards(combine=combine, termination=-50).total(terms, fell)
     assert total.tolist() == pytest.approx([totals[0], totals[1] - 1], rel=1e-5)
+
+
+def test_a_burst_saves_on_a_cost_unless_it_is_additive():
+    def stride(costs, **settings):
+        terms = torch.tensor([[1.0, cost] for cost in costs])
+        return rewards(**settings).total(terms, torch.zeros(2, dtype=torch.bool)).sum().item()
+
+    assert stride([4, 0]) > 3 * stride([2, 2])
+    assert [stride(x, additive=["torques"]) for x in ([4, 0], [3, 2])] == pytest.approx([0, -0.02], abs=1e-6)
 
 
 def test_a_robots_reward_does_not_depend_on_the_rest_of_the_batch():

@@ -42,6 +42,12 @@ def yaw_error(state: State) -> Tensor:
 
 
 @reward_term
+def alive(state: State, config: RewardConfig) -> Tensor:
+    """Always 1, so that a robot does not fall to be rid of its costs. [1]"""
+    return torch.ones_like(state.commands[:, 0])
+
+
+@reward_term
 def tracking_lin_vel(state: State, config: RewardConfig) -> Tensor:
     """exp(−‖v_cmd − v_xy‖² / `tracking_sigma`). [1]"""
     return torch.exp(-linear_error(state) / config.tracking_sigma)
@@ -69,7 +75,7 @@ def ang_vel_error(state: State, config: RewardConfig) -> Tensor:
 def creep_error(state: State, config: RewardConfig, below: float = 0.2) -> Tensor:
     """`lin_vel_error` + half of `ang_vel_error`, while it steps and no velocity is over `below`. [1]"""
     creeping = (state.commands[:, :3].abs().amax(1) < below) * state.gait.stepping[:, 0]
-    return creeping * (linear_error(state).sqrt() + yaw_error(state).sqrt() / 2)
+    return creeping * (lin_vel_error(state, config) + ang_vel_error(state, config) / 2)
 
 
 @reward_term
