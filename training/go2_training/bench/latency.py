@@ -1,7 +1,7 @@
 """From a state leaving the simulated robot to its command arriving there, over DDS on loopback.
 
 The baseline is a process that answers each state with damping and computes nothing. The controller is
-timed twice: alone, and with the lidar on and its mapper beside it.
+timed twice: alone, and running the perceptive policy with the lidar's mapper beside it.
 """
 
 from __future__ import annotations
@@ -133,17 +133,22 @@ class _Robot:
         return results
 
 
+def _measure_controller(name: str, policy: str, lidar: bool) -> dict[str, Any]:
+    policy_kp = max(Bundle.load(policy).spec.kp)
+    with contextlib.closing(_Robot()) as robot, _process(_guard), _process(_control, policy, lidar):
+        with _process(_map) if lidar else contextlib.nullcontext():
+            results = robot.measure(name, lambda kp, kd: bool(np.isclose(kp.max(), policy_kp)))
+        if robot.robot.lidar_heard != lidar:
+            raise Go2Error("the lidar's mapper did not keep running: measure on an idle machine")
+    return results
+
+
 def run(policy: str = "default") -> dict[str, Any]:
     cyclonedds_version()
-    policy_kp = Bundle.load(policy).spec.kp
     with contextlib.closing(_Robot()) as robot, _process(_echo):
         results = robot.measure("echo", lambda kp, kd: bool(kd.any()))
-    for name, lidar in (("controller", False), ("with_lidar", True)):
-        with contextlib.closing(_Robot()) as robot, _process(_guard), _process(_control, policy, lidar):
-            with _process(_map) if lidar else contextlib.nullcontext():
-                results.update(robot.measure(name, lambda kp, kd: bool(np.isclose(kp.max(), max(policy_kp)))))
-            if robot.robot.lidar_heard != lidar:
-                raise Go2Error("the lidar's mapper did not keep running: measure on an idle machine")
+    results.update(_measure_controller("controller", policy, lidar=False))
+    results.update(_measure_controller("with_lidar", "perceptive", lidar=True))
     return {
         **results,
         "median_latency_over_echo": results["controller_latency_median_ms"]

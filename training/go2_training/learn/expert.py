@@ -23,9 +23,9 @@ class Expert:
 
     def __init__(self, bundle: Bundle, env: Go2Env) -> None:
         spec, own = bundle.spec, env.config.policy
-        for key in (key for key in _SHARED if getattr(spec, key) != getattr(own, key)):
+        if key := next((key for key in _SHARED if getattr(spec, key) != getattr(own, key)), None):
             raise Go2Error(f"the expert {bundle.path} has another {key} than the policy that it is to teach")
-        for sensor in (sensor for sensor in spec.needs() if sensor not in own.needs()):
+        if sensor := next((sensor for sensor in spec.needs() if sensor not in own.needs()), None):
             raise Go2Error(
                 f"the expert {bundle.path} reads {sensor}, and the policy that it is to teach does not"
             )

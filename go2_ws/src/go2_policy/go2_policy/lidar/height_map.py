@@ -83,8 +83,8 @@ class HeightMap:
 
     def __init__(self) -> None:
         self.corner = np.zeros(2, int)
-        self._layers = np.full((3, CELLS, CELLS), np.nan)
-        self.heights_m, self._seen_s, self._clouds = self._layers
+        self._layers = np.full((3, CELLS, CELLS), np.nan)  # Height, when last seen, and in how many clouds.
+        self.heights_m = self._layers[0]
 
     def points_m(self) -> np.ndarray:
         """The centre of each cell that was seen, (n, 3)."""
