@@ -109,3 +109,20 @@ def test_copying_a_calm_expert_draws_the_actor_towards_it():
             return (ppo.model.actor(ppo.env.observation.policy) - wanted).square().mean()
 
     assert gap("ppo.calm_expert={policy: default, weight: 50}") < 0.6 * gap()
+
+
+def test_robots_lent_to_a_plane_move_as_on_the_terrain_and_none_near_a_step_is():
+    def stood(lent):
+        bodies = {"randomization": {"payload_kg": [0, 5], "friction": [0.1, 1], "gravity_m_s2": [-1, 1]}}
+        env = make_env(PLAIN, bodies, {"terrain": PLATFORM}, count=4)
+        for row, x_m in enumerate((2.9, 3.2, 3.95, 4.7)):  # The platform starts at 4.1.
+            place(env, [row], position_m=[x_m, 3.0, 0.55])
+        assert env.backend._level.under(env.state.robots.position_m[:, :2].numpy()).tolist() == [1, 1, 0, 0]
+        if not lent:
+            env.backend._level = None
+        for _ in range(25):
+            env.step(idle(env))
+        return env.state.robots.position_m, env.state.robots.q, env.state.forces_n / 100
+
+    for found, expected in zip(stood(True), stood(False)):
+        assert torch.allclose(found, expected, atol=2e-3)

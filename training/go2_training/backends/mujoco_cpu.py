@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import mjbatch
 import mujoco
 import torch
@@ -9,22 +11,34 @@ from torch import Tensor
 
 from go2_policy.errors import Go2Error
 from go2_training.backends.base import Robots, World
+from go2_training.backends.level_ground import LevelGround
 from go2_training.backends.mujoco_base import MujocoBase
-from go2_training.backends.mujoco_model import damping_ratio
+from go2_training.backends.mujoco_model import build_model, damping_ratio
 
 # MuJoCo silently restarts a diverged simulation at time zero. Starting ours later gives that away.
 _START_TIME_S = 1000.0
 
 
+def _batch(model: mujoco.MjModel, world: World) -> mjbatch.Batch:
+    model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_WARMSTART  # It costs more than it saves.
+    return mjbatch.Batch(model, world.count, world.threads)
+
+
 class MujocoBackend(MujocoBase):
+    """`batch` holds every state. A robot on a level part of a terrain is lent to a plane for its step."""
+
     has_props = True
 
     def __init__(self, world: World) -> None:
         if torch.device(world.device).type != "cpu":
             raise Go2Error(f"the mujoco backend runs on the CPU, not on {world.device}: use --backend warp")
         super().__init__(world)
-        self.model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_WARMSTART  # It costs more than it saves.
-        self.batch = mjbatch.Batch(self.model, world.count, world.threads)
+        self.batch = _batch(self.model, world)
+        self._batches, self._level = [self.batch], None
+        # A height field has a body of its own, so the states of the two models would differ.
+        if world.terrain and world.terrain.all_boxes and not world.prop:
+            self._level = LevelGround(world.terrain)
+            self._batches.append(_batch(build_model(replace(world, terrain=None)), world))
         self._time, self._qpos, self._qvel, self._ctrl, self._sensors = (
             torch.from_numpy(self.batch.bind(name)) for name in ("time", "qpos", "qvel", "ctrl", "sensordata")
         )
@@ -32,7 +46,15 @@ class MujocoBackend(MujocoBase):
 
     def step(self, torque_nm: Tensor) -> None:
         self._ctrl.copy_(torque_nm)
-        self.batch.step()
+        if self._level is None:
+            self.batch.step()
+            return
+        level, plane = self._level.under(self._qpos.numpy()[:, :2]), self._batches[1]
+        self.batch.step(~level)
+        plane.bind("state")[level] = self.batch.bind("state")[level]
+        plane.step(level)
+        for name in ("state", "sensordata"):
+            self.batch.bind(name)[level] = plane.bind(name)[level]
 
     def set_foot_moments(self, moments_nm: Tensor) -> None:
         self.batch.bind("xfrc_applied")[:, self._calves, 3:] = moments_nm.numpy()
@@ -47,13 +69,15 @@ class MujocoBackend(MujocoBase):
     def set_bodies(
         self, ids: Tensor, friction: Tensor, restitution: Tensor, payload_kg: Tensor, com_offset_m: Tensor
     ) -> None:
-        rows, trunk, field = ids.numpy(), self._trunk, self.batch.expand
-        # The loose box comes last, and keeps its own friction.
-        field("geom_friction")[rows, : self.model.ngeom - bool(self.world.prop), 0] = friction.numpy()
-        field("geom_solref")[rows, :, 1] = damping_ratio(restitution).numpy()
-        field("body_mass")[rows, trunk] = self.model.body_mass[trunk] + payload_kg.numpy()[:, 0]
-        field("body_ipos")[rows, trunk] = self.model.body_ipos[trunk] + com_offset_m.numpy()
-        self.batch.set_const(rows)
+        rows, trunk = ids.numpy(), self._trunk
+        for batch in self._batches:
+            field = batch.expand
+            # The loose box comes last, and keeps its own friction.
+            field("geom_friction")[rows, : batch.model.ngeom - bool(self.world.prop), 0] = friction.numpy()
+            field("geom_solref")[rows, :, 1] = damping_ratio(restitution).numpy()
+            field("body_mass")[rows, trunk] = self.model.body_mass[trunk] + payload_kg.numpy()[:, 0]
+            field("body_ipos")[rows, trunk] = self.model.body_ipos[trunk] + com_offset_m.numpy()
+            batch.set_const(rows)
 
     def props(self) -> tuple[Tensor, Tensor]:
         pose = self._qpos[:, 19:].float()
@@ -68,4 +92,5 @@ class MujocoBackend(MujocoBase):
             self.batch.bind("mocap_quat")[ids.numpy(), 0] = support_wxyz.numpy()
 
     def set_gravity(self, gravity_m_s2: Tensor) -> None:
-        self.batch.expand("gravity")[:] = gravity_m_s2.numpy()
+        for batch in self._batches:
+            batch.expand("gravity")[:] = gravity_m_s2.numpy()
