@@ -97,6 +97,8 @@ class RewardConfig(Schema):
         weights: By term, for each second.
         eased: By term, the weight that applies instead where a robot cannot keep to its gait: on uneven
             tiles, for `eased_for_s` after a kick, and when asked for more than `eased_above_m_s`.
+        eased_near_steps: On an uneven tile, ease only while the height scan is not level. A blind policy
+            cannot tell its tile, so it takes what it learns between the steps to every floor.
         params: By term, the values of its own parameters.
         combine: "exponential" is gains × exp(costs / `sigma`); "positive" is their sum, floored at zero.
         additive: Terms that are added after combining. The exponential cannot fall below zero, so under it
@@ -114,6 +116,7 @@ class RewardConfig(Schema):
     eased: Dict[str, float] = {}
     eased_for_s: NonNegativeFloat = 1.0
     eased_above_m_s: Optional[PositiveFloat] = None
+    eased_near_steps: bool = False
     params: Dict[str, Dict[str, Any]] = {}
     combine: Literal["exponential", "positive", "sum"] = "exponential"
     sigma: PositiveFloat = 0.02

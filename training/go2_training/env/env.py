@@ -35,6 +35,7 @@ from go2_training.env.terminations import Terminations
 
 _WILDEST_SPEED = 500.0  # m/s or rad/s: only a diverged simulation gets there.
 _LONGEST_BEAT = 5  # Steps.
+_LEVEL_M = 0.01
 
 
 class Observation(NamedTuple):
@@ -126,6 +127,7 @@ class Go2Env:
         self._progress_m = torch.zeros(self.count, 2, device=self.device)  # Along the command, and asked.
         self._forces_n = torch.zeros(self.count, len(CONTACT_PARTS), 3, device=self.device)
         self._steps = 0
+        self._jolted: Tensor | None = None
         self._prepare()
         self.reset()
 
@@ -210,9 +212,12 @@ class Go2Env:
         due = [going & (clock % interval == 0) for interval in self._intervals]
         leaving = [] if shift_m is None else [going & shift_m.any(1)]
         ids, commanded, redrawn, *moved = _rows([ended, *due, *leaving])
-        final = None
-        if len(ids):
+        final, jolts = None, 0
+        if self._jolted is not None:
+            self._jolted, jolts = torch.stack(due).any(0), sum(map(len, (commanded, redrawn, *moved[:1])))
+        if len(ids) or jolts:
             final = self._observe(state, remember=False)[1]
+        if len(ids):
             # A diverged simulation says nothing about the robot: it counts as one that was asked nothing.
             walked_m, asked_m = (self._progress_m * ~diverged[:, None])[ids].T
             self.ground.grade(ids, walked_m, asked_m, fell[ids])
@@ -228,6 +233,15 @@ class Go2Env:
             self._push(moved[0], robots.rows(moved[0]))
         observation = self._settle(None if any(map(len, (ids, commanded, *moved))) else state)
         return Transition(observation, reward, fell, truncated, final or observation)
+
+    def jolted(self) -> Tensor:
+        """The robots that the last step ended with a new command, new dynamics or a push.
+
+        From the first call on, `final` shows them before it.
+        """
+        if self._jolted is None:
+            self._jolted = self.age < 0
+        return self._jolted
 
     def trained_spec(self) -> PolicySpec:
         """The policy's spec, with the command ranges that the curriculum has reached."""
@@ -302,12 +316,16 @@ class Go2Env:
         """Which robots were kicked within `rewards.eased_for_s`."""
         return self._reeling_until > self._steps
 
-    def _eased(self) -> Tensor | None:
+    def _eased(self, robots: Robots) -> Tensor | None:
         settings = self.config.rewards
         if not settings.eased:
             return None
         fast = self.commands.values[:, :2].norm(dim=1) > (settings.eased_above_m_s or math.inf)
-        return self.ground.uneven | fast | self.reeling
+        uneven = self.ground.uneven
+        if settings.eased_near_steps:
+            scan_m = self.ground.scan(robots.position_m, robots.quat_wxyz)
+            uneven = scan_m.amax(1) - scan_m.amin(1) > _LEVEL_M
+        return uneven | fast | self.reeling
 
     def _redraw(self, ids: Tensor) -> None:
         self.randomization.redraw(ids)
@@ -359,7 +377,7 @@ class Go2Env:
             previous=previous,
             strokes=self.motors.strokes,
             accel=self._accel if self._senses_accel else None,
-            eased=self._eased(),
+            eased=self._eased(robots),
         )
 
     def _observe(self, state: State, remember: bool | Tensor) -> tuple[Sensors, Observation]:

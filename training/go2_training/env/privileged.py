@@ -12,6 +12,7 @@ from go2_policy.pipeline.symmetry import FEET, JOINTS, ROTATION, VECTOR
 from go2_policy.pipeline.terms import XYZ
 from go2_policy.robot.joints import JOINT_NAMES, LEGS
 from go2_training.env.randomization import Randomization
+from go2_training.env.reward_terms import stance_error_m, tilt_error
 from go2_training.env.state import State
 
 _ONE, _SAME = ("",), (1,) * 12
@@ -46,6 +47,9 @@ PRIVILEGED_TERMS = {
     "foot_torsion": _drawn("foot_torsion_m"),
     "foot_rolling": _drawn("foot_rolling_m"),
     "body_height": PrivilegedTerm(lambda s, _: s.body_height_m[:, None]),
+    "height_less_command": PrivilegedTerm(lambda s, _: s.body_height_m[:, None] - s.command("body_height")),
+    "tilt_error": PrivilegedTerm(lambda s, _: tilt_error(s), XYZ[:2], VECTOR[:2]),
+    "stance_error": PrivilegedTerm(lambda s, _: stance_error_m(s), ("length", "width"), (1, 1)),
     "lin_vel": PrivilegedTerm(lambda s, _: s.lin_vel, XYZ, VECTOR),
     "lin_vel_error": PrivilegedTerm(lambda s, _: s.lin_vel[:, :2] - s.commands[:, :2], XYZ[:2], VECTOR[:2]),
     "ang_vel": PrivilegedTerm(lambda s, _: s.robots.gyro, XYZ, ROTATION),

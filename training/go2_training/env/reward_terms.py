@@ -110,11 +110,16 @@ def orientation(state: State, config: RewardConfig) -> Tensor:
     return _squares(state.gravity[:, :2])
 
 
+def tilt_error(state: State) -> Tensor:
+    """Of gravity's x and y in the body frame, (N, 2)."""
+    pitch, roll = state.command("pitch"), state.command("roll")
+    return state.gravity[:, :2] - torch.cat([pitch.sin(), -roll.sin() * pitch.cos()], 1)
+
+
 @reward_term
 def orientation_control(state: State, config: RewardConfig) -> Tensor:
     """‖g_xy − (sin pitch, −sin roll cos pitch)‖², with the commanded pitch and roll. [1]"""
-    pitch, roll = state.command("pitch"), state.command("roll")
-    return _squares(state.gravity[:, :2] - torch.cat([pitch.sin(), -roll.sin() * pitch.cos()], 1))
+    return _squares(tilt_error(state))
 
 
 def neutral_stance(state: State) -> tuple[Tensor, Tensor]:
@@ -155,11 +160,16 @@ def foot_placement(state: State, config: RewardConfig) -> Tensor:
     return _squares(x_error) + _squares(y_error)
 
 
+def stance_error_m(state: State) -> Tensor:
+    """In its length and width, (N, 2)."""
+    errors = torch.stack(_placement_errors_m(state), 1)
+    return (errors * like((FRONT_SIGNS, LEFT_SIGNS), errors)).sum(2) / 2
+
+
 @reward_term
 def stance(state: State, config: RewardConfig) -> Tensor:
     """(error in the stance's length)² + (in its width)². Catching a push costs none. [m²]"""
-    errors = torch.stack(_placement_errors_m(state), 1)
-    return _squares((errors * like((FRONT_SIGNS, LEFT_SIGNS), errors)).sum(2) / 2)
+    return _squares(stance_error_m(state))
 
 
 def _swing_share(state: State) -> Tensor:
@@ -321,6 +331,12 @@ def mean_power(state: State, config: RewardConfig) -> Tensor:
 def log_power(state: State, config: RewardConfig) -> Tensor:
     """ln(1 + `mean_power` / `power_scale_w`), so that saving watts does not bend a costly gait. [1]"""
     return torch.log1p(mean_power(state, config) / config.power_scale_w)
+
+
+@reward_term
+def cruise_power(state: State, config: RewardConfig) -> Tensor:
+    """`mean_power` / max(1, ‖v_cmd‖²), so that a run costs about as much as a walk. [W]"""
+    return mean_power(state, config) / _squares(state.commands[:, :2]).clamp(min=1)
 
 
 @reward_term

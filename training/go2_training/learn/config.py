@@ -51,6 +51,8 @@ class PpoConfig(Schema):
     """An iteration collects `steps` from each robot, then learns from them.
 
     Attributes:
+        cut_at_jolts: Treat a new command, new dynamics or a push like a time-out. No action caused them,
+            so their cost is only noise in the advantages of the steps before.
         target_kl: The learning rate is steered to it, after each minibatch or each iteration (`steer`).
         kl_halved_at: The target is divided by 1 + (iteration / this)², down to `min_kl`. It follows
             iterations and not the clock, so that a seed gives one run however long it is left.
@@ -69,6 +71,7 @@ class PpoConfig(Schema):
     minibatches: PositiveInt = 4
     gamma: Share = 0.99
     gae_lambda: Share = 0.95
+    cut_at_jolts: bool = False
     clip: PositiveFloat = 0.2
     clip_value: bool = True
     value_weight: PositiveFloat = 1.0

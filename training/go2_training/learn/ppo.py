@@ -66,6 +66,8 @@ class Ppo:
         self._finite = torch.ones((), dtype=torch.bool, device=env.device)
         experts = (config.expert, True), (config.calm_expert, False)
         self._experts = [(x.weight, task.expert(x.policy, for_kicks)) for x, for_kicks in experts if x]
+        if config.cut_at_jolts:
+            task.jolted()
         self.rate = config.learning_rate
         self.iteration = 0
         self.guided_until = self.actor_starts_at = config.guided
@@ -135,6 +137,8 @@ class Ppo:
             taught = self.task.guide() if self.iteration < self.guided_until else action
             advice = torch.cat([mean[:, :0], *(advise() for _, advise in self._experts)], 1)
             _, reward, terminated, truncated, final = env.step(action)
+            if self.config.cut_at_jolts:
+                truncated = truncated | self.task.jolted()
             after_step()
             value = self._value(observation)
             rows.append((observation.privileged, mean, taught, value, reward, terminated, truncated, advice))

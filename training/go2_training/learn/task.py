@@ -91,6 +91,10 @@ class Task(ABC):
         """Gives a trained policy's actions for the present state, and then 1 where to copy them."""
         raise Go2Error("this task takes no expert: leave out ppo.expert")
 
+    def jolted(self) -> Tensor:
+        """The rows whose luck the last step changed. Its `final` shows them before that."""
+        raise Go2Error("this task has no jolts: leave out ppo.cut_at_jolts")
+
     def parent(self, path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
         """The actor's weights in what `export` made, and its origin."""
         raise Go2Error("this task cannot start from a trained policy: leave out --from")
