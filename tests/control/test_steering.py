@@ -80,3 +80,17 @@ def test_a_gait_is_clamped_and_one_that_was_not_trained_is_refused():
         with pytest.raises(Go2Error, match=message):
             mux.set_gait(command)
     assert mux.command == Command(0, 0, 0, gait="pace", frequency=4)
+
+
+def test_a_slower_gait_begins_only_once_the_robot_has_slowed_to_its_top_speed():
+    drive = Drive(on_robot=False)
+    spec = CommandSpec(ranges=RANGES, gaits=("trot", "pace"), top_speeds_m_s={"pace": 0.8})
+    drive.mux.follow(spec)
+    assert drive.run(2, (9, 0, 0)) == (2, 0, 0)
+    drive.mux.cycle_gait(1)
+    assert drive.run(0.5, (9, 0, 0)) == (1, 0, 0) and drive.mux.command.gait is None
+    assert drive.run(0.5, (9, 0, 0)) == (0.8, 0, 0) and drive.mux.command.gait == "pace"
+    assert drive.run(2, remote=Remote(ly=-1)) == (-0.8, 0, 0)
+    assert [spec.clamp(Command(1.5, gait=gait)).vx for gait in spec.gaits] == [1.5, 0.8]
+    with pytest.raises(ValueError, match="trot is the default gait"):
+        CommandSpec(top_speeds_m_s={"trot": 1})

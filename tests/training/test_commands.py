@@ -145,3 +145,9 @@ def test_each_gaits_command_ranges_are_logged():
 def test_intervals_are_rounded_not_truncated():
     assert int(0.58 / 0.02) == 28 and steps_in(0.58, 0.02) == 29
     assert steps_in(0.001, 0.02) == 1
+
+
+def test_no_gait_is_drawn_beyond_its_own_top_speed():
+    values = drawn({"policy": {"commands": {"top_speeds_m_s": {"pronk": 0.4}}}}).values
+    pronking = (values[:, 5:8] == 0).all(1)
+    assert 0.35 < values[pronking, 0].abs().max() <= 0.4 and values[~pronking, 0].abs().max() > 0.95

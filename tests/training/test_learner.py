@@ -42,6 +42,17 @@ def test_a_time_out_is_valued_by_its_last_state_not_by_the_new_episodes_first():
     assert torch.allclose(returns, results[2].reward + 0.97 * last_value, atol=1e-6)
 
 
+def test_a_cut_keeps_a_new_command_out_of_the_advantages_before_it():
+    def advantages_before(seed, cut):
+        ppo = learner({"env": {"commands": {"interval_s": 0.06}}, "ppo": {"cut_at_jolts": cut}})
+        redraw = ppo.env.commands.redraw
+        ppo.env.commands.redraw = lambda ids: ppo.env.random.generator.manual_seed(seed) and redraw(ids)
+        return ppo.collect().advantage.view(6, 8)[:3]
+
+    assert torch.equal(advantages_before(1, True), advantages_before(2, True))
+    assert not torch.allclose(advantages_before(1, False), advantages_before(2, False), atol=1e-4)
+
+
 @pytest.mark.parametrize("fill", ["zeros", "first"])
 def test_a_long_history_is_kept_once_and_put_together_as_the_actor_saw_it(fill):
     changes = {"episode": {"length_s": 0.3}, "policy": {"observation": {"fill": fill}}}

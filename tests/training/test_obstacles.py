@@ -57,6 +57,14 @@ def test_eased_weights_apply_on_uneven_tiles_at_speed_and_just_after_a_kick():
     assert (weights / 0.02).tolist() == pytest.approx([-1e-4, -1, -1])
 
 
+def test_eased_near_steps_leaves_the_level_part_of_a_tile_strict():
+    rewards = {"eased": {"torques": -1.0}, "eased_near_steps": True}
+    env = make_env(PLAIN, {"rewards": rewards, "terrain": PLATFORM}, count=2)
+    for row, x_m in enumerate((3.0, 3.6)):  # The scan reaches 0.8 m ahead, and the step is at 4.1.
+        place(env, [row], position_m=[x_m, 3.0, 0.32])
+    assert env.state.eased.tolist() == [False, True]
+
+
 def test_plain_commands_are_straight_ahead_and_small_ones_are_small():
     terrain = {**PLATFORM, "shares": {"flat": 1, "platform": 1}, "plain_share": 1, "max_speed_m_s": 0.8}
     level, uneven = make_env(

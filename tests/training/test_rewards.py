@@ -141,6 +141,7 @@ BY_HAND = {
     "torques": (48, None),
     "power": (72, lambda s: changed(s, dq=[3, -3] * 6)),
     "mean_power": (12 * (3 * 1 + 1 * 3) / 2, speeding_up),
+    "cruise_power": (36 / (1 + 0.2**2), speeding_up),
     "log_power": (math.log(1 + 36 / 30), speeding_up),
     "lin_vel_z": (0.04, None),
     "ang_vel_xy": (5, lambda s: changed(s, gyro=[1, 2, 3])),
@@ -184,6 +185,15 @@ def test_terms_combine_and_a_fall_is_charged_afterwards(combine, totals):
     terms, fell = torch.tensor([[1, 0.5], [0.5, 3]]), torch.tensor([False, True])
     total = rewards(combine=combine, termination=-50).total(terms, fell)
     assert total.tolist() == pytest.approx([totals[0], totals[1] - 1], rel=1e-5)
+
+
+def test_cruise_power_falls_with_the_square_of_a_run_and_outside_a_trot(state):
+    state = speeding_up(state)
+    state.commands = state.commands.clone()
+    state.commands[0, :2], state.commands[0, 5:8] = torch.tensor([1.2, 1.6]), torch.tensor([0.5, 0, 0])
+    assert REWARDS["cruise_power"](state, None, 0.5).item() == pytest.approx(9)
+    state.commands[0, 5] = 0
+    assert REWARDS["cruise_power"](state, None, 0.5).item() == pytest.approx(4.5)
 
 
 def test_a_burst_saves_on_a_cost_unless_it_is_additive():

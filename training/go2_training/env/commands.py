@@ -46,6 +46,11 @@ class Commands:
         self.gait_names = list(shares)
         self._shares = like(list(shares.values()), self.values)
         self._timings = like([self._spec.timing(name) for name in shares], self.values)
+        self._top_speeds = like([self._spec.top_speed_m_s(name) for name in shares], self.values)
+        if self._spec.top_speeds_m_s and self._config.gait_mode not in ("gaitwise", "balanced"):
+            raise Go2Error(
+                "env.policy.commands.top_speeds_m_s needs named gaits: remove it, or change gait_mode"
+            )
         grids = len(shares) if self._config.gait_mode == "gaitwise" else 1
         self.curriculum = Curriculum(self._config.curriculum, ranges, grids, self._config.growth, random)
         gridded = [COLUMN[name] for name in self._config.curriculum]
@@ -85,6 +90,13 @@ class Commands:
             config.standing_share, count, 1
         )
         twist = values[:, TWIST] * kept
+        if self._spec.top_speeds_m_s:
+            top = self._top_speeds[gaits]
+            over = twist[:, 0].abs() > top
+            twist[:, 0] = torch.where(
+                over, twist[:, 0].sign() * top * random.uniform((0, 1), count), twist[:, 0]
+            )
+            kept[:, 0] &= ~over
         twist[:, :2] *= twist[:, :2].norm(dim=1, keepdim=True) > config.zero_below_m_s
         if config.small_share:
             small = random.chance(config.small_share, count, 1)

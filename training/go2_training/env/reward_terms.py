@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from go2_policy.arrays import constant, like
+from go2_policy.pipeline.commands import GAITS, TIMING
 from go2_policy.pipeline.gait import GaitState
 from go2_policy.plugins import reward_term
 from go2_policy.robot.description import FOOT_RADIUS_M, FRONT_SIGNS, LEFT_SIGNS
@@ -334,9 +335,11 @@ def log_power(state: State, config: RewardConfig) -> Tensor:
 
 
 @reward_term
-def cruise_power(state: State, config: RewardConfig) -> Tensor:
-    """`mean_power` / max(1, ‖v_cmd‖²), so that a run costs about as much as a walk. [W]"""
-    return mean_power(state, config) / _squares(state.commands[:, :2]).clamp(min=1)
+def cruise_power(state: State, config: RewardConfig, other_gaits: float = 1.0) -> Tensor:
+    """`mean_power` / max(1, ‖v_cmd‖²), times `other_gaits` if not trotting: all cost about alike. [W]"""
+    trotting = (state.commands[:, TIMING] == like(GAITS["trot"], state.commands)).all(1)
+    power_w = mean_power(state, config) / _squares(state.commands[:, :2]).clamp(min=1)
+    return power_w.where(trotting, other_gaits * power_w)
 
 
 @reward_term

@@ -46,13 +46,12 @@ class CommandMux:
         self._top_speed, self._top_yaw_rate = options.top_speeds(limits)
         self._first_top_speed = self._top_speed
         self.ros_allowed = options.shadow or not options.on_robot
+        self._spec = spec
         self.forget()
-        self.follow(spec)
 
     def follow(self, spec: CommandSpec) -> None:
         """Steer a policy with these trained ranges, and keep what it knows of the gait."""
-        self._spec, (self._low, self._high) = spec, self._bounds(spec)
-        self.gait, self._posture = spec.clamp(self.gait), None
+        self._spec, self.gait, self._posture = spec, spec.clamp(self.gait), None
         self._compose()
 
     def limit_speed(self, speed_m_s: float) -> None:
@@ -62,7 +61,6 @@ class CommandMux:
                 f"the top speed can only be lowered from {self._first_top_speed:g} m/s: launch again"
             )
         self._top_speed = speed_m_s or self._first_top_speed
-        self._low, self._high = self._bounds(self._spec)
 
     def within(self, spec: CommandSpec) -> bool:
         """Whether a policy with these ranges was trained for the present twist."""
@@ -72,7 +70,8 @@ class CommandMux:
     def _bounds(self, spec: CommandSpec) -> tuple[np.ndarray, np.ndarray]:
         """Zero is always allowed, trained or not."""
         low, high = np.array([spec.ranges.get(name, (0.0, 0.0)) for name in COMMAND_NAMES[TWIST]]).T
-        top = np.array([self._top_speed, self._top_speed, self._top_yaw_rate])
+        ahead_m_s = min(self._top_speed, spec.top_speed_m_s(self.gait.gait))
+        top = np.array([ahead_m_s, self._top_speed, self._top_yaw_rate])
         return np.clip(low, -top, 0.0), np.clip(high, 0.0, top)
 
     def allow_ros(self, allowed: bool) -> None:
@@ -108,7 +107,8 @@ class CommandMux:
         sticks = (remote.ly, -remote.lx, -remote.rx) if remote else (0.0, 0.0, 0.0)
         if max(map(abs, sticks)) > dead and (source == "remote" or self.ros_allowed):
             share = np.clip((np.abs(sticks) - dead) / (1 - dead), 0.0, 1.0)
-            self._requests[source] = (now_s, share * np.where(np.array(sticks) > 0, self._high, self._low))
+            low, high = self._bounds(self._spec)
+            self._requests[source] = (now_s, share * np.where(np.array(sticks) > 0, high, low))
         elif now_s - heard_s < max(_STICK_HOLD_S, self._limits.command_timeout_s):
             self._requests[source] = (heard_s, np.zeros(3))
 
@@ -136,7 +136,7 @@ class CommandMux:
     def step(self, now_s: float, dt_s: float, halt: bool) -> Command:
         """The command for the next policy step. With `halt`, the twist falls to zero whoever steers."""
         self.source, asked = ("none", np.zeros(3)) if halt else self._choose(now_s)
-        asked = np.clip(asked, self._low, self._high)
+        asked = np.clip(asked, *self._bounds(self._spec))
         asked[:2] = _shortened(asked[:2], self._top_speed)
         change, turn = asked - self._twist, self._limits.yaw_acceleration_rad_s2 * dt_s
         change[:2] = _shortened(change[:2], self._limits.acceleration_m_s2 * dt_s)
@@ -175,6 +175,8 @@ class CommandMux:
 
     def _compose(self) -> None:
         self.command = self._with_twist(self.gait, **(self._posture or {}))
+        if abs(self._twist[0]) > self._spec.top_speed_m_s(self.gait.gait):
+            self.command = replace(self.command, gait=None)  # The default gait, until it has slowed down.
 
     @staticmethod
     def _list(names: tuple[str, ...] | dict) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Dict, Optional, Tuple
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field, PositiveFloat, field_validator, model_validator
 from typing_extensions import Annotated
 
 from go2_policy.errors import Go2Error, known
@@ -102,6 +102,7 @@ class CommandSpec(Schema):
     Attributes:
         ranges: Trained range of each command that the policy follows.
         gaits: The named gaits that it follows.
+        top_speeds_m_s: For a gait that cannot keep up with the whole range of vx.
         defaults: Values for commands that the operator leaves out.
         defaults_by_speed: Defaults that vary, as [speed in m/s, value] points joined by lines.
         timings: Phase, offset and bound of the gaits for which this policy's clock differs from `GAITS`.
@@ -111,6 +112,7 @@ class CommandSpec(Schema):
 
     ranges: Dict[str, Range] = {"vx": (-1.0, 1.0), "vy": (-0.5, 0.5), "yaw_rate": (-1.0, 1.0)}
     gaits: Tuple[str, ...] = ()
+    top_speeds_m_s: Optional[Dict[str, PositiveFloat]] = None
     defaults: Dict[str, float] = {}
     defaults_by_speed: Dict[str, Tuple[Tuple[float, float], ...]] = {}
     timings: Dict[str, Tuple[float, float, float]] = {}
@@ -135,6 +137,16 @@ class CommandSpec(Schema):
                 raise ValueError(f"{name} needs [speed, value] points with rising speeds")
         return curves
 
+    @model_validator(mode="after")
+    def _only_other_gaits_are_slower(self) -> CommandSpec:
+        for gait in self.top_speeds_m_s or {}:
+            if self.timing(known("gait", gait, GAITS)) == tuple(self.vector(Command())[TIMING]):
+                raise ValueError(f"{gait} is the default gait: give its top speed in ranges.vx")
+        return self
+
+    def top_speed_m_s(self, gait: str | None) -> float:
+        return (self.top_speeds_m_s or {}).get(gait or "", math.inf)
+
     def timing(self, gait: str) -> tuple[float, float, float]:
         return self.timings.get(gait, GAITS[gait])
 
@@ -157,4 +169,6 @@ class CommandSpec(Schema):
         for name, value in replace(command, gait=None).given().items():
             if name in self.ranges:
                 kept[name] = min(max(value, self.ranges[name][0]), self.ranges[name][1])
+        if "vx" in kept:
+            kept["vx"] = math.copysign(min(abs(kept["vx"]), self.top_speed_m_s(command.gait)), kept["vx"])
         return Command(gait=command.gait if command.gait in self.gaits else None, **kept)
