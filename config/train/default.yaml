@@ -3,22 +3,27 @@
 extends: level
 
 env:
+  count: 640
   policy:
     observation:
       history: [0, 1, 3, 6, 12]
     commands:
       ranges: {vx: [-1.5, 3.0]}
-      defaults: {frequency: 3.0, swing_height: 0.07, body_height: 0.04}
+      top_speeds_m_s: {pace: 2, bound: 2, pronk: 2}
+      defaults: {frequency: 3.0, swing_height: 0.069, body_height: 0.04}
       defaults_by_speed:
         frequency: [[1.2, 3.0], [3.0, 3.8]]
-        duty: [[1.5, 0.5], [3.0, 0.4]]
+        duty: [[0.6, 0.5], [0.9, 0.44], [3.0, 0.4]]
+      yaw_trim_per_s: 3
+      speed_trim_per_s: 2.5
+  noise: {ang_vel: 0.06}
   terrain:
     kind: mesh
     levels: 6
-    start_levels: [0, 2]
-    shares: {flat: 10, stairs_up: 4.5, obstacles: 1.5, thresholds: 2}
+    start_levels: [0, 4]
+    shares: {flat: 13, stairs_up: 3, stairs_down: 0.8, obstacles: 0.7, thresholds: 1.5}
     step_m: [0.04, 0.16]
-    obstacle_m: [0.03, 0.11]
+    obstacle_m: [0.04, 0.11]
     promote_above: 0.55
     demote_below: 0.3
     max_speed_m_s: 1.0
@@ -27,40 +32,79 @@ env:
     scan_points: [9, 5]
   privileged:
     lin_vel: [-1, 1]
-    lin_vel_error: [-0.4, 0.4]
+    # A critic that must work the errors out by itself values a level trunk, whatever is asked.
+    lin_vel_error: [-0.2, 0.2]
+    height_less_command: [0.28, 0.32]
+    tilt_error: [-0.06, 0.06]
+    stance_error: [-0.035, 0.035]
     height_scan: [0.2, 0.4]
     delay: [0, 60]
     eased: [0, 1]
   commands:
-    interval_s: 5
-    gait_shares: {trot: 4.5, pace: 1, bound: 1.8, pronk: 1.2}
-    small_share: 0.15
-    default_share: 0.7
+    gait_shares: {trot: 7, pace: 1, bound: 2, pronk: 1}
+    standing_share: 0.02
+    zero_axis_share: 0.35
+    small_share: 0.12
+    default_share: 0.65
     curriculum:
       vx: {limit: [-1.5, 3.0], bins: 9}
   rewards:
-    termination: -25
+    # The exponential would reward stamping, and hide the form of a costly gait.
+    combine: sum
+    termination: -100
     eased_above_m_s: 2.0
-    weights: {step_clearance: -100, feet_stumble: -1.0}
+    eased_near_steps: true
+    ramp_s: 0
+    params:
+      cruise_power: {other_gaits: 0.3}
+    weights:
+      alive: 17.5
+      tracking_lin_vel: 2.0
+      tracking_ang_vel: 1.0
+      lin_vel_error: -25
+      ang_vel_error: -5
+      creep_error: -3
+      cruise_power: -0.15
+      log_power: 0
+      feet_impact_vel: -1.0
+      action_smoothness_1: -0.2
+      action_smoothness_2: -2.0
+      tracking_contacts_shaped_force: -10
+      missed_contacts: -4
+      swing_apex: -6500
+      feet_clearance_cmd_linear: -100
+      foot_placement: -5
+      body_height: -1200
+      orientation_control: -170
+      stance: -450
+      step_clearance: -3
+      chin_clearance: -25
+      feet_stumble: -0.5
     eased:
-      tracking_contacts_shaped_force: -6
-      missed_contacts: -3
-      feet_clearance_cmd_linear: -40
-      swing_apex: -60
-      foot_placement: -6
-      stance: -10
-      body_height: -120
-      orientation_control: -5
-      collision: -0.6
-      lin_vel_error: -10
-      ang_vel_error: -2.5
-      log_power: -1.6
+      alive: 7
+      tracking_lin_vel: 3
+      lin_vel_error: -8
+      ang_vel_error: -1.5
+      creep_error: 0
+      cruise_power: -0.02
+      feet_impact_vel: -0.15
+      action_smoothness_2: -0.4
+      tracking_contacts_shaped_force: -2
+      missed_contacts: -1
+      swing_apex: -80
+      feet_clearance_cmd_linear: -10
+      foot_placement: -2
+      stance: -4
+      body_height: -50
+      orientation_control: -2
+      collision: -0.3
+      step_clearance: -10
   randomization:
     joint_friction_nm: {hip: [0, 0.5], thigh: [0, 0.5], calf: [0.1, 1.2]}
-    payload_kg: [-1, 6]
-    delay_ms: [0, 50]
-    push_m_s: 0.5
-    push_interval_s: 3.7
+    payload_kg: [-1, 5]
+    delay_ms: [0, 40]
+    push_m_s: 0.2
+    push_interval_s: 4.7
     kick_share: 0.3
     kick_m_s: [1.5, 3.8]
   episode:
@@ -72,9 +116,11 @@ network:
   critic: [256, 128]
 
 ppo:
+  epochs: 2
+  cut_at_jolts: true
   gamma: 0.98
-  gae_lambda: 0.93
-  entropy_weight: 0.003
-  target_kl: 0.025
+  gae_lambda: 0.95
+  entropy_weight: 0.001
+  target_kl: 0.03
   kl_halved_at: 1500
-  critic_first: 12
+  critic_first: 25
