@@ -111,6 +111,8 @@ class Commands:
             twist = torch.where(speed > top, twist * top / speed * random.uniform((0.5, 1), count, 1), twist)
             kept &= top.isinf()
         by_default = random.chance(config.default_share, count, len(COLUMN)) | self._fixed
+        if config.all_default_share:
+            by_default |= random.chance(config.all_default_share, count, 1)
         if plain is not None:
             by_default |= plain
         values = torch.where(by_default, self._defaults_for(twist), values)

@@ -56,6 +56,7 @@ class CommandConfig(Schema):
         zero_axis_share: Chance that each of vx, vy and yaw rate is zero, as on a joystick.
         small_share: Commands whose velocity is scaled down to a creep, as a navigation stack's near its goal.
         default_share: Chance that each other command is at its default.
+        all_default_share: Commands that give only a velocity and a gait, as most drivers' do.
         thresholds: The mean that each of these reward terms (for a cost, one minus it) must pass over an
             interval, for its bin to count as a success.
         growth: What a success adds to a bin's weight.
@@ -70,6 +71,7 @@ class CommandConfig(Schema):
     zero_axis_share: Share = 0.0
     small_share: Share = 0.0
     default_share: Share = 0.0
+    all_default_share: Share = 0.0
     curriculum: Dict[str, Axis] = {}
     thresholds: Dict[str, float] = {}
     growth: Share = 0.2

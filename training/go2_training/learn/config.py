@@ -53,6 +53,8 @@ class PpoConfig(Schema):
     Attributes:
         cut_at_jolts: Treat a new command, new dynamics or a push like a time-out. No action caused them,
             so their cost is only noise in the advantages of the steps before.
+        even_out: Weigh each sample down by the usual spread of its state's advantages, to this power.
+            Otherwise the noise of hard states drowns what is left to learn in easy ones.
         target_kl: The learning rate is steered to it, after each minibatch or each iteration (`steer`).
         kl_halved_at: The target is divided by 1 + (iteration / this)², down to `min_kl`. It follows
             iterations and not the clock, so that a seed gives one run however long it is left.
@@ -72,6 +74,7 @@ class PpoConfig(Schema):
     gamma: Share = 0.99
     gae_lambda: Share = 0.95
     cut_at_jolts: bool = False
+    even_out: Share = 0.0
     clip: PositiveFloat = 0.2
     clip_value: bool = True
     value_weight: PositiveFloat = 1.0

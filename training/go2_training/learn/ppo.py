@@ -17,6 +17,7 @@ from go2_training.learn.networks import ActorCritic, Policy, flatten
 from go2_training.learn.ranks import Ranks
 from go2_training.learn.rollout import Batch, Frames
 from go2_training.learn.soap import Soap
+from go2_training.learn.spread import relative_spread
 from go2_training.learn.task import Task
 
 _SAVED = ("rate", "iteration", "guided_until", "actor_starts_at")
@@ -115,9 +116,25 @@ class Ppo:
         for name in _SAVED:
             setattr(self, name, saved[name])
 
-    def _value(self, observation: Observation) -> Tensor:
+    def _critic_features(self, observation: Observation) -> Tensor:
         seen = observation.policy.index_select(1, self._seen)
-        return self.model.critic(torch.cat([seen, observation.privileged], 1))[:, 0]
+        return self.model.critic[:-1](torch.cat([seen, observation.privileged], 1))
+
+    def _value(self, observation: Observation) -> Tensor:
+        return self.model.critic[-1](self._critic_features(observation))[:, 0]
+
+    @torch.no_grad()
+    def _emphasis(self, batch: Batch) -> Tensor:
+        """How much each sample counts."""
+        if not self.config.even_out:
+            return torch.ones_like(batch.value)
+        seen = batch.observation.index_select(0, torch.arange(len(batch.value), device=self.env.device))
+        features = self._critic_features(Observation(seen, batch.privileged))
+        return relative_spread(features, batch.advantage) ** -self.config.even_out
+
+    def _standardized(self, values: Tensor) -> Tensor:
+        mean, square = self._ranks.mean(torch.stack([values.mean(), values.square().mean()]))
+        return (values - mean) / ((square - mean**2).clamp(min=0).sqrt() + 1e-8)
 
     @torch.no_grad()
     def collect(self, after_step: Callable[[], None] = lambda: None) -> Batch:
@@ -159,8 +176,8 @@ class Ppo:
     def learn(self, batch: Batch) -> dict[str, float]:
         config, env = self.config, self.env
         old_log_std = self.model.log_std.detach().clone()
-        moments = self._ranks.mean(torch.stack([batch.advantage.mean(), batch.advantage.square().mean()]))
-        spread = (moments[1] - moments[0] ** 2).clamp(min=0).sqrt() + 1e-8
+        emphasis = self._emphasis(batch)
+        advantage = self._standardized(emphasis * batch.advantage)
         history: list[Tensor] = []
         # An actor that was held still has left the optimizer no measure of its gradients, and full steps
         # would wreck it: start the optimizer afresh, and gently.
@@ -174,9 +191,7 @@ class Ppo:
             order = torch.randperm(len(batch.value), generator=env.random.generator, device=env.device)
             for rows in order.tensor_split(minibatches):
                 part = Batch(*(values.index_select(0, rows) for values in batch))
-                metrics = self._backward(
-                    *self._loss(part, (part.advantage - moments[0]) / spread, old_log_std)
-                )
+                metrics = self._backward(*self._loss(part, advantage[rows], emphasis[rows], old_log_std))
                 if config.steer == "minibatch":
                     self._steer_by_minibatch(float(metrics[0]))
                 rate, share = self.rate, (len(history) + 1) / (4 * updates) if waking else 1.0
@@ -207,7 +222,9 @@ class Ppo:
             "std": std,
         }
 
-    def _loss(self, part: Batch, advantage: Tensor, old_log_std: Tensor) -> tuple[Tensor, Tensor]:
+    def _loss(
+        self, part: Batch, advantage: Tensor, emphasis: Tensor, old_log_std: Tensor
+    ) -> tuple[Tensor, Tensor]:
         """The loss, and [KL divergence, value loss, estimator loss]."""
         config, model = self.config, self.model
         features, log_std = model.actor.features(part.observation), model.log_std
@@ -222,7 +239,7 @@ class Ppo:
             errors = torch.maximum(
                 errors, (change.clamp(-config.clip, config.clip) - part.advantage).square()
             )
-        value_loss, estimator_loss = errors.mean(), errors.new_zeros(())
+        value_loss, estimator_loss = (emphasis * errors).mean(), errors.new_zeros(())
         if model.probe is not None:
             probed = features[:, : model.probe.in_features]
             estimator_loss = (model.probe(probed) - self._truth(part)).square().mean()
