@@ -6,7 +6,7 @@ from go2_policy.pipeline.gait import gait_state
 from go2_training.env.commands import Commands
 from go2_training.env.config import steps_in
 from go2_training.env.random import Random
-from support.training import env_config
+from support.training import env_config, make_env
 
 JUDGED = [
     "tracking_lin_vel",
@@ -151,3 +151,10 @@ def test_no_gait_is_drawn_beyond_its_own_top_speed():
     values = drawn({"policy": {"commands": {"top_speeds_m_s": {"pronk": 0.4}}}}).values
     pronking = (values[:, 5:8] == 0).all(1)
     assert 0.35 < values[pronking, 0].abs().max() <= 0.4 and values[~pronking, 0].abs().max() > 0.95
+
+
+def test_a_share_of_the_commands_leaves_every_posture_at_its_default():
+    values = make_env({"commands": {"default_share": 0, "all_default_share": 0.3}}, count=400).commands.values
+    plain = values[:, COLUMN["swing_height"]] == 0.07
+    assert plain.float().mean().item() == pytest.approx(0.3, abs=0.06)
+    assert (values[plain, COLUMN["frequency"]] == 3).all() and values[plain, 0].std() > 0.3

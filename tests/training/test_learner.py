@@ -9,6 +9,7 @@ from go2_training.learn.config import PpoConfig
 from go2_training.learn.mirror import action_mirror, observation_mirror, privileged_mirror
 from go2_training.learn.ppo import advantages
 from go2_training.learn.soap import Soap
+from go2_training.learn.spread import relative_spread
 from go2_training.learn.warm_start import guide_action
 from support.training import PLAIN, commanded, fine_tuner, make_env, make_learner, place
 
@@ -176,3 +177,30 @@ def test_the_trainer_and_the_controller_give_the_same_observations_and_targets(p
         else:
             assert out.q == pytest.approx(env.motors.targets[0, 0].numpy(), abs=1e-5)
     assert abs(controller.action).max() > 0.05
+
+
+def test_the_spread_of_advantages_is_the_states_and_not_the_samples():
+    torch.manual_seed(0)
+    hard = torch.arange(4000) % 2
+    features = torch.cat([hard[:, None].float(), torch.randn(4000, 5), torch.zeros(4000, 1)], 1)
+    advantage = torch.randn(4000) * (1 + 4 * hard)
+    advantage[0] = -100  # A fall out of the blue.
+    spread = relative_spread(features, advantage)
+    assert 3.3 < spread[1::2].mean() / spread[::2].mean() < 5
+    assert spread[0].item() == pytest.approx(spread[::2].mean().item(), rel=0.15)
+    assert (relative_spread(features, torch.zeros(4000)) - 1).abs().max() < 1e-3
+
+
+def test_evening_out_learns_from_quiet_states_that_noisy_ones_would_drown():
+    def gain(even_out):
+        ppo = learner({"env": {"count": 128}, "ppo": {"even_out": even_out}, "network": {"mirror": False}})
+        batch = ppo.collect()
+        noisy = torch.arange(len(batch.value)) % 2
+        batch.privileged[:, 0] = 30 * noisy
+        # In quiet states, more of the first action pays. In the others, it is all luck.
+        luck = 30 * torch.randn(len(noisy), generator=torch.Generator().manual_seed(0))
+        batch.advantage.copy_(torch.where(noisy > 0, luck, (batch.action - batch.mean)[:, 0]))
+        ppo.learn(batch)
+        return (ppo.model.actor(batch.observation) - batch.mean)[:, 0].mean().item()
+
+    assert gain(1) > 1.5 * max(gain(0), 0.003)
