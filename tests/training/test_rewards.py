@@ -12,6 +12,7 @@ from go2_policy.plugins import REWARDS
 from go2_training.env.config import RewardConfig
 from go2_training.env.foot_friction import foot_moments
 from go2_training.env.rewards import Rewards
+from go2_training.learn.warm_start import guide_action
 from support.training import PLAIN, commanded, make_env
 
 # Level and facing +y, with each foot 0.213 m straight below its hip: the legs are equilateral triangles.
@@ -126,6 +127,13 @@ BY_HAND = {
         2 * 0.5**3 * (0.1 * 0.5**0.5 + 0.022 - 0.027) ** 2,
         lambda s: dataclasses.replace(s, gait=gait_state(row([0.125]), s.commands, GaitSpec())),
     ),
+    # Late in their swing, FL has been 1 cm too high, and RR no higher than it is now.
+    "swing_peak": (
+        0.01**2 + (0.1 + 0.022 - 0.027) ** 2,
+        lambda s: dataclasses.replace(
+            s, gait=gait_state(row([0.4]), s.commands, GaitSpec()), peak_before_m=row([0.3, 0.132, 0, 0.3])
+        ),
+    ),
     "feet_slip": (2 * 0.25, None),
     "feet_contact_vel": (4 * 0.29, None),
     "feet_contact_forces": (30, None),
@@ -154,6 +162,20 @@ def test_a_term_has_its_hand_worked_value(state, name):
     expected, prepare = BY_HAND[name]
     value = REWARDS[name](prepare(state) if prepare else state, RewardConfig())
     assert value.tolist() == pytest.approx([expected], rel=2e-4)
+
+
+def test_a_foots_peak_is_kept_through_a_swing_and_forgotten_after_it():
+    env, heights, peaks, swinging = make_env(PLAIN, count=1), [], [], []
+    env.commands.values = commanded(env, vx=0.5, gait="trot", frequency=2.5)
+    terms = env.rewards.terms
+    env.rewards.terms = lambda state: peaks.append(state.foot_peak_m[0, 0].item()) or terms(state)
+    for step in range(40):
+        env.step(guide_action(env) * (1 if step < 20 else 0.3))
+        heights.append(env.state.foot_height_m[0, 0].item())
+        swinging.append(env.state.gait.warped[0, 0].item() > 0.5)
+    ends = [step for step in range(39) if swinging[step] and not swinging[step + 1]]
+    assert [peaks[end] for end in ends] == pytest.approx([max(heights[end - 9 : end + 1]) for end in ends])
+    assert peaks[ends[0]] > heights[ends[0]] + 0.01 and peaks[ends[0]] > peaks[ends[1]] + 0.01
 
 
 def test_loaded_feet_resist_twisting_and_rolling(state):
@@ -196,13 +218,13 @@ def test_cruise_power_falls_with_the_square_of_a_run_and_outside_a_trot(state):
     assert REWARDS["cruise_power"](state, None, 0.5).item() == pytest.approx(4.5)
 
 
-def test_a_burst_saves_on_a_cost_unless_it_is_additive():
+def test_a_burst_saves_on_a_cost_unless_the_terms_are_summed():
     def stride(costs, **settings):
         terms = torch.tensor([[1.0, cost] for cost in costs])
         return rewards(**settings).total(terms, torch.zeros(2, dtype=torch.bool)).sum().item()
 
     assert stride([4, 0]) > 3 * stride([2, 2])
-    assert [stride(x, additive=["torques"]) for x in ([4, 0], [3, 2])] == pytest.approx([0, -0.02], abs=1e-6)
+    assert stride([4, 0], combine="sum") == pytest.approx(stride([2, 2], combine="sum"), abs=1e-6)
 
 
 def test_a_robots_reward_does_not_depend_on_the_rest_of_the_batch():

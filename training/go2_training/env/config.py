@@ -103,8 +103,7 @@ class RewardConfig(Schema):
             cannot tell its tile, so it takes what it learns between the steps to every floor.
         params: By term, the values of its own parameters.
         combine: "exponential" is gains × exp(costs / `sigma`); "positive" is their sum, floored at zero.
-        additive: Terms that are added after combining. The exponential cannot fall below zero, so under it
-            a robot saves on a cost such as power by packing it into one step of each stride: it stamps.
+            Under those two a robot saves on a heavy cost by packing it into one step of each stride.
         termination: Added after combining, on a fall; for each second, like the weights.
         ramped: Terms whose weights rise from a tenth over each robot's first `ramp_s` of simulated
             time, so that they do not stop it from trying to walk.
@@ -122,7 +121,6 @@ class RewardConfig(Schema):
     params: Dict[str, Dict[str, Any]] = {}
     combine: Literal["exponential", "positive", "sum"] = "exponential"
     sigma: PositiveFloat = 0.02
-    additive: Tuple[str, ...] = ()
     termination: float = 0.0
     ramped: Tuple[str, ...] = ()
     ramp_s: NonNegativeFloat = 0.0

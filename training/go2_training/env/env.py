@@ -126,6 +126,7 @@ class Go2Env:
         self._beat, self._beat_began = 1, 0
         self._progress_m = torch.zeros(self.count, 2, device=self.device)  # Along the command, and asked.
         self._forces_n = torch.zeros(self.count, len(CONTACT_PARTS), 3, device=self.device)
+        self._peak_m = torch.zeros(self.count, 4, device=self.device)
         self._steps = 0
         self._jolted: Tensor | None = None
         self._prepare()
@@ -202,6 +203,7 @@ class Go2Env:
         terms = self.rewards.terms(state).masked_fill(diverged[:, None], 0.0)
         reward = self.rewards.total(terms, fell, state.eased)
         self.commands.score(terms)
+        self._peak_m = state.foot_peak_m
         if self.ground.terrain:
             self._note_progress(state)
         weights = self.rewards.weights_for(state.eased)
@@ -342,6 +344,7 @@ class Go2Env:
         self.motors.reset(ids, robots.q)
         self.age = self.age.index_fill(0, ids, 0)
         self._forces_n = self._forces_n.index_fill(0, ids, 0.0)
+        self._peak_m = self._peak_m.index_fill(0, ids, 0.0)
         if self._senses_accel:
             at_rest = acceleration(robots, robots, 1.0, self.randomization.gravity_offset)
             self._accel = self._accel.index_copy(0, ids, at_rest)
@@ -378,6 +381,7 @@ class Go2Env:
             strokes=self.motors.strokes,
             accel=self._accel if self._senses_accel else None,
             eased=self._eased(robots),
+            peak_before_m=self._peak_m,
         )
 
     def _observe(self, state: State, remember: bool | Tensor) -> tuple[Sensors, Observation]:

@@ -22,6 +22,7 @@ from go2_training.env.state import TOUCH_N, State
 
 _MIDDLE_RAD, _REACH_RAD = constant((Q_MAX_RAD + Q_MIN_RAD) / 2), constant((Q_MAX_RAD - Q_MIN_RAD) / 2)
 _ALONG_THE_SWING = (0.25, 0.5, 0.75, 1.0)
+_PAST_THE_PEAK = 0.6
 _TOE_M = 0.06  # A foot this near a riser is as good as against it.
 _LEAST_STEP_M, _STEP_MARGIN_M = 0.025, 0.05
 _CHIN_M = (0.31, 0.0, -0.105)
@@ -192,6 +193,16 @@ def swing_apex(state: State, config: RewardConfig) -> Tensor:
     arc = torch.sin(math.pi * _swing_share(state)) * state.gait.stepping
     error_m = state.command("swing_height") * arc + FOOT_RADIUS_M - state.foot_height_m
     return (arc**6 * error_m.square()).sum(1)
+
+
+@reward_term
+def swing_peak(state: State, config: RewardConfig) -> Tensor:
+    """Σ (a sole's highest point in this swing − `swing_height`)², in the swing's last 40 %. [m²]
+
+    It leaves the path free: one along an arc moves the knees faster, and so draws more power.
+    """
+    error_m = state.command("swing_height") + FOOT_RADIUS_M - state.foot_peak_m
+    return ((_swing_share(state) > _PAST_THE_PEAK) * state.gait.stepping * error_m.square()).sum(1)
 
 
 @reward_term

@@ -28,12 +28,12 @@ class Rewards:
     ) -> None:
         load_plugins()
         table = {**REWARDS, **(own or {})}
-        for name in (*config.weights, *config.ramped, *config.params, *config.eased, *config.additive):
+        for name in (*config.weights, *config.ramped, *config.params, *config.eased):
             if known("reward term", name, table) in REWARDS and name in (own or {}):
                 raise PluginError(
                     f"this task and {REWARDS.plugin(name)} both define the reward term {name!r}"
                 )
-        for section in ("params", "eased", "additive"):
+        for section in ("params", "eased"):
             for name in (name for name in getattr(config, section) if name not in config.weights):
                 raise Go2Error(f"env.rewards.{section}.{name} has no effect: give {name} a weight")
         # A plugin's term is logged even at no weight, as the baseline for a run that gives it one.
@@ -50,7 +50,6 @@ class Rewards:
         ]
         self._full = torch.tensor([config.weights[name] * dt_s for name in self.names], device=device)
         self._ramped = torch.tensor([name in config.ramped for name in self.names], device=device)
-        self._additive = torch.tensor([name in config.additive for name in self.names], device=device)
         self._eased = torch.tensor([eased[name] * dt_s for name in self.names], device=device)
         self.weights, self._eased_weights = self._full, self._eased
 
@@ -74,10 +73,9 @@ class Rewards:
     def total(self, terms: Tensor, fell: Tensor, eased: Tensor | None = None) -> Tensor:
         # Sorted for each robot by itself, so that no robot's reward depends on the rest of the batch.
         weighted = terms * self.weights_for(eased)
-        added, combined = (weighted * self._additive).sum(1), weighted * ~self._additive
-        gains, costs = combined.clamp(min=0).sum(1), combined.clamp(max=0).sum(1)
+        gains, costs = weighted.clamp(min=0).sum(1), weighted.clamp(max=0).sum(1)
         if self._config.combine == "exponential":
             total = gains * torch.exp(costs / self._config.sigma)
         else:
             total = (gains + costs).clamp(min=0) if self._config.combine == "positive" else gains + costs
-        return total + added + fell * (self._config.termination * self._dt_s)
+        return total + fell * (self._config.termination * self._dt_s)

@@ -33,6 +33,7 @@ class State:
         strokes: For each physics step since then, the motors' torques and the joints' speeds before it.
         accel: The accelerometer over the last physics step. None unless a term may read it.
         eased: Whether the rewards' eased weights apply. None if there are none.
+        peak_before_m: `foot_peak_m` a step ago.
     """
 
     robots: Robots
@@ -52,6 +53,7 @@ class State:
     strokes: Sequence[tuple[Tensor, Tensor]] = ()
     accel: Tensor | None = None
     eased: Tensor | None = None
+    peak_before_m: Tensor | float = 0.0
 
     def command(self, name: str) -> Tensor:
         """One command, (N, 1)."""
@@ -104,6 +106,11 @@ class State:
     def foot_height_m(self) -> Tensor:
         """Of each foot's centre above the ground."""
         return self.foot_position_m[..., 2] - self._ground_under_feet
+
+    @cached_property
+    def foot_peak_m(self) -> Tensor:
+        """The most that `foot_height_m` has been in this swing of the gait clock."""
+        return torch.maximum(self.foot_height_m, self.peak_before_m * (self.gait.warped > 0.5))
 
     @cached_property
     def foot_xy_m(self) -> tuple[Tensor, Tensor]:
