@@ -1,4 +1,4 @@
-# models/default, in about four core-hours.
+# models/default, in about eight core-hours.
 format_version: 1
 stages:
   # Every gait and posture, on level ground.
@@ -6,7 +6,7 @@ stages:
     until: 3376
     settings: {seed: 1, workers: 1}
   # A larger net, on terrain.
-  - config: default
+  - config: default/terrain.yaml
     until: 76
     settings:
       seed: 11
@@ -133,3 +133,79 @@ stages:
       ppo.calm_expert.weight: 4
       env.rewards.weights.swing_apex: -7000
       env.commands.default_share: 0.35
+  # A plain sum of rewards, which ends the stamping. The stages after this one lead to the preset's own values.
+  - config: default
+    until: 83
+    settings:
+      seed: 31
+      workers: 2
+      env.policy.commands.defaults: {swing_height: 0.069, stance_width: 0.28, stance_length: 0.39}
+      env.commands: {gait_shares: {pace: 1, bound: 2}, default_share: 0.65, all_default_share: 0}
+      env.rewards.params.cruise_power.other_gaits: 0.3
+      env.rewards.weights:
+        alive: 17.5
+        lin_vel_error: -25
+        ang_vel_error: -5
+        cruise_power: -0.15
+        tracking_contacts_shaped_force: -10
+        missed_contacts: -4
+        swing_apex: -6500
+        swing_peak: 0
+        feet_clearance_cmd_linear: -100
+        body_height: -1200
+        orientation_control: -170
+        stance: -450
+      ppo: {even_out: 0, entropy_weight: 0.001, target_kl: 0.03, average_over: 20}
+  # Learn more from the plain trot.
+  - until: 149
+    settings:
+      ppo.even_out: 1
+      env.commands: {default_share: 0.45, all_default_share: 0.5}
+      env.policy.commands.defaults.swing_height: 0.072
+  # Free the path of the swing.
+  - until: 317
+    settings:
+      env.rewards.weights: {swing_apex: 0, swing_peak: -6500, feet_clearance_cmd_linear: -200}
+      env.policy.commands.defaults.swing_height: 0.069
+      ppo.entropy_weight: 0
+  # Less power.
+  - until: 494
+    settings:
+      env.rewards.weights: {alive: 23, cruise_power: -0.32, swing_peak: -10000, lin_vel_error: -28}
+      env.rewards.params.cruise_power.other_gaits: 0.14
+      ppo.target_kl: 0.04
+  # But not by going slowly.
+  - until: 881
+    settings:
+      env.rewards.weights:
+        {alive: 27, lin_vel_error: -52, ang_vel_error: -6, tracking_contacts_shaped_force: -14, missed_contacts: -6}
+  # Keep the postures.
+  - until: 1100
+    settings:
+      env.rewards.weights:
+        {alive: 29, orientation_control: -280, stance: -700, body_height: -1700, ang_vel_error: -7.5, cruise_power: -0.35}
+  # Keep the gaits.
+  - until: 1387
+    settings:
+      env.rewards.weights:
+        {alive: 31, tracking_contacts_shaped_force: -22, missed_contacts: -10, lin_vel_error: -60, swing_peak: -11000}
+      env.policy.commands.defaults.swing_height: 0.07
+  # More bounds and more postures.
+  - until: 1605
+    settings:
+      env.rewards.weights: {alive: 33, ang_vel_error: -14, orientation_control: -500}
+      env.rewards.params.cruise_power.other_gaits: 0.08
+      env.commands: {gait_shares: {bound: 2.6}, default_share: 0.35}
+  # A narrower stance, in which the trunk twists less.
+  - until: 1867
+    settings:
+      env.policy.commands.defaults: {stance_width: 0.26, stance_length: 0.4}
+      env.rewards.weights: {body_height: -2400, stance: -900}
+      ppo.even_out: 0.8
+  # Keep the pace, and the feet's clearance.
+  - until: 2085
+    settings:
+      env.rewards.weights: {alive: 34, tracking_contacts_shaped_force: -34, missed_contacts: -16}
+      env.commands.gait_shares.pace: 2.2
+      env.policy.commands.defaults.swing_height: 0.073
+      ppo.average_over: 30

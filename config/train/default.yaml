@@ -10,7 +10,7 @@ env:
     commands:
       ranges: {vx: [-1.5, 3.0]}
       top_speeds_m_s: {pace: 2, bound: 2, pronk: 2}
-      defaults: {frequency: 3.0, swing_height: 0.069, body_height: 0.04}
+      defaults: {frequency: 3.0, swing_height: 0.073, body_height: 0.04, stance_width: 0.26, stance_length: 0.4}
       defaults_by_speed:
         frequency: [[1.2, 3.0], [3.0, 3.8]]
         duty: [[0.6, 0.5], [0.9, 0.44], [3.0, 0.4]]
@@ -41,11 +41,12 @@ env:
     delay: [0, 60]
     eased: [0, 1]
   commands:
-    gait_shares: {trot: 7, pace: 1, bound: 2, pronk: 1}
+    gait_shares: {trot: 7, pace: 2.2, bound: 2.6, pronk: 1}
     standing_share: 0.02
     zero_axis_share: 0.35
     small_share: 0.12
-    default_share: 0.65
+    default_share: 0.35
+    all_default_share: 0.5
     curriculum:
       vx: {limit: [-1.5, 3.0], bins: 9}
   rewards:
@@ -56,27 +57,28 @@ env:
     eased_near_steps: true
     ramp_s: 0
     params:
-      cruise_power: {other_gaits: 0.3}
+      cruise_power: {other_gaits: 0.08}
     weights:
-      alive: 17.5
+      alive: 34
       tracking_lin_vel: 2.0
       tracking_ang_vel: 1.0
-      lin_vel_error: -25
-      ang_vel_error: -5
+      lin_vel_error: -60
+      ang_vel_error: -14
       creep_error: -3
-      cruise_power: -0.15
+      cruise_power: -0.35
       log_power: 0
       feet_impact_vel: -1.0
       action_smoothness_1: -0.2
       action_smoothness_2: -2.0
-      tracking_contacts_shaped_force: -10
-      missed_contacts: -4
-      swing_apex: -6500
-      feet_clearance_cmd_linear: -100
+      tracking_contacts_shaped_force: -34
+      missed_contacts: -16
+      swing_apex: 0
+      swing_peak: -11000
+      feet_clearance_cmd_linear: -200
       foot_placement: -5
-      body_height: -1200
-      orientation_control: -170
-      stance: -450
+      body_height: -2400
+      orientation_control: -500
+      stance: -900
       step_clearance: -3
       chin_clearance: -25
       feet_stumble: -0.5
@@ -92,6 +94,7 @@ env:
       tracking_contacts_shaped_force: -2
       missed_contacts: -1
       swing_apex: -80
+      swing_peak: 0
       feet_clearance_cmd_linear: -10
       foot_placement: -2
       stance: -4
@@ -118,9 +121,11 @@ network:
 ppo:
   epochs: 2
   cut_at_jolts: true
+  even_out: 0.8
   gamma: 0.98
   gae_lambda: 0.95
-  entropy_weight: 0.001
-  target_kl: 0.03
+  entropy_weight: 0
+  target_kl: 0.04
   kl_halved_at: 1500
+  average_over: 30
   critic_first: 25

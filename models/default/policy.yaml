@@ -46,7 +46,7 @@ observation:
 gait: {pacing_offset: false, stand_below: 0.03}
 commands:
   ranges:
-    vx: [-1.5, 2.0]
+    vx: [-1.5, 3.0]
     vy: [-0.6, 0.6]
     yaw_rate: [-1.5, 1.5]
     frequency: [2.0, 4.0]
@@ -57,17 +57,19 @@ commands:
     stance_width: [0.2, 0.38]
     stance_length: [0.33, 0.45]
   gaits: [trot, pace, bound, pronk]
-  defaults: {frequency: 3.1, swing_height: 0.08, stance_width: 0.28, stance_length: 0.39, body_height: 0.04}
+  top_speeds_m_s: {pace: 2.0, bound: 2.0, pronk: 2.0}
+  defaults: {frequency: 3.0, swing_height: 0.073, stance_width: 0.26, stance_length: 0.4, body_height: 0.04}
   defaults_by_speed:
     frequency:
-    - [1.2, 3.1]
+    - [1.2, 3.0]
     - [3.0, 3.8]
     duty:
     - [0.6, 0.5]
-    - [1.0, 0.44]
+    - [0.9, 0.44]
     - [3.0, 0.4]
   timings: {}
   yaw_trim_per_s: 3.0
+  speed_trim_per_s: 2.5
 sources: {}
 kp_boost: 1.0
 plugins: {}
@@ -75,41 +77,63 @@ origin:
   made_by: go2 train 0.1.0
   config: default
   task: walk
-  seed: 11
-  commit: 246fd7a8f47b-dirty
+  seed: 31
+  commit: unknown
   backend: mujoco
-  workers: 1
-  iterations: 1944
-  samples: 35831808
-  training_s: 7414.77
-  core_hours: 1.91
+  workers: 2
+  iterations: 2085
+  samples: 64051200
+  training_s: 7990.08
+  core_hours: 3.9567
   diverged: 0
   fine_tuned_from:
     made_by: go2 train 0.1.0
     config: default
     task: walk
-    seed: 5
-    commit: 95bff4310806-dirty
+    seed: 11
+    commit: 246fd7a8f47b-dirty
     backend: mujoco
     workers: 1
-    iterations: 259
-    samples: 6365184
-    training_s: 1037.12
-    core_hours: 0.277
+    iterations: 1944
+    samples: 35831808
+    training_s: 7414.77
+    core_hours: 1.91
     diverged: 0
     fine_tuned_from:
       made_by: go2 train 0.1.0
       config: default
       task: walk
-      seed: 1
-      commit: 6249cd84a8b4-dirty
+      seed: 5
+      commit: 95bff4310806-dirty
       backend: mujoco
-      workers: 2
-      iterations: 2686
-      samples: 55867392
-      training_s: 7347.42
-      core_hours: 1.9287
+      workers: 1
+      iterations: 259
+      samples: 6365184
+      training_s: 1037.12
+      core_hours: 0.277
       diverged: 0
+      fine_tuned_from:
+        made_by: go2 train 0.1.0
+        config: default
+        task: walk
+        seed: 1
+        commit: 6249cd84a8b4-dirty
+        backend: mujoco
+        workers: 2
+        iterations: 2686
+        samples: 55867392
+        training_s: 7347.42
+        core_hours: 1.9287
+        diverged: 0
+        network:
+          actor: [256, 128]
+          critic: [192, 128]
+          activation: silu
+          estimated: [lin_vel, foot_torsion, foot_rolling]
+          estimator: null
+          critic_history: false
+          mirror: true
+          initial_std: 0.45
       network:
         actor: [256, 128]
         critic: [192, 128]
@@ -120,14 +144,15 @@ origin:
         mirror: true
         initial_std: 0.45
     network:
-      actor: [256, 128]
-      critic: [192, 128]
+      actor: [320, 160]
+      critic: [256, 128]
       activation: silu
       estimated: [lin_vel, foot_torsion, foot_rolling]
       estimator: null
       critic_history: false
       mirror: true
       initial_std: 0.45
+    postures_followed: {body_height: 0.7, pitch: 0.74, roll: 0.79, stance_length: 0.48, stance_width: 0.53, swing_height: 0.3}
   network:
     actor: [320, 160]
     critic: [256, 128]
@@ -141,12 +166,12 @@ origin:
     format_version: 1
     name: default
     plugins: []
-    minutes: null
-    iterations: 3000
+    minutes: 170.0
+    iterations: null
     checkpoint_s: 60.0
     task: walk
     env:
-      count: 768
+      count: 640
       substeps: 3
       self_collision: false
       policy:
@@ -163,21 +188,23 @@ origin:
             stance_width: [0.2, 0.38]
             stance_length: [0.33, 0.45]
           gaits: []
-          defaults: {frequency: 3.1, swing_height: 0.08, stance_width: 0.28, stance_length: 0.39, body_height: 0.04}
+          top_speeds_m_s: {pace: 2.0, bound: 2.0, pronk: 2.0}
+          defaults: {frequency: 3.0, swing_height: 0.073, stance_width: 0.26, stance_length: 0.4, body_height: 0.04}
           defaults_by_speed:
             frequency:
-            - [1.2, 3.1]
+            - [1.2, 3.0]
             - [3.0, 3.8]
             duty:
             - [0.6, 0.5]
-            - [1.0, 0.44]
+            - [0.9, 0.44]
             - [3.0, 0.4]
           timings: {}
           yaw_trim_per_s: 3.0
+          speed_trim_per_s: 2.5
       noise: {ang_vel: 0.06, gravity: 0.02, joint_pos: 0.01, joint_vel: 0.5}
       privileged:
         lin_vel: [-1.0, 1.0]
-        lin_vel_error: [-0.4, 0.4]
+        lin_vel_error: [-0.2, 0.2]
         body_height: [0.25, 0.33]
         foot_contact: [0.0, 1.0]
         foot_height: [0.02, 0.1]
@@ -186,18 +213,22 @@ origin:
         delay: [0.0, 60.0]
         foot_torsion: [0.0, 0.025]
         foot_rolling: [0.0, 0.014]
+        height_less_command: [0.28, 0.32]
+        tilt_error: [-0.06, 0.06]
+        stance_error: [-0.035, 0.035]
         height_scan: [0.2, 0.4]
         eased: [0.0, 1.0]
       commands:
         interval_s: 6.0
         gait_mode: gaitwise
-        gait_shares: {trot: 4.5, pace: 1.0, bound: 1.8, pronk: 1.2}
+        gait_shares: {trot: 7.0, pace: 2.2, bound: 2.6, pronk: 1.0}
         binary_phases: true
         zero_below_m_s: 0.0
         standing_share: 0.02
-        zero_axis_share: 0.4
-        small_share: 0.18
+        zero_axis_share: 0.35
+        small_share: 0.12
         default_share: 0.35
+        all_default_share: 0.5
         curriculum:
           vx:
             limit: [-1.5, 3.0]
@@ -206,22 +237,25 @@ origin:
         thresholds: {tracking_lin_vel: 0.8, tracking_ang_vel: 0.6}
         growth: 0.005
       rewards:
-        weights: {tracking_lin_vel: 4.5, tracking_ang_vel: 2.2, lin_vel_error: -30.0, ang_vel_error: -7.0, tracking_contacts_shaped_force: -50.0,
-          missed_contacts: -16.0, feet_clearance_cmd_linear: -120.0, foot_placement: -12.0, body_height: -1200.0,
-          orientation_control: -200.0, collision: -1.5, dof_pos_limits: -5.0, feet_slip: -0.08, lin_vel_z: -0.1,
-          ang_vel_xy: -0.03, action_smoothness_1: -0.3, action_smoothness_2: -1.0, torques: -0.0001, power: 0.0,
-          stand_still: -0.03, swing_apex: -7000.0, stance: -440.0, feet_impact_vel: -0.3, log_power: -7.0, step_clearance: -60.0,
-          feet_stumble: -1.0, chin_clearance: -60.0, creep_error: -25.0}
-        eased: {tracking_contacts_shaped_force: -6.0, missed_contacts: -3.0, feet_clearance_cmd_linear: -40.0, swing_apex: -300.0,
-          foot_placement: -6.0, stance: -10.0, body_height: -120.0, orientation_control: -5.0, collision: -0.6,
-          lin_vel_error: -10.0, ang_vel_error: -2.5, log_power: -5.5, creep_error: 0.0, tracking_lin_vel: 2.2, tracking_ang_vel: 1.0,
-          action_smoothness_2: -0.4}
+        weights: {tracking_lin_vel: 2.0, tracking_ang_vel: 1.0, lin_vel_error: -60.0, ang_vel_error: -14.0, tracking_contacts_shaped_force: -34.0,
+          missed_contacts: -16.0, feet_clearance_cmd_linear: -200.0, foot_placement: -5.0, body_height: -2400.0,
+          orientation_control: -500.0, collision: -1.5, dof_pos_limits: -5.0, feet_slip: -0.08, lin_vel_z: -0.1,
+          ang_vel_xy: -0.03, action_smoothness_1: -0.2, action_smoothness_2: -2.0, torques: -0.0001, power: 0.0,
+          stand_still: -0.03, swing_apex: 0.0, stance: -900.0, feet_impact_vel: -1.0, log_power: 0.0, alive: 34.0,
+          creep_error: -3.0, cruise_power: -0.35, step_clearance: -3.0, chin_clearance: -25.0, feet_stumble: -0.5,
+          swing_peak: -11000.0}
+        eased: {alive: 7.0, tracking_lin_vel: 3.0, lin_vel_error: -8.0, ang_vel_error: -1.5, creep_error: 0.0, cruise_power: -0.02,
+          feet_impact_vel: -0.15, action_smoothness_2: -0.4, tracking_contacts_shaped_force: -2.0, missed_contacts: -1.0,
+          swing_apex: -80.0, feet_clearance_cmd_linear: -10.0, foot_placement: -2.0, stance: -4.0, body_height: -50.0,
+          orientation_control: -2.0, collision: -0.3, step_clearance: -10.0, swing_peak: 0.0}
         eased_for_s: 1.0
         eased_above_m_s: 2.0
-        params: {}
-        combine: exponential
+        eased_near_steps: true
+        params:
+          cruise_power: {other_gaits: 0.08}
+        combine: sum
         sigma: 0.19
-        termination: -25.0
+        termination: -100.0
         ramped: [action_smoothness_1, action_smoothness_2, torques, log_power, ang_vel_xy, feet_slip, stand_still,
           foot_placement, stance, orientation_control, body_height]
         ramp_s: 0.0
@@ -232,7 +266,7 @@ origin:
         body_height_m: 0.3
         soft_limit: 0.9
         max_foot_force_n: 100.0
-        power_scale_w: 30.0
+        power_scale_w: 5.0
       motors: {curve: true, net: null}
       randomization:
         interval_s: 4.0
@@ -258,7 +292,7 @@ origin:
         gravity_interval_s: 8.0
         gravity_share: 0.99
         push_m_s: 0.2
-        kick_m_s: [1.5, 3.6]
+        kick_m_s: [1.5, 3.8]
         kick_share: 0.3
         push_ramp_s: 0.0
         push_interval_s: 4.7
@@ -286,10 +320,10 @@ origin:
       terrain:
         kind: mesh
         seed: 0
-        shares: {flat: 13.0, stairs_up: 3.2, obstacles: 0.8, thresholds: 1.5}
+        shares: {flat: 13.0, stairs_up: 3.0, stairs_down: 0.8, obstacles: 0.7, thresholds: 1.5}
         variants: 1
         levels: 6
-        start_levels: [0, 2]
+        start_levels: [0, 4]
         center_span: null
         curriculum: true
         promote_above: 0.55
@@ -303,10 +337,10 @@ origin:
         plain_share: 0.75
         rough_m: [0.01, 0.08]
         slope: [0.05, 0.4]
-        step_m: [0.04, 0.125]
+        step_m: [0.04, 0.16]
         tread_m: 0.3
         tread_spread_m: 0.0
-        obstacle_m: [0.04, 0.1]
+        obstacle_m: [0.04, 0.11]
         platform_m: [0.1, 0.3]
         scan_points: [9, 5]
         scan_spacing_m: 0.1
@@ -322,10 +356,12 @@ origin:
       initial_std: 0.45
     ppo:
       steps: 24
-      epochs: 3
+      epochs: 2
       minibatches: 8
       gamma: 0.98
-      gae_lambda: 0.93
+      gae_lambda: 0.95
+      cut_at_jolts: true
+      even_out: 0.8
       clip: 0.2
       clip_value: false
       value_weight: 1.0
@@ -338,14 +374,14 @@ origin:
       rate_limits: [1.0e-05, 0.01]
       steer: iteration
       target_kl: 0.04
-      kl_halved_at: 1200
-      min_kl: 0.05
+      kl_halved_at: 1500
+      min_kl: 0.005
       min_critic_rate: 0.0015
-      average_over: 12
+      average_over: 30
       guided: 8
       cloning: {minibatches: 24, learning_rate: 0.006}
-      expert: {policy: agile, weight: 0.25}
-      calm_expert: {policy: old_default, weight: 4.0}
-      critic_first: 12
-  action_std: [0.12, 0.1418, 0.1484, 0.12, 0.1418, 0.1484, 0.1106, 0.1252, 0.1425, 0.1106, 0.1252, 0.1425]
-  postures_followed: {body_height: 0.7, pitch: 0.74, roll: 0.79, stance_length: 0.48, stance_width: 0.53, swing_height: 0.3}
+      expert: null
+      calm_expert: null
+      critic_first: 25
+  action_std: [0.0519, 0.0626, 0.0567, 0.0519, 0.0626, 0.0567, 0.051, 0.0519, 0.0532, 0.051, 0.0519, 0.0532]
+  postures_followed: {body_height: 0.72, pitch: 0.77, roll: 0.79, stance_length: 0.42, stance_width: 0.56, swing_height: 0.63}

@@ -2,7 +2,7 @@ format_version: 2
 checks:
 - verdict: pass
   reasons: []
-  bundle_sha256: 14397fbe20e793bb4a31b40e26aa742df0ad2a745c025a15de171bf793c34b36
+  bundle_sha256: 666b202771de6185f989a6382363b407e1f3e77977fe377030e303dff04c8d00
   dynamics:
     format_version: 1
     payloads: []

@@ -40,16 +40,17 @@ def test_rays_meet_each_trials_own_course_where_its_heights_say():
         assert hits_m == pytest.approx(wanted_m[row])
 
 
-def test_the_default_policy_crosses_a_threshold_and_creeps_ahead_and_round_but_is_stopped_by_a_wall():
+def test_the_default_policy_crosses_a_threshold_and_creeps_every_way_but_is_stopped_by_a_wall():
     bar = (Block(0.8, 0.9, 0.06),)
     over = [Trial(command=Command(vx), course=bar, heading_deg=x) for vx in (0.3, 0.5, 1.0) for x in (0, 30)]
-    small = [Trial(command=Command(*twist)) for twist in ((0.05, 0, 0), (0, 0, 0.05))]
+    small = [Trial(command=Command(*x)) for x in ((0.05, 0, 0), (-0.05, 0, 0), (0, 0.05, 0), (0, 0, 0.05))]
     wall = Trial(command=Command(0.5), course=platform(0.8, 0.6))
     runs = simulate(
         Bundle.load("default"), [*over, wall, *small], load_limits(), Hardware(), 10, unitree_robot
     )
     assert [copes(run) for run in runs[:7]] == [True] * 6 + [False]
-    assert [runs[7].twist[:, 0].mean(), runs[8].yaw_rate.mean()] == pytest.approx([0.05, 0.05], rel=0.3)
+    ahead, back, left = (run.twist.mean(0) for run in runs[7:10])
+    assert [ahead[0], -back[0], left[1], runs[10].yaw_rate.mean()] == pytest.approx([0.05] * 4, rel=0.3)
 
 
 @pytest.mark.slow

@@ -5,6 +5,7 @@ import itertools
 import pytest
 import torch
 
+from go2_policy import Command
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.pipeline.spec import PolicySpec
 from support.training import PLAIN, commanded, make_env
@@ -81,6 +82,13 @@ def test_velocity_is_followed_within_15_percent_at_the_ends_of_its_range(results
 @pytest.mark.parametrize("gait", GAITS)
 def test_nine_contacts_in_ten_match_the_gait(results, gait):
     assert results["gait", gait] >= 0.9
+
+
+def test_each_gait_keeps_up_at_both_ends_of_its_own_range():
+    ends = [BUNDLE.spec.commands.clamp(Command(vx, gait=gait)) for gait in GAITS for vx in RANGES["vx"]]
+    halves, wholes = ([{"gait": end.gait, "vx": share * end.vx} for end in ends] for share in (0.5, 1))
+    states = walking(halves, wholes, steps=150)[200:]
+    assert achieved("vx", states).tolist() == pytest.approx([end.vx for end in ends], rel=0.15)
 
 
 def test_any_gait_changes_to_any_other_without_a_stumble():

@@ -4,6 +4,8 @@ import yaml
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.main import main
+from go2_training.config import differences, load_config
+from go2_training.learn.inherit import recorded_config
 from go2_training.learn.recipe import read_recipe, recipes
 
 TINY = {"workers": 1, "env.count": 8, "ppo.steps": 8, "ppo.guided": 0, "ppo.critic_first": 0}
@@ -54,3 +56,13 @@ def test_each_shipped_walking_policy_has_a_recipe_that_ends_where_it_did():
     for name in recipes():
         origin, last = Bundle.load(name).spec.origin, read_recipe(name).stages[-1]
         assert (origin["config"], origin["iterations"]) == (name, last.until)
+
+
+def test_the_defaults_recipe_and_preset_both_end_at_the_settings_that_its_bundle_recorded():
+    stages = read_recipe("default").stages
+    last_run = stages[max(i for i, stage in enumerate(stages) if stage.config) :]
+    changes = [change for stage in last_run for change in stage.changes()]
+    recorded = Bundle.load("default").spec.origin["resolved_config"]
+    for config in (load_config("default", *changes), load_config("default")):
+        # The rate is the gentle one of any fine-tuning.
+        assert set(differences(recorded_config(config), recorded)) <= {"minutes", "ppo.learning_rate"}
