@@ -143,7 +143,7 @@ stages:
       env.commands: {gait_shares: {pace: 1, bound: 2}, default_share: 0.65, all_default_share: 0}
       env.rewards.params.cruise_power.other_gaits: 0.3
       env.rewards.weights:
-        alive: 17.5
+        living_bonus: 17.5
         lin_vel_error: -25
         ang_vel_error: -5
         cruise_power: -0.15
@@ -171,29 +171,29 @@ stages:
   # Less power.
   - until: 494
     settings:
-      env.rewards.weights: {alive: 23, cruise_power: -0.32, swing_peak: -10000, lin_vel_error: -28}
+      env.rewards.weights: {living_bonus: 23, cruise_power: -0.32, swing_peak: -10000, lin_vel_error: -28}
       env.rewards.params.cruise_power.other_gaits: 0.14
       ppo.target_kl: 0.04
   # But not by going slowly.
   - until: 881
     settings:
       env.rewards.weights:
-        {alive: 27, lin_vel_error: -52, ang_vel_error: -6, tracking_contacts_shaped_force: -14, missed_contacts: -6}
+        {living_bonus: 27, lin_vel_error: -52, ang_vel_error: -6, tracking_contacts_shaped_force: -14, missed_contacts: -6}
   # Keep the postures.
   - until: 1100
     settings:
       env.rewards.weights:
-        {alive: 29, orientation_control: -280, stance: -700, body_height: -1700, ang_vel_error: -7.5, cruise_power: -0.35}
+        {living_bonus: 29, orientation_control: -280, stance: -700, body_height: -1700, ang_vel_error: -7.5, cruise_power: -0.35}
   # Keep the gaits.
   - until: 1387
     settings:
       env.rewards.weights:
-        {alive: 31, tracking_contacts_shaped_force: -22, missed_contacts: -10, lin_vel_error: -60, swing_peak: -11000}
+        {living_bonus: 31, tracking_contacts_shaped_force: -22, missed_contacts: -10, lin_vel_error: -60, swing_peak: -11000}
       env.policy.commands.defaults.swing_height: 0.07
   # More bounds and more postures.
   - until: 1605
     settings:
-      env.rewards.weights: {alive: 33, ang_vel_error: -14, orientation_control: -500}
+      env.rewards.weights: {living_bonus: 33, ang_vel_error: -14, orientation_control: -500}
       env.rewards.params.cruise_power.other_gaits: 0.08
       env.commands: {gait_shares: {bound: 2.6}, default_share: 0.35}
   # A narrower stance, in which the trunk twists less.
@@ -205,7 +205,7 @@ stages:
   # Keep the pace, and the feet's clearance.
   - until: 2085
     settings:
-      env.rewards.weights: {alive: 34, tracking_contacts_shaped_force: -34, missed_contacts: -16}
+      env.rewards.weights: {living_bonus: 34, tracking_contacts_shaped_force: -34, missed_contacts: -16}
       env.commands.gait_shares.pace: 2.2
       env.policy.commands.defaults.swing_height: 0.073
       ppo.average_over: 30

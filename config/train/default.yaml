@@ -59,7 +59,7 @@ env:
     params:
       cruise_power: {other_gaits: 0.08}
     weights:
-      alive: 34
+      living_bonus: 34
       tracking_lin_vel: 2.0
       tracking_ang_vel: 1.0
       lin_vel_error: -60
@@ -83,7 +83,7 @@ env:
       chin_clearance: -25
       feet_stumble: -0.5
     eased:
-      alive: 7
+      living_bonus: 7
       tracking_lin_vel: 3
       lin_vel_error: -8
       ang_vel_error: -1.5

@@ -241,10 +241,10 @@ origin:
           missed_contacts: -16.0, feet_clearance_cmd_linear: -200.0, foot_placement: -5.0, body_height: -2400.0,
           orientation_control: -500.0, collision: -1.5, dof_pos_limits: -5.0, feet_slip: -0.08, lin_vel_z: -0.1,
           ang_vel_xy: -0.03, action_smoothness_1: -0.2, action_smoothness_2: -2.0, torques: -0.0001, power: 0.0,
-          stand_still: -0.03, swing_apex: 0.0, stance: -900.0, feet_impact_vel: -1.0, log_power: 0.0, alive: 34.0,
+          stand_still: -0.03, swing_apex: 0.0, stance: -900.0, feet_impact_vel: -1.0, log_power: 0.0, living_bonus: 34.0,
           creep_error: -3.0, cruise_power: -0.35, step_clearance: -3.0, chin_clearance: -25.0, feet_stumble: -0.5,
           swing_peak: -11000.0}
-        eased: {alive: 7.0, tracking_lin_vel: 3.0, lin_vel_error: -8.0, ang_vel_error: -1.5, creep_error: 0.0, cruise_power: -0.02,
+        eased: {living_bonus: 7.0, tracking_lin_vel: 3.0, lin_vel_error: -8.0, ang_vel_error: -1.5, creep_error: 0.0, cruise_power: -0.02,
           feet_impact_vel: -0.15, action_smoothness_2: -0.4, tracking_contacts_shaped_force: -2.0, missed_contacts: -1.0,
           swing_apex: -80.0, feet_clearance_cmd_linear: -10.0, foot_placement: -2.0, stance: -4.0, body_height: -50.0,
           orientation_control: -2.0, collision: -0.3, step_clearance: -10.0, swing_peak: 0.0}

@@ -2,7 +2,7 @@ format_version: 2
 checks:
 - verdict: pass
   reasons: []
-  bundle_sha256: 666b202771de6185f989a6382363b407e1f3e77977fe377030e303dff04c8d00
+  bundle_sha256: 41dc3e40c95e85126fd28541581820af091283762d42d7305da2e6718c0e4852
   dynamics:
     format_version: 1
     payloads: []

@@ -99,7 +99,7 @@ def against_a_wall(state):
 
 
 BY_HAND = {
-    "alive": (1, None),
+    "living_bonus": (1, None),
     "creep_error": (0.4 + 0.1 / 2, creeping),
     "step_clearance": (0, None),  # test_obstacles.py has a step.
     "chin_clearance": (0.06 - (0.15 - 0.105), lambda s: changed(s, position_m=[3, 4, 0.15])),

@@ -44,7 +44,7 @@ def yaw_error(state: State) -> Tensor:
 
 
 @reward_term
-def alive(state: State, config: RewardConfig) -> Tensor:
+def living_bonus(state: State, config: RewardConfig) -> Tensor:
     """Always 1, so that a robot does not fall to be rid of its costs. [1]"""
     return torch.ones_like(state.commands[:, 0])
 
