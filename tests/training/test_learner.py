@@ -142,7 +142,7 @@ def test_a_fine_tuned_actors_first_update_does_not_wreck_it():
 def test_a_fine_tunes_new_critic_keeps_learning_while_its_actor_creeps():
     def error_left(*overrides):
         creeping = ["ppo.learning_rate=1.0e-6", "ppo.rate_limits=[1.0e-6, 1.0e-6]", "ppo.critic_first=0"]
-        ppo = fine_tuner("agile", "env.count=8", *creeping, *overrides)
+        ppo = fine_tuner("default", "level", "env.count=8", *creeping, *overrides)
         batch = ppo.collect()
         assert ppo.learn(batch)["kl"] < 1e-3
         error = ppo._value(Observation(batch.observation, batch.privileged)) - batch.value - batch.advantage
