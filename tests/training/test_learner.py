@@ -54,6 +54,15 @@ def test_a_cut_keeps_a_new_command_out_of_the_advantages_before_it():
     assert not torch.allclose(advantages_before(1, False), advantages_before(2, False), atol=1e-4)
 
 
+@pytest.mark.parametrize(("each_step", "on_falling"), [(-0.1, -1.1), (0.1, 0.1)])
+def test_under_a_sum_a_fall_forfeits_gains_but_is_no_way_out_of_costs(each_step, on_falling):
+    ppo = learner({"env": {"rewards": {"combine": "sum"}}, "ppo": {"gamma": 0.9}})
+    step, falls = ppo.env.step, torch.arange(8) == 0
+    ppo.env.step = lambda action: step(action)._replace(reward=torch.full((8,), each_step), terminated=falls)
+    batch = ppo.collect()
+    assert (batch.value + batch.advantage)[0].item() == pytest.approx(on_falling, abs=1e-5)
+
+
 @pytest.mark.parametrize("fill", ["zeros", "first"])
 def test_a_long_history_is_kept_once_and_put_together_as_the_actor_saw_it(fill):
     changes = {"episode": {"length_s": 0.3}, "policy": {"observation": {"fill": fill}}}

@@ -167,6 +167,9 @@ class Ppo:
         if endings:
             samples, *last = map(torch.cat, zip(*endings))
             next_value.view(-1).index_copy_(0, samples, self._value(Observation(*last)))
+        if self.task.charges_for_falls():
+            # A weak or laden robot may earn less than nothing. One that falls still owes the average of that.
+            reward = reward + terminated * reward.mean().clamp(max=0) / max(1 - self.config.gamma, 1e-3)
         advantage = advantages(reward, value, next_value, terminated, truncated, self.config)
         observations: Any = frames or torch.cat(seen)
         return Batch(

@@ -91,6 +91,10 @@ class Task(ABC):
         """Gives a trained policy's actions for the present state, and then 1 where to copy them."""
         raise Go2Error("this task takes no expert: leave out ppo.expert")
 
+    def charges_for_falls(self) -> bool:
+        """Whether a fall could be a way out of its costs, unless the learner charges for those."""
+        return False
+
     def jolted(self) -> Tensor:
         """The rows whose luck the last step changed. Its `final` shows them before that."""
         raise Go2Error("this task has no jolts: leave out ppo.cut_at_jolts")

@@ -95,6 +95,9 @@ class WalkTask(Task):
             return super().expert(policy, for_kicks)
         return (KickExpert if for_kicks else Expert)(Bundle.load(policy), self.env).advise
 
+    def charges_for_falls(self) -> bool:
+        return self.env.config.rewards.combine == "sum"
+
     def jolted(self) -> Tensor:
         return self.env.jolted() if type(self.env) is Go2Env else super().jolted()
 
