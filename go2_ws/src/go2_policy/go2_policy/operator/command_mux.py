@@ -13,15 +13,28 @@ from go2_policy.control.options import Options
 from go2_policy.errors import Go2Error
 from go2_policy.link.remote import Remote
 from go2_policy.pipeline.commands import COLUMN, COMMAND_NAMES, TIMING, TWIST, Command, CommandSpec
+from go2_policy.robot.estimator import Estimate
 
 _STICK_HOLD_S = 0.5  # A stick that passes through its centre does not let a lesser source in.
 _EASE_S = 0.5  # For a posture command to cross its whole trained range.
+_BODY_S = 0.1  # Odometry is smoothed over this long, as the trunk surges with each step.
+_SLACK_M_S = 0.2  # A body that follows its command may be this much faster.
 _NOT_EASED = (*COMMAND_NAMES[TWIST], *COMMAND_NAMES[TIMING])
 
 
 def _shortened(planar: np.ndarray, length: float) -> np.ndarray:
     norm = math.hypot(*planar)
     return planar if norm <= length else planar * (length / norm)
+
+
+def _with(command: Command, twist: np.ndarray, **more: Any) -> Command:
+    vx, vy, yaw_rate = twist.tolist()
+    return replace(command, vx=vx, vy=vy, yaw_rate=yaw_rate, **more)
+
+
+def _accepts(spec: CommandSpec, gait: Command, twist: np.ndarray) -> bool:
+    low, high = spec.twist_bounds(gait.gait)
+    return bool(((low <= twist) & (twist <= high)).all()) and spec.load(_with(gait, twist)) <= 1 + 1e-6
 
 
 def gait_in_effect(spec: CommandSpec, command: Command) -> str:
@@ -34,11 +47,13 @@ class CommandMux:
     """The remote outranks a ROS joystick, which outranks cmd_vel. Twists are vx, vy and yaw rate.
 
     Attributes:
-        gait: The gait and posture that were asked for.
+        gait: The gait and posture that were asked for. If the robot is too fast for them, it brakes in
+            the ones that it has until it is not.
         command: What the policy gets, which moves towards what was asked at a limited rate.
     """
 
     gait: Command
+    _taken: Command  # The gait and posture in force.
     _posture: dict[str, float] | None  # Values still on their way; None before a first step.
 
     def __init__(self, spec: CommandSpec, limits: Limits, options: Options) -> None:
@@ -52,6 +67,7 @@ class CommandMux:
     def follow(self, spec: CommandSpec) -> None:
         """Steer a policy with these trained ranges, and keep what it knows of the gait."""
         self._spec, self.gait, self._posture = spec, spec.clamp(self.gait), None
+        self._taken = self.gait
         self._compose()
 
     def limit_speed(self, speed_m_s: float) -> None:
@@ -62,17 +78,19 @@ class CommandMux:
             )
         self._top_speed = speed_m_s or self._first_top_speed
 
-    def within(self, spec: CommandSpec) -> bool:
-        """Whether a policy with these ranges was trained for the present twist."""
-        low, high = self._bounds(spec)
-        return bool(((low <= self._twist) & (self._twist <= high)).all())
+    def within(self, spec: CommandSpec, slack_m_s: float = _SLACK_M_S) -> bool:
+        """Whether a policy with this spec follows the present twist: the command's, and the body's."""
+        gait = spec.clamp(self.gait)
+        planar = _shortened(self._body_m_s, max(math.hypot(*self._body_m_s) - slack_m_s, 0.0))
+        low, high = spec.twist_bounds(gait.gait)
+        sideways = min(max(planar[1], low[1]), high[1])  # A fast turn slips outwards.
+        body = np.array([planar[0], sideways, 0.0])
+        return _accepts(spec, gait, self._twist) and _accepts(spec, gait, body)
 
-    def _bounds(self, spec: CommandSpec) -> tuple[np.ndarray, np.ndarray]:
-        """Zero is always allowed, trained or not."""
-        low, high = np.array([spec.ranges.get(name, (0.0, 0.0)) for name in COMMAND_NAMES[TWIST]]).T
-        ahead_m_s = min(self._top_speed, spec.top_speed_m_s(self.gait.gait))
-        top = np.array([ahead_m_s, self._top_speed, self._top_yaw_rate])
-        return np.clip(low, -top, 0.0), np.clip(high, 0.0, top)
+    def _bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        low, high = self._spec.twist_bounds(self._taken.gait)
+        top = np.array([self._top_speed, self._top_speed, self._top_yaw_rate])
+        return np.maximum(low, -top), np.minimum(high, top)
 
     def allow_ros(self, allowed: bool) -> None:
         """A gait or posture does not outlast the permission under which it may have been asked."""
@@ -82,8 +100,8 @@ class CommandMux:
 
     def reset(self) -> None:
         """The policy has been switched off."""
-        self._twist, self.source = np.zeros(3), "none"
-        self._posture = None
+        self._twist, self._body_m_s, self.source = np.zeros(3), np.zeros(2), "none"
+        self._taken, self._posture = self.gait, None
         self._compose()
 
     def forget(self) -> None:
@@ -107,7 +125,7 @@ class CommandMux:
         sticks = (remote.ly, -remote.lx, -remote.rx) if remote else (0.0, 0.0, 0.0)
         if max(map(abs, sticks)) > dead and (source == "remote" or self.ros_allowed):
             share = np.clip((np.abs(sticks) - dead) / (1 - dead), 0.0, 1.0)
-            low, high = self._bounds(self._spec)
+            low, high = self._bounds()
             self._requests[source] = (now_s, share * np.where(np.array(sticks) > 0, high, low))
         elif now_s - heard_s < max(_STICK_HOLD_S, self._limits.command_timeout_s):
             self._requests[source] = (heard_s, np.zeros(3))
@@ -121,10 +139,15 @@ class CommandMux:
         for name in replace(command, gait=None).given():
             if name not in self._spec.ranges:
                 raise Go2Error(f"this policy does not follow {name}, only {self._list(self._spec.ranges)}")
-        if self._posture is not None:
-            self._posture = self._eased_part(self.command)
         self.gait = self._spec.clamp(command)
+        self._take_gait(_SLACK_M_S)
         self._compose()
+
+    def _take_gait(self, slack_m_s: float) -> None:
+        if self._taken != self.gait and self.within(self._spec, slack_m_s):
+            if self._posture is not None:
+                self._posture = self._eased_part(self.command)
+            self._taken = self.gait
 
     def cycle_gait(self, steps: int) -> None:
         gaits = self._spec.gaits
@@ -133,24 +156,41 @@ class CommandMux:
             index = gaits.index(now) if now else 0
             self.set_gait(replace(self.gait, gait=gaits[(index + steps) % len(gaits)]))
 
-    def step(self, now_s: float, dt_s: float, halt: bool) -> Command:
-        """The command for the next policy step. With `halt`, the twist falls to zero whoever steers."""
+    def step(self, now_s: float, dt_s: float, halt: bool, estimate: Estimate | None = None) -> Command:
+        """The command for the next policy step. With `halt`, the twist falls to zero whoever steers.
+
+        Without odometry's `estimate`, the body is taken to move as it is told.
+        """
+        measured = self._twist[:2] if estimate is None else estimate.lin_vel[:2]
+        self._body_m_s = self._body_m_s + (measured - self._body_m_s) * min(dt_s / _BODY_S, 1.0)
+        self._take_gait(0.0 if self.moving else _SLACK_M_S)  # Once it brakes, it does so all the way.
         self.source, asked = ("none", np.zeros(3)) if halt else self._choose(now_s)
-        asked = np.clip(asked, *self._bounds(self._spec))
+        asked = np.clip(asked, *self._bounds()) if self._taken == self.gait else np.zeros(3)
         asked[:2] = _shortened(asked[:2], self._top_speed)
-        change, turn = asked - self._twist, self._limits.yaw_acceleration_rad_s2 * dt_s
-        change[:2] = _shortened(change[:2], self._limits.acceleration_m_s2 * dt_s)
-        change[2] = min(max(change[2], -turn), turn)
-        self._twist = np.where(abs(self._twist + change - asked) < 1e-9, asked, self._twist + change)
+        if asked.any():
+            asked /= max(self._spec.load(_with(self._taken, asked)), 1.0)
+        self._approach(asked, dt_s)
         self._ease(dt_s)
         self._compose()
         return self.command
 
+    def _approach(self, asked: np.ndarray, dt_s: float) -> None:
+        change, turn = asked - self._twist, self._limits.yaw_acceleration_rad_s2 * dt_s
+        if not change.any():
+            return
+        change[:2] = _shortened(change[:2], self._limits.acceleration_m_s2 * dt_s)
+        change[2] = min(max(change[2], -turn), turn)
+        twist = np.where(abs(self._twist + change - asked) < 1e-9, asked, self._twist + change)
+        # Between two accepted commands may lie others, as from a sprint to a spin: what falls goes first.
+        if self._spec.load(_with(self._taken, twist, **(self._posture or {}))) > 1 + 1e-6:
+            twist = twist.clip(np.minimum(self._twist, 0.0), np.maximum(self._twist, 0.0))
+        self._twist = twist
+
     def _ease(self, dt_s: float) -> None:
         if self._posture is None:
-            self._posture = self._eased_part(self._with_twist(Command()))
+            self._posture = self._eased_part(_with(Command(), self._twist))
         if self._posture:
-            goals, moving = self._eased_part(self._with_twist(self.gait)), {}
+            goals, moving = self._eased_part(_with(self._taken, self._twist)), {}
             for name, value in self._posture.items():
                 low, high = self._spec.ranges[name]
                 most = (high - low) * dt_s / _EASE_S
@@ -169,14 +209,8 @@ class CommandMux:
                 return source, asked
         return "none", np.zeros(3)
 
-    def _with_twist(self, command: Command, **more: Any) -> Command:
-        vx, vy, yaw_rate = self._twist.tolist()
-        return replace(command, vx=vx, vy=vy, yaw_rate=yaw_rate, **more)
-
     def _compose(self) -> None:
-        self.command = self._with_twist(self.gait, **(self._posture or {}))
-        if abs(self._twist[0]) > self._spec.top_speed_m_s(self.gait.gait):
-            self.command = replace(self.command, gait=None)  # The default gait, until it has slowed down.
+        self.command = _with(self._taken, self._twist, **(self._posture or {}))
 
     @staticmethod
     def _list(names: tuple[str, ...] | dict) -> str:

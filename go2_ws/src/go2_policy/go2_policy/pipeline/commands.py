@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from typing import Dict, Optional, Tuple
+from typing import Dict, Optional, Sequence, Tuple
 
 import numpy as np
 from pydantic import Field, PositiveFloat, field_validator, model_validator
 from typing_extensions import Annotated
 
+from go2_policy.arrays import Array, constant, like, namespace
 from go2_policy.errors import Go2Error, known
 from go2_policy.schema import Range, Schema
 
@@ -38,6 +39,9 @@ TWIST, TIMING = slice(0, 3), slice(5, 8)
 
 GAITS = {"trot": (0.5, 0.0, 0.0), "pace": (0.0, 0.0, 0.5), "bound": (0.0, 0.5, 0.0), "pronk": (0.0, 0.0, 0.0)}
 """Phase, offset and bound of each gait, named for what the feet do."""
+
+_OTHER_GAIT = 2.0  # Another gait than the default is as hard as two postures at the ends of their ranges.
+_TINY = 1e-9
 
 
 @dataclass(frozen=True)
@@ -96,6 +100,23 @@ class Command:
         return values
 
 
+class Together(Schema):
+    """How much of their ranges the commands may use at once. A twist that asks for more is scaled down.
+
+    A verdict's hash leaves out default values, so these defaults are part of the bundle's format.
+
+    Attributes:
+        stride: The longest step at a chosen frequency, as a multiple of the longest at the default one.
+        turn_m_s2: The most for speed × yaw rate.
+        budget: The most for motion × (1 + style). Motion sums the squared shares of their ranges that vx,
+            vy and the yaw rate use. Style does so for the other commands, counted from their defaults.
+    """
+
+    stride: PositiveFloat = 1.0
+    turn_m_s2: PositiveFloat = 2.0
+    budget: PositiveFloat = 3.0
+
+
 class CommandSpec(Schema):
     """The commands that a policy was trained on.
 
@@ -103,6 +124,7 @@ class CommandSpec(Schema):
         ranges: Trained range of each command that the policy follows.
         gaits: The named gaits that it follows.
         top_speeds_m_s: For a gait that cannot keep up with the whole range of vx.
+        together: Which combinations within the ranges it follows.
         defaults: Values for commands that the operator leaves out.
         defaults_by_speed: Defaults that vary, as [speed in m/s, value] points joined by lines.
         timings: Phase, offset and bound of the gaits for which this policy's clock differs from `GAITS`.
@@ -113,6 +135,7 @@ class CommandSpec(Schema):
     ranges: Dict[str, Range] = {"vx": (-1.0, 1.0), "vy": (-0.5, 0.5), "yaw_rate": (-1.0, 1.0)}
     gaits: Tuple[str, ...] = ()
     top_speeds_m_s: Optional[Dict[str, PositiveFloat]] = None
+    together: Together = Together()
     defaults: Dict[str, float] = {}
     defaults_by_speed: Dict[str, Tuple[Tuple[float, float], ...]] = {}
     timings: Dict[str, Tuple[float, float, float]] = {}
@@ -163,12 +186,70 @@ class CommandSpec(Schema):
                 values[name] = float(np.interp(math.hypot(values["vx"], values["vy"]), speeds, levels))
         return np.array(list(values.values()))
 
+    def twist_bounds(self, gait: str | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The least and most vx, vy and yaw rate, each on its own. Zero is always allowed, trained or not."""
+        low, high = np.array([self.ranges.get(name, (0.0, 0.0)) for name in COMMAND_NAMES[TWIST]]).T
+        top = np.array([self.top_speed_m_s(gait), math.inf, math.inf])
+        return np.clip(low, -top, 0.0), np.clip(high, 0.0, top)
+
+    def loads(self, values: Array, chosen: Array) -> Array:
+        """How many times too large each twist is for the rest of its command, (N,); up to 1 is accepted.
+
+        A load is in proportion to its twist. `values` is (N, 15), and so is `chosen`, which is false for
+        those left to their defaults. A twist is taken to be within `twist_bounds`.
+        """
+        xp, twist, rest = namespace(values), values[:, TWIST], self.vector(Command()).tolist()
+        limits, shares = self.together, self._shares(values, chosen[:, COLUMN["frequency"], None])
+        style = _OTHER_GAIT * ~_is_gait(values, rest[TIMING]) + xp.zeros_like(twist[:, 0])
+        for name, (low, high) in self.ranges.items():
+            i = COLUMN[name]
+            if name not in (*COMMAND_NAMES[TWIST], *COMMAND_NAMES[TIMING]) and low < high:
+                style += chosen[:, i] * ((values[:, i] - rest[i]) / max(high - rest[i], rest[i] - low)) ** 2
+        stride = xp.amax(shares, 1) * chosen[:, COLUMN["frequency"]] / limits.stride
+        turn = xp.hypot(twist[:, 0], twist[:, 1]) * abs(twist[:, 2]) / limits.turn_m_s2
+        return xp.maximum(stride, xp.maximum(turn, (shares**2).sum(1) * (1 + style) / limits.budget) ** 0.5)
+
+    def _shares(self, values: Array, paced: Array) -> Array:
+        """Of its range that each part of a twist uses, (N, 3). Slower steps, where `paced`, use more."""
+        xp, twist, column = namespace(values), values[:, TWIST], COLUMN["frequency"]
+        speeds, levels = zip(*self.defaults_by_speed.get("frequency", [(0, self.vector(Command())[column])]))
+
+        def ends(gait: str | None) -> Array:
+            """Those that the twist points to, and the default frequency at each: (2, N, 3)."""
+            sizes = abs(np.array(self.twist_bounds(gait)))
+            pairs = np.stack([sizes, np.interp(sizes * (1, 1, 0), speeds, levels)], 1)[:, :, None]
+            backward, forward = like(constant(pairs), values)
+            return xp.where(twist < 0, backward, forward)
+
+        own = ends(None)
+        for gait in self.top_speeds_m_s or {}:
+            own = xp.where(_is_gait(values, self.timing(gait))[:, None], ends(gait), own)
+        stretch = 1 + paced * (own[1] / values[:, column, None].clip(_TINY) - 1).clip(0)
+        return abs(twist) * (own[0] > 0) / own[0].clip(_TINY) * stretch
+
+    def load(self, command: Command) -> float:
+        """As `loads`, for one command."""
+        chosen = [getattr(command, name) is not None for name in COMMAND_NAMES]
+        return float(self.loads(self.vector(command)[None], np.array([chosen]))[0])
+
+    def slowed(self, command: Command) -> Command:
+        """`command` with as much of its twist as goes with the rest. The path keeps its curve."""
+        load = self.load(command)
+        twist: dict = {name: getattr(command, name) for name in COMMAND_NAMES[TWIST]}
+        if load <= 1 + _TINY:
+            return command
+        return replace(command, **{name: value / load for name, value in twist.items() if value})
+
     def clamp(self, command: Command) -> Command:
-        """`command` inside the trained ranges, less whatever the policy was not trained to follow."""
+        """What the policy accepts of `command`: inside the trained ranges, and `slowed`."""
         kept: dict = {}
         for name, value in replace(command, gait=None).given().items():
             if name in self.ranges:
                 kept[name] = min(max(value, self.ranges[name][0]), self.ranges[name][1])
         if "vx" in kept:
             kept["vx"] = math.copysign(min(abs(kept["vx"]), self.top_speed_m_s(command.gait)), kept["vx"])
-        return Command(gait=command.gait if command.gait in self.gaits else None, **kept)
+        return self.slowed(Command(gait=command.gait if command.gait in self.gaits else None, **kept))
+
+
+def _is_gait(values: Array, timing: Sequence[float]) -> Array:
+    return (abs(values[:, TIMING] - like(tuple(timing), values)) < 1e-3).all(1)
