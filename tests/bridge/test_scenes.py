@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from go2_policy.errors import Go2Error
+from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.joints import Q_MAX_RAD
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
 from support.simulated import height, make, run
 
 ROOM = """<mujoco>
-  <option timestep="0.01"/>
   <default><geom rgba="1 0 0 1"/></default>
   <worldbody>
     <geom name="floor" type="box" size="2 2 0.1" pos="0 0 0.2" euler="0 0 45"/>
@@ -54,12 +54,107 @@ def test_a_users_scene_is_found_beside_the_scenario_and_leaves_the_robot_as_it_i
     assert model.geom("scene/floor").quat[0] == pytest.approx(math.cos(math.radians(22.5)))
 
 
+def on_floor(tmp_path, floor="", head="", **dynamics):
+    path = tmp_path / "floor.xml"
+    path.write_text(
+        f'<mujoco>{head}<worldbody><geom type="plane" size="0 0 1" {floor}/></worldbody></mujoco>'
+    )
+    return SimulatedRobot(Scenario(scene=str(path), released=True), Dynamics(**dynamics))
+
+
+def slide_m(robot, speed_m_s=2.0):
+    """How far it slides on its belly."""
+    start_m = robot.truth().position_m[0]
+    robot.body.world_vel[0] = speed_m_s
+    for _ in range(600):
+        robot.step()
+    return robot.truth().position_m[0] - start_m
+
+
+@pytest.mark.parametrize(
+    ("floor", "head", "dynamics", "friction", "gravity"),
+    [
+        ('friction="0.2 0.005 0.0001"', "", {}, 0.2, 9.81),
+        ("", '<default><geom friction="0.2"/></default>', {}, 0.2, 9.81),
+        (
+            'class="ice"',
+            '<default><default class="ice"><geom friction="0.2"/></default></default>',
+            {},
+            0.2,
+            9.81,
+        ),
+        ('friction="0.2"', "", {"floor_friction": 0.5}, 0.2, 9.81),
+        ('solref="0.03 1"', "", {"floor_friction": 0.2}, 0.2, 9.81),
+        ('friction="0.6" priority="-1"', "", {"floor_friction": 0.2}, 0.2, 9.81),
+        ('friction="0.4"', '<option gravity="0 0 -4.9"/>', {}, 0.4, 4.9),
+    ],
+)
+def test_the_robot_slides_as_far_as_coulomb_says(tmp_path, floor, head, dynamics, friction, gravity):
+    robot = on_floor(tmp_path, floor, head, **dynamics)
+    assert slide_m(robot) == pytest.approx(2.0**2 / (2 * friction * gravity), rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("floor", "field", "expected"),
+    [
+        ('friction="1"', "friction", [1, 1, 0.005, 0.0001, 0.0001]),
+        ('friction="1 0.02 0.01" condim="6"', "friction", [1, 1, 0.02, 0.01, 0.01]),
+        ('condim="1"', "dim", 1),
+        ('condim="6"', "friction", [0.8, 0.8, 0.005, 0.0001, 0.0001]),
+        ('solref="0.05 0.5"', "solref", [0.05, 0.5]),
+        ('solimp="0.5 0.9 0.01"', "solimp", [0.5, 0.9, 0.01, 0.5, 2]),
+        ('friction="0.3" priority="1"', "friction", [0.3, 0.3, 0.005, 0.0001, 0.0001]),
+        ('margin="0.01"', "includemargin", 0.01),
+        ('adhesion="2"', "adhesion", 2),
+    ],
+)
+def test_a_geoms_setting_is_that_of_its_contacts_with_the_robot(tmp_path, floor, field, expected):
+    contacts = on_floor(tmp_path, floor).body.data.contact
+    assert getattr(contacts[0], field) == pytest.approx(expected)
+
+
+def test_a_scenes_options_hold_and_leave_no_warning(tmp_path, monkeypatch, capfd, recwarn):
+    monkeypatch.chdir(tmp_path)
+    head = (
+        '<option timestep="0.002" cone="elliptic" impratio="10" wind="1 0 0" density="1.2">'
+        '<flag warmstart="disable"/></option><size memory="40M"/>'
+    )
+    model = on_floor(tmp_path, head=head).body.model
+    assert (model.opt.cone, model.opt.impratio, model.opt.wind[0], model.opt.density) == (1, 10, 1, 1.2)
+    assert model.opt.disableflags == mujoco.mjtDisableBit.mjDSBL_WARMSTART and model.narena == 40 << 20
+    assert capfd.readouterr() == ("", "") and not recwarn and len(list(tmp_path.iterdir())) == 1
+
+
+@pytest.mark.parametrize("dynamics", [{}, {"floor_friction": 0.3}])
+def test_a_scene_that_says_nothing_is_the_built_in_floor(tmp_path, dynamics):
+    flat = SimulatedRobot(Scenario(released=True), Dynamics(**dynamics))
+    assert slide_m(on_floor(tmp_path, **dynamics)) == slide_m(flat)
+
+
+def test_included_and_attached_files_keep_their_settings(tmp_path):
+    (tmp_path / "ice.xml").write_text('<mujoco><default><geom friction="1"/></default></mujoco>')
+    (tmp_path / "crate.xml").write_text(
+        '<mujoco><worldbody><body name="crate" pos="2 0 1"><geom name="plain" size="0.1"/>'
+        '<geom name="waxed" size="0.1" friction="0.1"/></body></worldbody></mujoco>'
+    )
+    head = (
+        '<include file="ice.xml"/><asset><model name="crate" file="crate.xml"/></asset>'
+        '<worldbody><attach model="crate" body="crate" prefix="a/"/></worldbody>'
+    )
+    body = on_floor(tmp_path, head=head).body
+    assert body.data.contact[0].friction[0] == 1
+    plain, robot, waxed = (body.model.geom(x).priority for x in ("scene/a/plain", "trunk", "scene/a/waxed"))
+    assert plain < robot < waxed
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [
         ("<mujoco><worldbody>", "MuJoCo cannot load it"),
         ("", "MuJoCo cannot load it"),
         ("<mujoco/>", "no ground"),
+        ('<mujoco><option timestep="0.01"/></mujoco>', "timestep"),
+        ('<mujoco><compiler settotalmass="5"/></mujoco>', "settotalmass"),
         (
             '<mujoco><worldbody><body><joint name="j"/><geom size="1"/></body></worldbody>'
             '<actuator><motor joint="j"/></actuator></mujoco>',

@@ -52,7 +52,7 @@ def _add_shape(body: mujoco.MjsBody, shape: Shape, origin_m: np.ndarray, name: s
         rgba=_RUBBER if shape.kind == "sphere" else _SHELL,
         mass=0,
     )
-    # With priority, the robot's friction decides each contact, whatever the ground's is.
+    # With priority, the robot's friction decides each contact, unless a scene file gives its own.
     geom.priority, geom.friction[0] = 1, FLOOR_FRICTION
     return geom
 

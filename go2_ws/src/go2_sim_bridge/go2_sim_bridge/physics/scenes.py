@@ -14,6 +14,7 @@ import numpy as np
 from go2_policy.errors import Go2Error, suggest
 from go2_policy.files import read_bytes
 from go2_sim_bridge.physics.model import add_robot, new_world
+from go2_sim_bridge.physics.scene_physics import adopt_physics
 from go2_sim_bridge.physics.scene_size import check_size
 
 MAX_SCENE_BYTES = 16 << 20
@@ -77,7 +78,7 @@ def _attach(spec: mujoco.MjSpec, path: Path) -> None:
     scene = mujoco.MjSpec.from_file(str(path))
     if scene.actuators:
         raise Go2Error(f"{path} has actuators: give the surroundings alone, and the Go2 is added to them")
-    scene.option = spec.option  # Ours win anyway; this way MuJoCo leaves no log file about it.
+    adopt_physics(spec, scene, path)
     spec.attach(scene, prefix="scene/", frame=spec.worldbody.add_frame())
 
 
