@@ -16,9 +16,18 @@ _FLAGS = ["--disable-background-networking", "--disable-component-update", "--en
 # With no GPU the processor draws, and would take every core. So frames are few, and triangles are
 # filled in only for a screenshot.
 _FEW_FRAMES = """
-window.requestAnimationFrame = (draw) =>
-  setTimeout(() => (window.paused ? window.paused.push(draw) : draw(performance.now())), 250);
+const nextFrame = requestAnimationFrame;
+window.requestAnimationFrame = (draw) => {
+  const frame = () => (window.paused ? window.paused.push(draw) : draw(performance.now()));
+  return setTimeout(window.frameMs ? () => nextFrame(frame) : frame, window.frameMs ? 0 : 250);
+};
 window.cancelAnimationFrame = clearTimeout;
+window.slowFrames = () => nextFrame(() => {
+  const end = performance.now() + frameMs;
+  while (performance.now() < end);
+  window.onSlowFrame?.();
+  if (frameMs) slowFrames();
+});
 for (const name of ["drawArrays", "drawElements", "drawArraysInstanced", "drawElementsInstanced"]) {
   const draw = WebGL2RenderingContext.prototype[name];
   WebGL2RenderingContext.prototype[name] = function (...values) {
@@ -29,7 +38,8 @@ for (const name of ["drawArrays", "drawElements", "drawArraysInstanced", "drawEl
 _ONE_PICTURE = """async () => {
   window.drawing = true;
   window.__viserMutable.requestRender();
-  document.getElementById("go2-old").hidden = true;  // Drawing it takes that long.
+  // Drawing it takes that long.
+  for (const id of ["go2-old", "go2-late"]) document.getElementById(id).hidden = true;
   for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
   window.paused = [];
 }
@@ -76,11 +86,23 @@ def unfold(page):
 
 
 def banner(page):
-    return page.evaluate("document.getElementById('go2-banner').innerText")
+    parts = "['title', 'lines', 'next'].map(name => document.getElementById('go2-' + name))"
+    return page.evaluate(f"{parts}.map(part => part.hidden ? '' : part.innerText).join('\\n')")
 
 
-def is_old(page):
-    return page.evaluate("getComputedStyle(document.getElementById('go2-old')).opacity") != "0"
+def is_old(page, cover="old"):
+    """Whether the scene is covered, or with "late", the banner."""
+    return page.evaluate(f"getComputedStyle(document.getElementById('go2-{cover}')).opacity") != "0"
+
+
+@contextlib.contextmanager
+def slowed(page, frames_a_second):
+    """Each frame holds up the page's scripts, as drawing with no GPU does."""
+    page.evaluate(f"frameMs = {1000 / frames_a_second}; slowFrames()")
+    try:
+        yield
+    finally:
+        page.evaluate("frameMs = 0")
 
 
 def click(page, label):
@@ -91,7 +113,7 @@ def click(page, label):
 def screenshot(page, path):
     page.evaluate(_ONE_PICTURE)
     picture = page.screenshot(path=path)
-    page.evaluate("document.getElementById('go2-old').hidden = false")
+    page.evaluate("for (const id of ['go2-old', 'go2-late']) document.getElementById(id).hidden = false")
     page.evaluate("drawing = false; paused.forEach(requestAnimationFrame); paused = null")
     return Image.open(io.BytesIO(picture))
 

@@ -70,15 +70,15 @@ class Desk(Simulated):
         super().__init__(bundle, **options)
         self._source = SessionSource(self.session)
         self.dashboard, self.tab = Dashboard(self._source, simulated=True, drives=True), pages.Tab()
-        self.held, self.picture_age_s = [], 0.0
+        self.held, self.picture_age_s, self.steers_for_s = [], 0.0, PATIENCE_S
         self.until(lambda: self.now.mode == "walking")
 
     def frame(self, *events):
         self.session.advance(0.04)
         # Of a picture from the future, as the wall clock may jump on a busy machine.
         drawn_s = time.monotonic() - (self.picture_age_s or -PATIENCE_S)
-        self.tab.input = pages.Input(held=self.held, drawn_s=drawn_s)
-        events = [pages.Event(self.tab, *event) for event in events]
+        report = pages.Input(held=self.held, drawn_s=drawn_s, steers_for_s=self.steers_for_s)
+        events = self.tab.hear(report) + [pages.Event(self.tab, *event) for event in events]
         self.dashboard.update(self._source.report(), [self.tab], events)
 
     def wait(self, seconds):
@@ -166,13 +166,15 @@ class Tab:
         self._socket.close()
 
     def send(self, **user):
-        self._socket.send(json.dumps({"drawn_s": time.monotonic(), **user}))
+        current = {"drawn_s": time.monotonic() + PATIENCE_S, "steers_for_s": PATIENCE_S}
+        self._socket.send(json.dumps({**current, **user}))
 
     @property
     def state(self):
         with contextlib.suppress(TimeoutError):
             while True:
                 self._state.update(json.loads(self._socket.recv(0)))
+                self._socket.send("taken")
         return self._state
 
     @property

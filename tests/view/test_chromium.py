@@ -20,6 +20,7 @@ from support.browser import (
     is_old,
     open_page,
     screenshot,
+    slowed,
     unfold,
 )
 from support.bundles import make_bundle
@@ -35,7 +36,9 @@ NOTE_CHANGES = """() => {
   const send = WebSocket.prototype.send;
   window.changes = [];
   WebSocket.prototype.send = function (text) {
-    changes.push(...(JSON.parse(text).changed ?? []));
+    const { changed = [], pressed = [] } = text === "taken" ? {} : JSON.parse(text);
+    changes.push(...changed, ...pressed);
+    window.socket = this;
     send.call(this, text);
   };
 }"""
@@ -84,6 +87,7 @@ def driven(opened):
     """The one session, walking on the spot in its own gait."""
     sim, page = opened
     page.keyboard.up("w")
+    page.evaluate("document.activeElement.blur()")
     click(page, "Halt")
     follow_next(sim, page)
     # A key that is down as a halt is heeded does not steer. The second click is heeded in a later frame.
@@ -92,6 +96,7 @@ def driven(opened):
         click(page, "Defaults")
         until(lambda: sim.now.gait.frequency is None)
     until(lambda: sim.twist == (0, 0, 0))
+    changes(page)
     return opened
 
 
@@ -109,9 +114,32 @@ def follow_next(sim, page):
     return list(dict.fromkeys(steps))
 
 
-def type_in(page, label, text, kind="number"):
-    page.locator(f"[type={kind}][aria-label='{label}']").evaluate("box => (box.focus(), box.select())")
+def field(page, label, kind="text"):
+    return page.locator(f"[type={kind}][aria-label='{label}']")
+
+
+def type_in(page, label, text):
+    field(page, label).evaluate("box => (box.focus(), box.select())")
     page.keyboard.type(text)
+
+
+def hold(page, key, done):
+    """On a busy machine the picture may grow old, and the key must then be pressed anew."""
+
+    def again():
+        if "let go" in banner(page):
+            page.keyboard.up(key)
+            until(lambda: "let go" not in banner(page))
+            page.keyboard.down(key)
+
+    page.keyboard.down(key)
+    until(done, again)
+
+
+def mouse_click(page, label):
+    button = page.locator(f"xpath=//button[.='{label}']").first
+    box = button.evaluate("button => (button.scrollIntoView(), button.getBoundingClientRect())")
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
 
 def choose(page, label, option):
@@ -136,8 +164,7 @@ def test_under_go2_launch_sim_it_steers_lists_a_fault_cancels_a_clip_and_stops(
     with private_domain() as domain, launch("sim", new_domain(), dds_domain=domain, **arguments) as stack:
         with open_page(browser, address_in(lambda: stack.output)) as page:
             until(lambda: banner(page).startswith("walking"))
-            page.keyboard.down("s")
-            until(lambda: "vx -0.50" in banner(page))
+            hold(page, "s", lambda: "vx -0.50" in banner(page))
             page.keyboard.up("s")
             click(page, "Inject")
             until(lambda: "faults in force: delay" in banner(page))
@@ -224,12 +251,11 @@ def test_the_page_draws_the_robot_a_key_walks_it_a_button_changes_its_gait_and_s
     driven, tmp_path
 ):
     sim, page = driven
-    page.keyboard.down("w")
-    until(lambda: np.linalg.norm(sim.robot.truth().position_m[:2]) > 1)
-    until(lambda: true_gait(sim) == plotted_gait(page) == "trot")
+    hold(page, "w", lambda: np.linalg.norm(sim.robot.truth().position_m[:2]) > 1)
+    hold(page, "w", lambda: true_gait(sim) == plotted_gait(page) == "trot")
     assert 0.0005 < dark_share(page, tmp_path / "trot.png") < 0.3, "the view has not followed the robot"
     click(page, "pace")
-    until(lambda: true_gait(sim) == plotted_gait(page) == "pace")
+    hold(page, "w", lambda: true_gait(sim) == plotted_gait(page) == "pace")
     page.keyboard.up("w")
 
     page.mouse.click(50, 50)
@@ -238,38 +264,67 @@ def test_the_page_draws_the_robot_a_key_walks_it_a_button_changes_its_gait_and_s
     click(page, "Set upright")
 
 
-def test_a_number_is_sent_as_typed_and_only_on_enter(driven):
+def test_a_number_is_sent_on_enter_as_it_was_meant_or_not_at_all(driven):
     sim, page = driven
-    changes(page)
-    for label, text in (("vx, m/s", "0.5"), ("vx, m/s", "-0.5"), ("body height, m", "-0.05")):
-        type_in(page, label, text)
+    for text, value in {"0,3": 0.3, "1e-1": 0.1, "-.5": -0.5, "0,125": 0.125, "+2E-1": 0.2}.items():
+        type_in(page, "vx, m/s", text)
         assert changes(page) == []
         page.keyboard.press("Enter")
-        assert changes(page) == [[label, float(text)]]
-    type_in(page, "vx, m/s", "20\n")
-    assert changes(page) == []
-    until(lambda: sim.twist[0] == -0.5, lambda: type_in(page, "vx, m/s", "-0.5\n"))
+        assert changes(page) == [["vx, m/s", value]]
+    for text in ("20", "1,000", "0.1.2", "0'3", "1e", "w2", "-"):
+        type_in(page, "vx, m/s", f"{text}\n")
+        assert changes(page) == [] and field(page, "vx, m/s").evaluate("box => box.validationMessage")
+    until(lambda: sim.twist[0] == 0.3, lambda: type_in(page, "vx, m/s", "0,3\n"))
+    type_in(page, "body height, m", "-5e-2\n")
     until(lambda: sim.now.command.body_height == -0.05)
 
 
-def test_keys_drive_after_a_choice_or_a_number_and_only_esc_acts_from_a_text_box(driven):
+def test_the_number_that_a_box_shows_is_the_one_that_is_used(driven):
+    _, page = driven
+    type_in(page, "by, m/s", "9")
+    mouse_click(page, "Left")
+    assert changes(page) == []
+    type_in(page, "by, m/s", "0.1")
+    mouse_click(page, "Left")
+    assert changes(page) == [["by, m/s", 0.1], ["Push", "Left"]]
+    type_in(page, "pitch, rad", "0.1")
+    page.keyboard.press("Tab")
+    assert changes(page) == [["pitch, rad", 0.1]]
+    for leave in (lambda: mouse_click(page, "Halt"), lambda: page.mouse.click(200, 300)):
+        type_in(page, "vx, m/s", "2")
+        leave()
+        assert set(changes(page)) <= {"Space"} and field(page, "vx, m/s").input_value() == "0"
+
+
+def test_from_any_field_only_the_stop_and_halt_keys_act(driven):
     sim, page = driven
-    choose(page, "Clip", "push_box")
-    page.keyboard.down("w")
-    until(lambda: sim.twist[0] > 0.2)
-    type_in(page, "vy, m/s", "0. ")  # Space, with W still held.
+    fields = page.locator("#go2-panel :is([type=text], [type=range], select)")
+    acted = fields.evaluate_all("""fields => fields.map(field => {
+      const codes = ["ArrowDown", "ArrowLeft", "Digit1", "Digit3", ...field.type === "range" ? [] : ["KeyW"]];
+      field.focus();
+      for (const code of [...codes, "Space"]) field.dispatchEvent(new KeyboardEvent("keydown", { code }));
+      return [field.ariaLabel, changes.splice(0)];
+    })""")
+    assert len(acted) > 15 and all(keys == ["Space"] * (label != "with") for label, keys in acted)
+
+    field(page, "vx, m/s", "range").focus()
+    page.keyboard.press("End")
+    field(page, "pitch, rad", "range").focus()
+    page.keyboard.press("ArrowDown")
+    ((label, value),) = changes(page)
+    assert label == "pitch, rad" and -0.05 < value < 0 and page.locator("#go2-typing").is_visible()
+    hold(page, "w", lambda: sim.twist[0] > 0.2)
+    type_in(page, "vy, m/s", "0 1\n")  # Space, with W still held.
     until(lambda: sim.twist == (0, 0, 0) and sim.now.source == "none")
     page.keyboard.up("w")
-    type_in(page, "pitch, rad", "0\n2")
-    until(lambda: sim.now.mode == "standing")
-
-    type_in(page, "with", "x 3", kind="text")
-    assert page.locator("[aria-label=with]").input_value() == "x 3"
-    page.keyboard.press("Enter")
+    choose(page, "Clip", "push_box")
+    changes(page)
     page.keyboard.press("3")
-    until(lambda: sim.now.mode == "walking")
-    type_in(page, "with", "ms: 2", kind="text")
+    type_in(page, "with", "x 3")
+    assert changes(page) == ["Digit3"] and field(page, "with").input_value() == "x 3"
     page.keyboard.press("Escape")
+    type_in(page, "vx, m/s", "xr")
+    assert changes(page) == ["Escape", "KeyX"]
     until(lambda: sim.now.mode == "stopped")
 
 
@@ -277,7 +332,7 @@ def test_the_faults_in_force_are_listed_and_each_can_be_cleared(driven):
     sim, page = driven
     for kind, settings in (("weak_motor", "joint: FR_hip, strength: 0.9"), ("delay", "ms: 2")):
         choose(page, "Fault", kind)
-        type_in(page, "with", f"{settings}\n", kind="text")
+        type_in(page, "with", settings)
         click(page, "Inject")
     until(lambda: "weak_motor: joint FR_hip_joint, strength 0.9; delay: ms 2" in banner(page))
     click(page, "Clear")
@@ -342,8 +397,7 @@ def test_a_clip_is_named_and_can_be_cancelled_while_it_loads(driven, button, mon
 
 def test_a_frozen_scene_says_so_and_does_not_steer_but_still_stops(driven):
     sim, page = driven
-    page.keyboard.down("w")
-    until(lambda: sim.twist[0] > 0.2 and not is_old(page))
+    hold(page, "w", lambda: sim.twist[0] > 0.2 and not is_old(page))
     page.evaluate("window.paused = []")  # No frame is drawn, and the page's other scripts run on.
     until(lambda: is_old(page))
     sim.wait(1.5)
@@ -355,10 +409,54 @@ def test_a_frozen_scene_says_so_and_does_not_steer_but_still_stops(driven):
     until(lambda: not is_old(page))
 
 
+NOTE_FRAMES = """() => {
+  const part = (name) => document.getElementById("go2-" + name);
+  window.noted = [];
+  window.onSlowFrame = () => noted.push(part("title").textContent);
+}"""
+
+
+@pytest.mark.parametrize(
+    ("stop", "frames"),
+    [("x", 12), *(pytest.param(stop, 150, marks=pytest.mark.slow) for stop in ("x", "STOP"))],
+)
+def test_a_slow_page_has_no_backlog_stops_the_robot_and_does_not_steer_when_it_says_so(driven, stop, frames):
+    sim, page = driven
+    hold(page, "w", lambda: sim.twist[0] > 0.2)
+    page.evaluate(NOTE_FRAMES)
+    with slowed(page, frames_a_second=2.5):
+        page.evaluate("{ const end = Date.now() + 1500; while (Date.now() < end); }")  # It says so for sure.
+        until(lambda: sim.twist == (0, 0, 0))
+        while page.evaluate("noted.length") < frames:
+            sim.wait(0.4)
+            assert all(now.command.vx == 0 for now, _ in list(sim.history)[-20:])
+        mouse_click(page, stop) if stop == "STOP" else page.keyboard.press(stop)
+        until(lambda: sim.now.mode == "stopped" and is_damping(sim.robot.motor_command))
+        sim.wait(0.3)  # For the view to hear of it.
+        page.evaluate("noted = []")
+        until(lambda: page.evaluate("noted.includes('stopped')"))
+        assert page.evaluate("noted.indexOf('stopped')") <= 2, "frames with the banner out of date"
+    until(lambda: not is_old(page) and not is_old(page, "late"))
+
+
+def test_a_page_that_hears_nothing_says_so_and_a_stop_outlasts_a_broken_socket(driven):
+    sim, page = driven
+    sim.view.suspend()
+    try:
+        until(lambda: is_old(page) and is_old(page, "late"))
+    finally:
+        sim.view.resume()
+    until(lambda: not is_old(page, "late"))
+    page.evaluate("socket.close(); dispatchEvent(new KeyboardEvent('keydown', { code: 'KeyX' }))")
+    until(lambda: sim.now.mode == "stopped" and banner(page).startswith("stopped"))
+    page.keyboard.up("x")
+    unfold(page)
+
+
 def test_a_gamepad_steers(driven):
     sim, page = driven
-    page.evaluate("navigator.getGamepads = () => [{mapping: 'standard', axes: [0, 0.5, 0, 0], buttons: []}]")
-    until(lambda: sim.twist[0] < -0.2)
+    pad = "y => { navigator.getGamepads = () => [{mapping: 'standard', axes: [0, y, 0, 0], buttons: []}] }"
+    until(lambda: sim.twist[0] < -0.2, lambda: page.evaluate(pad, 0 if "let go" in banner(page) else 0.5))
     page.evaluate("navigator.getGamepads = () => []")
     until(lambda: sim.now.source == "none")
 

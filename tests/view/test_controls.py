@@ -6,8 +6,9 @@ import pytest
 from go2_policy.bundle.bundle import Bundle
 from go2_sim_bridge.view.charts import line_chart
 from go2_sim_bridge.view.fault_panel import EXAMPLES
+from go2_sim_bridge.view.pages import Input, Pages, Tab
 from support.rig import standing_bundle
-from support.view import Desk, hold_clips, until
+from support.view import PATIENCE_S, Desk, hold_clips, until
 
 
 @pytest.fixture
@@ -67,6 +68,35 @@ def test_an_old_picture_zeroes_the_sliders_and_neither_steers_nor_starts_a_clip(
     desk.picture_age_s, desk.held = 0.0, []
     desk.wait(0.2)
     assert desk.twist == (0, 0, 0)
+
+
+def test_a_page_that_says_it_does_not_steer_does_not_until_the_key_is_pressed_anew(desk):
+    desk.held = ["KeyW"]
+    desk.until(lambda: desk.twist[0] > 0.3)
+    desk.steers_for_s = 0.0
+    desk.until(lambda: desk.twist[0] == 0, within_s=2)
+    desk.set("vx, m/s", 0.4)
+    desk.steers_for_s = PATIENCE_S
+    desk.wait(0.2)
+    assert desk.twist == (0, 0, 0) and "let go" in desk.text and "the picture is old" in desk.text
+    desk.held = []
+    desk.frame()
+    desk.held = ["KeyW"]
+    desk.until(lambda: desk.twist[0] > 0.3)
+
+
+def test_a_tap_on_the_gamepad_between_two_frames_stops_it(desk):
+    events = [event for buttons in ([1], []) for event in desk.tab.hear(Input(buttons=buttons))]
+    desk.frame(*(event[1:] for event in events))
+    desk.until(lambda: desk.now.mode == "stopped", within_s=0.2)
+
+
+def test_of_a_sliders_drag_only_the_end_comes_before_a_stop():
+    pages, tab = Pages(()), Tab()
+    drag = [("pitch", step / 100) for step in range(30)]
+    pages._events.extend(tab.hear(Input(changed=[("Push", "Left"), ("Push", "Left"), *drag])))
+    pages._events.extend(tab.hear(Input(pressed=["KeyX"])))
+    assert [event.value or event.name for event in pages.events()] == ["Left", "Left", 0.29, "KeyX"]
 
 
 def test_a_push_is_in_the_robots_own_frame(desk):

@@ -4,6 +4,7 @@ import http.client
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 from websockets.exceptions import InvalidStatus
@@ -95,6 +96,20 @@ def test_a_gamepad_stops_it_and_keys_bring_it_back(sim):
         until(lambda: "refused: the robot is stopped" in tab.text, lambda: tab.send(pressed=["Digit3"]))
         tab.send(pressed=["KeyR", "Digit2", "Digit3", "KeyG"])
         until(lambda: sim.now.mode == "walking" and sim.now.command.gait == "pace")
+
+
+@pytest.mark.parametrize(("path", "most"), [("/page", 1), ("/", 3)])
+def test_a_page_that_takes_nothing_is_sent_nothing_more_on_either_socket(sim, path, most):
+    options = {"origin": sim.address, "proxy": None, "open_timeout": PATIENCE_S}
+    protocols = [f"viser-v{version('viser')}"]
+    with Tab(sim.address), connect(
+        f"ws://localhost:{sim.socket.port}{path}", subprotocols=protocols, **options
+    ) as socket:
+        got = [socket.recv(PATIENCE_S)]
+        sim.wait(1)
+        with pytest.raises(TimeoutError):
+            while len(got) <= most:
+                got.append(socket.recv(0))
 
 
 def test_a_frozen_or_dead_view_holds_nothing_up():

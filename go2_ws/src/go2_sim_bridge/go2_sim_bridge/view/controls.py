@@ -23,6 +23,7 @@ from go2_sim_bridge.view.steering import AXES, STEERING_KEYS, Steering, span
 _ACTIONS = {
     "Escape": "estop", "KeyX": "estop", "KeyR": "reset_estop", "Space": "halt", "KeyG": "next_gait",
     "Digit1": "lie_down", "Digit2": "stand", "Digit3": "walk", "Digit4": "get_up", "KeyP": "next_policy",
+    "Pad1": "estop",
 }  # fmt: skip
 KEYS = (*STEERING_KEYS, *_ACTIONS)
 _HELP = {
@@ -99,6 +100,7 @@ class Controls:
             if clip
             else "",
             _NOT_WALKING if self._steering.asked and mode != "walking" else "",
+            "let go of the key or stick, and it steers again" if self._steering.barred else "",
             self._notice if time.monotonic() - self._notice_s < _NOTICE_S else "",
         ]
 
@@ -118,7 +120,9 @@ class Controls:
             choose = {label: partial(self._choose_policy, policy) for policy, label in labels.items()}
             speed.insert(0, buttons("Policy", choose, marked=labels.get(report.line.policy, "")))
         speed += [
-            number(_with_unit(axis), *span(report.dials, axis), value, partial(self._set_speed, axis))
+            number(
+                _with_unit(axis), *span(report.dials, axis), value, partial(self._set_speed, axis), moves=True
+            )
             for axis, value in self._steering.sliders.items()
             if any(span(report.dials, axis))
         ]
@@ -164,7 +168,7 @@ class Controls:
 
     def _operate(self, event: Event) -> None:
         try:
-            if event.tab.old and event.name in _NEEDS_A_PICTURE:
+            if not event.tab.steers and event.name in _NEEDS_A_PICTURE:
                 raise Go2Error("the picture is old")
             if event.name != "next":
                 operate(self.panel(), event.name, event.value)

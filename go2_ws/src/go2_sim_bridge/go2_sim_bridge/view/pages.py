@@ -9,13 +9,14 @@ import math
 import time
 from collections import deque
 from dataclasses import asdict, dataclass, field
+from itertools import zip_longest
 from typing import Any, Iterator, NamedTuple, Sequence
 
 from pydantic import BaseModel, Field, ValidationError
 from typing_extensions import Annotated
-from websockets.asyncio.server import ServerConnection
 from websockets.exceptions import ConnectionClosed
 
+from go2_sim_bridge.view.paced import Paced
 from go2_sim_bridge.view.panel import Banner, Group
 
 SILENCE_S = 0.5
@@ -34,6 +35,7 @@ class Input(BaseModel):
         buttons: The numbers of its buttons that are down.
         gpu: It does not draw in software.
         drawn_s: The stamp of the scene on its screen, by our `time.monotonic`.
+        steers_for_s: How long until it says that it does not steer, unless it hears from us.
     """
 
     held: list[str] = []
@@ -43,6 +45,7 @@ class Input(BaseModel):
     buttons: list[int] = []
     gpu: bool = False
     drawn_s: float = -math.inf
+    steers_for_s: float = 0.0
 
 
 @dataclass(eq=False)
@@ -57,6 +60,18 @@ class Tab:
     def old(self) -> bool:
         """Its picture is out of date, whether the robot, this process or the browser is behind."""
         return not time.monotonic() - self.input.drawn_s < OLD_S
+
+    @property
+    def steers(self) -> bool:
+        """Neither do we find its picture old, nor does it say so itself."""
+        return not self.old and time.monotonic() - self.heard_s < self.input.steers_for_s
+
+    def hear(self, report: Input) -> list[Event]:
+        """A tap on a gamepad is an event too, as it may be over before the next frame."""
+        tapped = [f"Pad{button}" for button in report.buttons if button not in self.input.buttons]
+        self.input, self.heard_s = report, time.monotonic()
+        keys = [Event(self, key) for key in (*report.pressed, *tapped)]
+        return keys + [Event(self, *change) for change in report.changed]
 
 
 class Event(NamedTuple):
@@ -75,34 +90,36 @@ class Pages:
         self._tabs: list[Tab] = []
         self._events: deque[Event] = deque()
         self._parts: dict[str, Any] = {"keys": list(keys)}
+        self._shown_s = time.monotonic()
 
-    async def serve(self, connection: ServerConnection) -> None:
+    async def serve(self, connection: Paced) -> None:
         tab = Tab()
         self._tabs = [*self._tabs, tab]
         sender = asyncio.create_task(self._send(connection, tab))
         try:
             with contextlib.suppress(ConnectionClosed, ValidationError):
-                async for text in connection:
-                    tab.input, tab.heard_s = Input.model_validate_json(text), time.monotonic()
-                    self._events.extend(Event(tab, key) for key in tab.input.pressed)
-                    self._events.extend(Event(tab, *change) for change in tab.input.changed)
+                while True:
+                    self._events.extend(tab.hear(Input.model_validate_json(await connection.recv())))
         finally:
             sender.cancel()
             self._tabs = [other for other in self._tabs if other is not tab]
 
-    async def _send(self, connection: ServerConnection, tab: Tab) -> None:
-        """Only the newest of each part, so that a slow tab has no backlog to work through."""
+    async def _send(self, connection: Paced, tab: Tab) -> None:
+        """The newest of each part, once the tab has taken the last, so that a slow one has no backlog."""
         sent: dict[str, Any] = {}
         with contextlib.suppress(ConnectionClosed):
             while True:
+                due_s = time.monotonic() + _SEND_S
                 news = {name: part for name, part in self._parts.items() if part != sent.get(name)}
                 sent.update(news)
-                await connection.send(json.dumps({**news, "old": tab.old} if self._live else news))
+                if self._live:
+                    news.update(old=tab.old, age_s=time.monotonic() - self._shown_s)
+                await connection.send(json.dumps(news))
                 while tab.downloads:
                     name, content = tab.downloads.popleft()
                     await connection.send(json.dumps({"download": name}))
                     await connection.send(content)
-                await asyncio.sleep(_SEND_S)
+                await asyncio.sleep(due_s - time.monotonic())
 
     @property
     def open(self) -> bool:
@@ -117,8 +134,13 @@ class Pages:
         return [tab for tab in self._tabs if time.monotonic() - tab.heard_s < SILENCE_S]
 
     def events(self) -> list[Event]:
-        """Those since the last call."""
-        return [self._events.popleft() for _ in range(len(self._events))]
+        """Those since the last call. Of a slider's drag only the end, or a stop would wait for each step."""
+        events = [self._events.popleft() for _ in range(len(self._events))]
+        return [
+            event
+            for event, after in zip_longest(events, events[1:])
+            if not (isinstance(event.value, float) and after and after.name == event.name)
+        ]
 
     def show(self, banner: Banner, panel: Sequence[Group], plots: Sequence[Group] = ()) -> None:
         self._parts = {
@@ -127,6 +149,7 @@ class Pages:
             "panel": [group.shown() for group in panel if group.rows],
             "plots": [group.shown() for group in plots if group.rows],
         }
+        self._shown_s = time.monotonic()
 
 
 def frames() -> Iterator[float]:

@@ -7,46 +7,99 @@ function element(tag, properties = {}, ...children) {
   return made;
 }
 
-// For each kind of row: its elements, and a function that shows a value in them.
+// Not the browser's own number box, which drops what it does not expect, and so reads "0,3" as 3.
+function readNumber(typed, { low, high }) {
+  const text = typed.trim().replace("−", "-");
+  if (/^[+-]?[1-9]\d{0,2},\d{3}$/.test(text)) return { problem: "Write a point, or leave the comma out." };
+  if (!/^[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$/i.test(text)) return { problem: "Write a number, such as 0.3." };
+  const value = Number(text.replace(",", "."));
+  return low <= value && value <= high ? { value } : { problem: `It goes from ${low} to ${high}.` };
+}
+
+// What is typed is a draft, as on the way to "-0.5" lie numbers that nobody asked for. Enter or a button
+// sends it. So does leaving the box, unless it `moves` the robot. A draft that is dropped does not stay in sight.
+function textBox(read, change, moves) {
+  const box = element("input", { type: "text", className: "field", spellcheck: false, autocomplete: "off" });
+  let inForce = "", draft = null;
+  const set = (value) => {
+    [draft, inForce, box.value] = [null, value, value];
+    box.setCustomValidity("");
+  };
+  box.oninput = () => box.setCustomValidity((draft = read(box.value)).problem ?? "");
+  box.send = () => {
+    if (!draft || draft.problem) return;
+    change(draft.value);
+    set(draft.value);
+  };
+  box.onkeydown = ({ key }) => {
+    if (key === "Escape") set(inForce);
+    else if (key === "Enter") box.oninput();
+    else return;
+    if (box.reportValidity()) (box.send(), box.blur());
+  };
+  box.onblur = () => {
+    if (box === document.activeElement) return;  // It is the window that was left.
+    if (!moves) box.send();
+    set(inForce);
+  };
+  return [box, (value) => (box === document.activeElement ? (inForce = value) : set(value))];
+}
+
+// It leaves the focus where it is until the click, so that a draft and the button that uses it go together.
+function button(text, change) {
+  const onclick = ({ target }) => {
+    const field = document.activeElement;
+    if (field.matches(".field")) {
+      if (target.closest("details").contains(field) && !field.reportValidity()) return;
+      field.send?.();
+      field.blur();
+    }
+    change(text);
+  };
+  return element("button", { onclick, onmousedown: (event) => event.preventDefault() }, text);
+}
+
+// For each kind of row: its elements, and a function that shows the row's news in them.
 const KINDS = {
   buttons({ options }, change) {
-    const all = options.map((text) => element("button", { onclick: () => change(text) }, text));
-    return [all, (value) => all.forEach((button, i) => (button.ariaPressed = value ? options[i] === value : null))];
+    const all = options.map((text) => button(text, change));
+    return [all, ({ value }) => all.forEach((one, i) => (one.ariaPressed = value ? options[i] === value : null))];
   },
   choice({ options }, change) {
-    const select = element("select", {}, ...options.map((text) => new Option(text, text)));
-    select.onchange = () => (change(select.value), select.blur());
-    return [[select], (value) => select.value !== value && (select.value = value)];
+    const select = element("select", { className: "field" }, ...options.map((text) => new Option(text, text)));
+    let byKey = false;  // Then it keeps the focus, or the next arrow would drive.
+    select.onkeydown = () => (byKey = true);
+    select.onfocus = select.onpointerdown = () => (byKey = false);
+    select.onchange = () => (change(select.value), byKey || select.blur());
+    return [[select], ({ value }) => select.value !== value && (select.value = value)];
   },
-  number({ low, high, slider }, change) {
-    const box = element("input", { type: "number", min: low, max: high, step: "any", required: true });
-    // Only Enter sends: on the way to "-0.5" lie numbers that nobody asked for.
-    box.onkeydown = ({ key }) => {
-      if (key !== "Enter" || !box.reportValidity()) return;
-      change(box.valueAsNumber);
-      box.blur();
-    };
-    const range = element("input", { type: "range", min: low, max: high, step: "any" });
-    const digits = high - low < 0.5 ? 3 : 2;
+  number(row, change) {
+    const [box, showInBox] = textBox((typed) => readNumber(typed, row), change, row.moves);
+    const range = element("input", { type: "range", className: "field", step: "any" });
     range.oninput = () => {
-      box.value = Math.min(Math.max(range.valueAsNumber.toFixed(digits), low), high);
-      change(box.valueAsNumber);
+      const { low, high } = row;
+      const value = Math.min(Math.max(range.valueAsNumber.toFixed(high - low < 0.5 ? 3 : 2), low), high);
+      showInBox(value);
+      change(value);
     };
-    const show = (value) => {
-      if (box !== document.activeElement && !range.matches(":active")) box.value = range.value = value;
+    range.onkeydown = (event) => {
+      if (row.moves && (event.repeat || /^(Home|End|Page)/.test(event.key))) event.preventDefault();
     };
-    return [slider ? [range, box] : [box], show];
+    const show = (news) => {
+      row = news;
+      if (range.matches(":active")) return;
+      Object.assign(range, { min: row.low, max: row.high, value: row.value });
+      showInBox(row.value);
+    };
+    return [row.slider ? [range, box] : [box], show];
   },
   text(_, change) {
-    const box = element("input", { type: "text", spellcheck: false, onchange: () => change(box.value) });
-    box.onkeydown = ({ key }) => {
-      if (key === "Enter") box.blur();
-    };
-    return [[box], (value) => box !== document.activeElement && (box.value = value)];
+    const [box, show] = textBox((value) => ({ value }), change, false);
+    return [[box], ({ value }) => show(value)];
   },
   switch(_, change) {
     const box = element("input", { type: "checkbox", onchange: () => change(box.checked) });
-    return [[box], (value) => (box.checked = value)];
+    return [[box], ({ value }) => (box.checked = value)];
   },
   keys({ options }) {
     return [options.flatMap(([keys, meaning]) => [element("kbd", {}, keys), element("div", {}, meaning)]), () => {}];
@@ -54,7 +107,7 @@ const KINDS = {
   picture() {
     const frame = element("div");
     let shown;
-    return [[frame], (svg) => svg !== shown && (frame.innerHTML = shown = svg)];
+    return [[frame], ({ value: svg }) => svg !== shown && (frame.innerHTML = shown = svg)];
   },
 };
 
@@ -67,7 +120,7 @@ function makeRow(row, change) {
   });
   const label = row.label ? [element("span", {}, row.label)] : [];
   if (row.label && row.kind !== "buttons") parts.forEach((part) => (part.ariaLabel = row.label));
-  const update = ({ value }) => performance.now() - usedMs > SETTLE_MS && show(value);
+  const update = (news) => performance.now() - usedMs > SETTLE_MS && show(news);
   return element("div", { className: `row ${row.kind}`, update }, ...label, ...parts);
 }
 
@@ -88,8 +141,8 @@ function sync(parent, items, keyOf, make) {
 function drawGroups(parent, groups, change) {
   sync(parent, groups, (group) => group.title, ({ title, open }) => {
     const body = element("div");
-    const update = ({ rows }) =>
-      sync(body, rows, (row) => JSON.stringify({ ...row, value: null }), (row) => makeRow(row, change));
+    const keyOf = ({ kind, name, options }) => JSON.stringify([kind, name, options]);
+    const update = ({ rows }) => sync(body, rows, keyOf, (row) => makeRow(row, change));
     return element("details", { open, update }, element("summary", {}, title), body);
   });
 }

@@ -58,14 +58,22 @@ def choice(label: str, options: Sequence[str], value: str, act: Callable[[str], 
 
 
 def number(
-    label: str, low: float, high: float, value: float, act: Callable[[float], object], slider: bool = True
+    label: str,
+    low: float,
+    high: float,
+    value: float,
+    act: Callable[[float], object],
+    slider: bool = True,
+    moves: bool = False,
 ) -> Row:
+    """One that `moves` the robot is not sent by leaving its box, and no key makes its slider jump."""
+
     def check(typed: object) -> object:
         if not (isinstance(typed, float) and low <= typed <= high):
             raise Go2Error(f"{label} goes from {low:g} to {high:g}")
         return act(typed)
 
-    limits = {"low": low, "high": high, "slider": slider}
+    limits = {"low": low, "high": high, "slider": slider, "moves": moves}
     return Row(label, {"kind": "number", "label": label, "value": round(value, 3), **limits}, check)
 
 

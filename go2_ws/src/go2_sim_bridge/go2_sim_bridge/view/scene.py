@@ -175,7 +175,6 @@ class Scene:
         # What moves is not under the world's frame: the page would apply the two changes a frame apart.
         positions_m -= self._focus_m.round(4)
         with self._server.atomic():
-            self._stamp.position = (stamp_s, 0.0, 0.0)
             self._world.position = -self._focus_m.round(4)
             for batch, geoms in self._batches:
                 batch.batched_positions, batch.batched_wxyzs = positions_m[geoms], quats[geoms]
@@ -183,3 +182,4 @@ class Scene:
                 turn = SO3(grid.wxyz)
                 shift_m = (turn.inverse() @ (self._focus_m - grid.position)).round() * (1, 1, 0)
                 grid.position = grid.position + turn @ shift_m
+            self._stamp.position = (stamp_s, 0.0, 0.0)  # Last, as viser may send a pose in parts.

@@ -22,10 +22,12 @@ from websockets.http11 import Request, Response
 
 from go2_policy.errors import Go2Error
 from go2_sim_bridge.view import check_port
+from go2_sim_bridge.view.paced import Paced
 from go2_sim_bridge.view.pages import Pages
 
 _LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
-_PAGE_FILES = ("page.html", "page.css", "panel.js", "page.js")
+_PAGE_FILES = ("page.html", "page.css", "panel.js", "freshness.js", "page.js")
+_POSES_UNDER_WAY = 2  # One alone would hold a distant page to a pose for each round trip.
 # No other page may frame ours, and ours talks to nobody else.
 _POLICY = "frame-ancestors 'none'; connect-src 'self' blob: data:"
 
@@ -46,9 +48,10 @@ def _refusal(connection: ServerConnection, request: Request) -> Response | None:
 def _with_our_page(page: Response) -> Response:
     zipped = page.headers.get("Content-Encoding") == "gzip"
     html = gzip.decompress(page.body) if zipped else bytes(page.body)
+    first, *parts = (Path(__file__).with_name(name).read_bytes() for name in ("paced.js", *_PAGE_FILES))
+    html = html.replace(b"<head>", b"<head><script>%b</script>" % first, 1)
     start, end = html.replace(b"<title>Viser<", b"<title>Go2<").rsplit(b"</body>", 1)
-    parts = tuple(Path(__file__).with_name(name).read_bytes() for name in _PAGE_FILES)
-    body = start + b"%b<style>%b</style><script>(() => {%b%b})()</script></body>" % parts + end
+    body = start + b"%b<style>%b</style><script>(() => {%b%b%b})()</script></body>" % tuple(parts) + end
     headers = {"Content-Type": "text/html; charset=utf-8", "Content-Length": str(len(body))}
     headers.update({"Content-Security-Policy": _POLICY, "Cache-Control": "no-store"})
     return Response(200, "OK", websockets.Headers(headers), body)
@@ -62,7 +65,7 @@ def _guarded(serve: Callable[..., Any], pages: Pages) -> Callable[..., Any]:
 
         async def route(connection: ServerConnection) -> None:
             ours = connection.request is not None and connection.request.path == "/page"
-            await (pages.serve if ours else handler)(connection)
+            await (pages.serve(Paced(connection)) if ours else handler(Paced(connection, _POSES_UNDER_WAY)))
 
         return serve(route, *address, process_request=check, **options)
 

@@ -42,12 +42,13 @@ class Steering:
 
     Attributes:
         asked: A key or a stick is asking for a velocity, heeded or not.
+        barred: One was held through a halt or an old picture, and must be let go before it steers.
     """
 
     def __init__(self, source: Source) -> None:
         self._source = source
         self.sliders = dict.fromkeys(AXES, 0.0)
-        self.asked = self._halted = self._sending = False
+        self.asked = self.barred = self._halted = self._sending = False
         self._seeing: set[Tab] = set()
         self._holding: set[Tab] = set()  # As last heard: a tab that falls silent has not let go.
         self._barred: set[Tab] = set()
@@ -58,10 +59,12 @@ class Steering:
         self._halted = self._sending = True
 
     def update(self, tabs: Sequence[Tab], ranges: Mapping[str, CommandRange], walking: bool) -> None:
-        before, self._seeing = self._seeing, {tab for tab in tabs if not tab.old}
+        before, self._seeing = self._seeing, {tab for tab in tabs if tab.steers}
         asking = {tab for tab in tabs if _shares(tab.input).any()}
         self.asked, self._holding = bool(asking), self._holding - set(tabs) | asking
         self._barred, self._halted = self._holding if self._halted else self._barred & self._holding, False
+        self._barred = self._barred | asking - self._seeing  # Or a slow page would drive in fits and starts.
+        self.barred = bool(self._barred & self._seeing)
         heeded = self._seeing - self._barred if walking else ()
         shares = sum((_shares(tab.input) for tab in heeded), np.zeros(3)).clip(-1, 1)
         if before - self._seeing or not self._seeing or shares.any() or not walking:
