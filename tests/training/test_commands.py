@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from go2_policy.pipeline.commands import COLUMN, GAITS, TIMING
+from go2_policy.pipeline.commands import COLUMN, GAITS, TIMING, Command
 from go2_policy.pipeline.gait import gait_state
 from go2_training.env.commands import Commands
 from go2_training.env.config import steps_in
@@ -158,3 +158,23 @@ def test_a_share_of_the_commands_leaves_every_posture_at_its_default():
     plain = values[:, COLUMN["swing_height"]] == 0.07
     assert plain.float().mean().item() == pytest.approx(0.3, abs=0.06)
     assert (values[plain, COLUMN["frequency"]] == 3).all() and values[plain, 0].std() > 0.3
+
+
+@pytest.mark.parametrize("margin", [1.0, 1.5])
+def test_twists_are_drawn_up_to_a_margin_beyond_what_the_robot_would_accept(margin):
+    commands = drawn(
+        {"commands": {"margin": margin, "curriculum": {"vx": None, "yaw_rate": None}}}, count=300
+    )
+    spec = commands.trained()
+    loads = [spec.load(Command(**dict(zip(COLUMN, row)))) for row in commands.values.tolist()]
+    assert max(loads) == pytest.approx(margin, rel=1e-4) and min(loads) < 0.5
+
+
+def test_a_trained_bundle_records_what_goes_together():
+    spec = make_env({"policy": {"commands": {"together": {"turn_m_s2": 1.25}}}}).commands.trained()
+    assert spec.model_dump(exclude_none=True)["together"] == {
+        "stride": 1,
+        "turn_m_s2": 1.25,
+        "budget": 3,
+        "other_gaits": 1,
+    }

@@ -45,7 +45,7 @@ class Arguments:
     limits: Optional[Path] = None
     """The safety limits that the robot will run under, if not the shipped ones."""
     no_diagnose: bool = False
-    """After a failure, do not try the usual mistakes of an import for one that makes the policy walk."""
+    """After a failure, do not look for a fix among the usual mistakes of an import, or narrower commands."""
     json: bool = False
     """Print one JSON object."""
 
@@ -77,6 +77,7 @@ def _store(result: Result, limits: Limits) -> None:
 
 def _check(bundle: Bundle, limits: Limits, hardware: Hardware, no_diagnose: bool) -> Result:
     from go2_training.evaluate.check import check
+    from go2_training.evaluate.corners import narrow
     from go2_training.evaluate.diagnosis import diagnose
     from go2_training.evaluate.get_up import check_get_up
 
@@ -88,8 +89,8 @@ def _check(bundle: Bundle, limits: Limits, hardware: Hardware, no_diagnose: bool
     _store(result, limits)  # First, as a diagnosis is slow and may be interrupted.
     if result.verdict == "fail" and not no_diagnose:
         if sys.stderr.isatty():
-            print("it failed; trying the usual mistakes...", file=sys.stderr)
-        result.diagnosis = diagnose(bundle, limits, hardware, result.runs)
+            print("it failed; looking for a fix...", file=sys.stderr)
+        result.diagnosis = (narrow if result.overreaches else diagnose)(bundle, limits, hardware, result.runs)
     return result
 
 

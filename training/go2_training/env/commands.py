@@ -39,8 +39,9 @@ class Commands:
         for name in COMMAND_NAMES[TIMING]:
             ranges[name] = self._spec.ranges.get(name, (0.0, 1.0))
         self._low, self._high = like(list(ranges.values()), self.values).T
-        drawn = {*self._spec.ranges, *self._config.curriculum}
-        self._fixed = torch.tensor([name not in drawn for name in COMMAND_NAMES], device=device)
+        claimed = {name: widest[name] for name in (*self._spec.ranges, *self._config.curriculum)}
+        self._widest = self._spec.model_copy(update={"ranges": claimed})
+        self._fixed = torch.tensor([name not in claimed for name in COMMAND_NAMES], device=device)
 
         shares = {name: share for name, share in self._config.gait_shares.items() if share}
         self.gait_names = list(shares)
@@ -115,6 +116,10 @@ class Commands:
             by_default |= random.chance(config.all_default_share, count, 1)
         if plain is not None:
             by_default |= plain
+        if config.margin:
+            values[:, TWIST], values[:, TIMING] = twist, timing
+            excess = (self._widest.loads(values, ~by_default)[:, None] / config.margin).clamp(min=1)
+            twist, kept = twist / excess, kept & (excess == 1)
         values = torch.where(by_default, self._defaults_for(twist), values)
         values[:, TWIST], values[:, TIMING] = twist, timing
         # Following a command that was made easier says nothing about its bin.

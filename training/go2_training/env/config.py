@@ -57,6 +57,7 @@ class CommandConfig(Schema):
         small_share: Commands whose velocity is scaled down to a creep, as a navigation stack's near its goal.
         default_share: Chance that each other command is at its default.
         all_default_share: Commands that give only a velocity and a gait, as most drivers' do.
+        margin: A twist is cut to this many times what `policy.commands.together` accepts. None cuts none.
         thresholds: The mean that each of these reward terms (for a cost, one minus it) must pass over an
             interval, for its bin to count as a success.
         growth: What a success adds to a bin's weight.
@@ -72,6 +73,7 @@ class CommandConfig(Schema):
     small_share: Share = 0.0
     default_share: Share = 0.0
     all_default_share: Share = 0.0
+    margin: Optional[Annotated[float, Field(ge=1)]] = 1.5
     curriculum: Dict[str, Axis] = {}
     thresholds: Dict[str, float] = {}
     growth: Share = 0.2

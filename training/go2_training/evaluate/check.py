@@ -10,7 +10,7 @@ from go2_policy.bundle.controller import Controller
 from go2_policy.bundle.hardware import Hardware
 from go2_policy.control.limits import Limits
 from go2_policy.motion.files import load_clip, shipped_clips
-from go2_training.evaluate import criteria
+from go2_training.evaluate import corners, criteria
 from go2_training.evaluate.diagnosis import Diagnosis
 from go2_training.evaluate.metrics import Measures, measure
 from go2_training.evaluate.result import Result
@@ -22,9 +22,12 @@ from go2_training.latent.following import follow
 
 @dataclass
 class Check(Result):
+    """One that `overreaches` walks, and fails only for commands that it should not accept."""
+
     measures: Measures
     runs: list[Run]
     diagnosis: Diagnosis | None = None
+    overreaches: bool = False
 
     def figures(self) -> dict[str, str]:
         return summary(self.measures)
@@ -68,5 +71,7 @@ def check(bundle: Bundle, limits: Limits, hardware: Hardware, only_judged: bool 
     measures = measure(runs, bundle.spec)
     if reasons := [*criteria.failures(runs, measures), *_lost_clips(bundle, hardware)]:
         return Check(bundle, hardware, "fail", [*reasons, *criteria.strains(measures)], measures, runs)
-    reasons = list(criteria.cautions(bundle, runs, measures))
+    if reasons := list(corners.falls(runs)):
+        return Check(bundle, hardware, "fail", reasons, measures, runs, overreaches=True)
+    reasons = [*criteria.cautions(bundle, runs, measures), *corners.lags(runs)]
     return Check(bundle, hardware, "warn" if reasons else "pass", reasons, measures, runs)

@@ -58,7 +58,7 @@ def is_judged(trial: Trial) -> bool:
     if LADDERS.get(trial.suite) in _MARGINS:
         level, _, harder = _MARGINS[LADDERS[trial.suite]]
         return harder * (trial.level - level) <= 0
-    return can_fail(trial) or trial.suite == "command"
+    return can_fail(trial) or trial.suite in ("command", "corner")
 
 
 def _stops(runs: Sequence[Run]) -> Iterator[str]:
@@ -116,9 +116,7 @@ def _tracking_warnings(measures: Measures) -> Iterator[str]:
 def _command_warnings(runs: Sequence[Run], measures: Measures) -> Iterator[str]:
     for run in suite(runs, "command"):
         name, value, share = run.trial.varied, run.trial.level, velocity_followed(run)
-        if run.stop:
-            yield f"claims {name} {value:g}, but is stopped there by {run.stop} after {run.stop_s:.1f} s"
-        elif share is not None and share[1] < WARN_RANGE_FOLLOWED:
+        if share is not None and share[1] < WARN_RANGE_FOLLOWED:
             yield f"claims {name} {value:g}, but reaches {round(100 * share[1])} % of that"
     for name, moved in measures.commands.items():
         if moved is not None and moved < WARN_RANGE_FOLLOWED:

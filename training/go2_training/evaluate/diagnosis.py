@@ -32,11 +32,15 @@ class Diagnosis:
 
     Attributes:
         changes: The keys of policy.yaml with which the policy fails no trial.
+        how: What to do with them.
     """
 
     message: str
     mistake: str | None = None
     changes: dict[str, Any] = field(default_factory=dict)
+    how: str = (
+        "If your training config agrees, put those lines in a file, and import again with --description FILE."
+    )
 
     def lines(self) -> list[str]:
         if not self.changes:
@@ -44,12 +48,11 @@ class Diagnosis:
         return [
             self.message,
             textwrap.indent(yaml_bytes(self.changes).decode().rstrip(), "    "),
-            "Nothing was changed. If your training config agrees, put those lines in a file, and import "
-            "again with --description FILE.",
+            f"Nothing was changed. {self.how}",
         ]
 
 
-def _with_spec(bundle: Bundle, spec: BundleSpec) -> Bundle:
+def with_spec(bundle: Bundle, spec: BundleSpec) -> Bundle:
     """For trials alone: it no longer reproduces its vectors."""
     variant = copy.copy(bundle)
     variant.spec = spec
@@ -91,7 +94,7 @@ def diagnose(bundle: Bundle, limits: Limits, hardware: Hardware, runs: Sequence[
                 "dynamics, motors or limits that were given."
             )
     fixes, specs = zip(*candidates(bundle))
-    variants, screening = [_with_spec(bundle, x) for x in specs], _screening(spec, runs)
+    variants, screening = [with_spec(bundle, x) for x in specs], _screening(spec, runs)
     errors = list(
         map(_error, simulate_together([(x, screening) for x in variants], shipped, own, _SCREENING_S))
     )

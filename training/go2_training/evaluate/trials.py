@@ -7,7 +7,7 @@ from typing import Iterator, NamedTuple, Sequence
 
 import numpy as np
 
-from go2_policy.pipeline.commands import COMMAND_NAMES, TIMING, TWIST, Command, CommandSpec
+from go2_policy.pipeline.commands import COMMAND_NAMES, STYLE, TIMING, TWIST, Command, CommandSpec
 from go2_policy.robot.dynamics import Dynamics
 from go2_sim_bridge.physics.model import FLOOR_FRICTION
 
@@ -21,6 +21,9 @@ _TWISTS = (
     (0.25, 0, 0), (0.5, 0, 0), (1.0, 0, 0), (-0.5, 0, 0), (0, 0.35, 0), (0, -0.35, 0),
     (0, 0, 0.8), (0, 0, -0.8), (0.5, -0.25, 0.5), (-0.35, 0.2, -0.5),
 )  # fmt: skip
+# Which end of vx, vy and the yaw rate, or neither.
+_CORNERS = ((1, 0, 1), (1, 1, -1), (-1, 1, 1), (-1, 1, -1))
+_STYLED_CORNERS = ((1, -1, 1), (-1, 0, -1))
 
 
 class Block(NamedTuple):
@@ -111,33 +114,61 @@ def _disturbances(walk: Trial) -> Iterator[Trial]:
         yield replace(walk, suite="stairs", level=rise, stair_m=rise)
 
 
+def _ends(commands: CommandSpec, name: str) -> tuple[float, float]:
+    low, high = commands.ranges[name]
+    if name in COMMAND_NAMES[TIMING]:
+        return low, min(high, low + 0.5)  # A whole cycle later is the same gait.
+    return (min(max(low, 0.01), 0.99), min(max(high, 0.01), 0.99)) if name == "duty" else (low, high)
+
+
 def _range_ends(commands: CommandSpec, walk: Trial) -> Iterator[Trial]:
     """Each claimed command at both ends of its range: a velocity alone, and any other while walking."""
-    for name, (low, high) in commands.ranges.items():
-        if name in COMMAND_NAMES[TIMING]:
-            high = min(high, low + 0.5)  # A whole cycle later is the same gait.
-        if name == "duty":
-            low, high = np.clip((low, high), 0.01, 0.99).tolist()
+    for name in commands.ranges:
         base = Command(0.0, 0.0, 0.0) if name in COMMAND_NAMES[TWIST] else walk.command
-        for value in dict.fromkeys((low, high)):
+        for value in dict.fromkeys(_ends(commands, name)):
             values: dict = {name: value}
-            yield replace(walk, suite="command", level=value, varied=name, command=replace(base, **values))
+            command = commands.slowed(replace(base, **values))
+            yield replace(walk, suite="command", level=value, varied=name, command=command)
+
+
+def _corners(commands: CommandSpec) -> Iterator[Command]:
+    """Several commands at their ends at once, cut to what the bundle accepts of them."""
+    rng, styles = np.random.default_rng(0), [name for name in commands.ranges if name in STYLE]
+
+    def corner(signs: Sequence[int], gait: str | None = None, **style: float) -> Command:
+        low, high = commands.twist_bounds(gait)
+        vx, vy, yaw_rate = np.choose(np.add(signs, 1), [low, np.zeros(3), high]).tolist()
+        command = commands.clamp(Command(gait=gait, **style))
+        return commands.slowed(replace(command, vx=vx, vy=vy, yaw_rate=yaw_rate))
+
+    yield from map(corner, _CORNERS)
+    for gait in commands.gaits or (None,):
+        if len(commands.gaits) > 1:
+            yield corner((1, 0, 0), gait)
+        if "frequency" in styles:
+            yield corner((1, 0, 0), gait, frequency=commands.ranges["frequency"][0])
+        if styles:
+            sides = rng.integers(2, size=len(styles))
+            for signs, own in zip(_STYLED_CORNERS, (sides, 1 - sides)):
+                yield corner(signs, gait, **{x: _ends(commands, x)[side] for x, side in zip(styles, own)})
 
 
 def plan(commands: CommandSpec, dynamics: Dynamics) -> list[Trial]:
-    """No command is outside the trained ranges, as on the robot; but zero is always allowed."""
-    low, high = np.array([commands.ranges.get(name, (0.0, 0.0)) for name in ("vx", "vy", "yaw_rate")]).T
+    """Every command is one that the bundle accepts, as on the robot."""
 
     def moving(suite: str, *twist: float, gait: str | None = None) -> Trial:
-        vx, vy, yaw_rate = np.clip(twist, np.minimum(low, 0.0), np.maximum(high, 0.0)).tolist()
-        return replace(nominal(dynamics), suite=suite, command=Command(vx, vy, yaw_rate, gait))
+        vx, vy, yaw_rate = np.clip(twist, *commands.twist_bounds(gait)).tolist()
+        return replace(
+            nominal(dynamics), suite=suite, command=commands.slowed(Command(vx, vy, yaw_rate, gait))
+        )
 
     trials = [moving("track", *twist) for twist in _TWISTS] + [moving("stand", 0, 0, 0)]
     trials += [moving("gait", 0.5, 0, 0, gait=gait) for gait in commands.gaits]
     trials += [replace(moving("ideal", 1.0, 0, 0), ideal_motors=True), moving("real", 1.0, 0, 0)]
     for ms in DELAYS_MS:
         trials += [replace(moving("delay", vx, 0, 0), level=ms, delay_ms=ms) for vx in (0, 0.5, 1.0)]
-    speeds = sorted({min(vx, float(high[0])) for vx in (0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0)})
+    speeds = sorted({float(moving("", vx, 0, 0).twist[0]) for vx in (0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0)})
     trials += [replace(moving("speed", vx, 0, 0), level=vx) for vx in speeds]
     walk = moving("", 0.5, 0, 0)
-    return [*trials, *_range_ends(commands, walk), *_disturbances(walk)]
+    corners = [replace(walk, suite="corner", command=x) for x in dict.fromkeys(_corners(commands))]
+    return [*trials, *_range_ends(commands, walk), *_disturbances(walk), *corners]

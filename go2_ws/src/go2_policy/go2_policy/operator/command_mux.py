@@ -12,14 +12,13 @@ from go2_policy.control.limits import Limits
 from go2_policy.control.options import Options
 from go2_policy.errors import Go2Error
 from go2_policy.link.remote import Remote
-from go2_policy.pipeline.commands import COLUMN, COMMAND_NAMES, TIMING, TWIST, Command, CommandSpec
+from go2_policy.pipeline.commands import COLUMN, STYLE, TIMING, Command, CommandSpec
 from go2_policy.robot.estimator import Estimate
 
 _STICK_HOLD_S = 0.5  # A stick that passes through its centre does not let a lesser source in.
 _EASE_S = 0.5  # For a posture command to cross its whole trained range.
 _BODY_S = 0.1  # Odometry is smoothed over this long, as the trunk surges with each step.
 _SLACK_M_S = 0.2  # A body that follows its command may be this much faster.
-_NOT_EASED = (*COMMAND_NAMES[TWIST], *COMMAND_NAMES[TIMING])
 
 
 def _shortened(planar: np.ndarray, length: float) -> np.ndarray:
@@ -53,6 +52,7 @@ class CommandMux:
     """
 
     gait: Command
+    _wish: Command  # Before it was narrowed for its gait, so that the next gait starts from all of it.
     _taken: Command  # The gait and posture in force.
     _posture: dict[str, float] | None  # Values still on their way; None before a first step.
 
@@ -67,7 +67,7 @@ class CommandMux:
     def follow(self, spec: CommandSpec) -> None:
         """Steer a policy with these trained ranges, and keep what it knows of the gait."""
         self._spec, self.gait, self._posture = spec, spec.clamp(self.gait), None
-        self._taken = self.gait
+        self._wish = self._taken = self.gait
         self._compose()
 
     def limit_speed(self, speed_m_s: float) -> None:
@@ -107,7 +107,7 @@ class CommandMux:
     def forget(self) -> None:
         """Drop all that was asked, so that none of it comes back after a stop."""
         self._requests = {source: (-math.inf, np.zeros(3)) for source in ("remote", "joy", "cmd_vel")}
-        self.gait = Command()
+        self._wish = self.gait = Command()
         self.reset()
 
     @property
@@ -139,7 +139,7 @@ class CommandMux:
         for name in replace(command, gait=None).given():
             if name not in self._spec.ranges:
                 raise Go2Error(f"this policy does not follow {name}, only {self._list(self._spec.ranges)}")
-        self.gait = self._spec.clamp(command)
+        self._wish, self.gait = command, self._spec.clamp(command)
         self._take_gait(_SLACK_M_S)
         self._compose()
 
@@ -154,7 +154,7 @@ class CommandMux:
         if gaits:
             now = gait_in_effect(self._spec, self.gait)
             index = gaits.index(now) if now else 0
-            self.set_gait(replace(self.gait, gait=gaits[(index + steps) % len(gaits)]))
+            self.set_gait(replace(self._wish, gait=gaits[(index + steps) % len(gaits)]))
 
     def step(self, now_s: float, dt_s: float, halt: bool, estimate: Estimate | None = None) -> Command:
         """The command for the next policy step. With `halt`, the twist falls to zero whoever steers.
@@ -200,7 +200,7 @@ class CommandMux:
 
     def _eased_part(self, command: Command) -> dict[str, float]:
         values = self._spec.vector(command).tolist()
-        return {name: values[COLUMN[name]] for name in self._spec.ranges if name not in _NOT_EASED}
+        return {name: values[COLUMN[name]] for name in self._spec.ranges if name in STYLE}
 
     def _choose(self, now_s: float) -> tuple[str, np.ndarray]:
         for source, (heard_s, asked) in self._requests.items():

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Dict, Optional, Sequence, Tuple
 
 import numpy as np
-from pydantic import Field, PositiveFloat, field_validator, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 from typing_extensions import Annotated
 
 from go2_policy.arrays import Array, constant, like, namespace
@@ -36,6 +36,7 @@ NEUTRAL = {
 COMMAND_NAMES = tuple(NEUTRAL)
 COLUMN = {name: column for column, name in enumerate(COMMAND_NAMES)}
 TWIST, TIMING = slice(0, 3), slice(5, 8)
+STYLE = tuple(name for name in COMMAND_NAMES if name not in (*COMMAND_NAMES[TWIST], *COMMAND_NAMES[TIMING]))
 
 GAITS = {"trot": (0.5, 0.0, 0.0), "pace": (0.0, 0.0, 0.5), "bound": (0.0, 0.5, 0.0), "pronk": (0.0, 0.0, 0.0)}
 """Phase, offset and bound of each gait, named for what the feet do."""
@@ -101,20 +102,25 @@ class Command:
 
 
 class Together(Schema):
-    """How much of their ranges the commands may use at once. A twist that asks for more is scaled down.
+    """How much of their ranges the commands may use at once. What asks for more is scaled down.
+
+    Motion sums the squared shares of their ranges that vx, vy and the yaw rate use. Style does so for
+    frequency and posture, counted from their defaults.
 
     A verdict's hash leaves out default values, so these defaults are part of the bundle's format.
 
     Attributes:
         stride: The longest step at a chosen frequency, as a multiple of the longest at the default one.
         turn_m_s2: The most for speed × yaw rate.
-        budget: The most for motion × (1 + style). Motion sums the squared shares of their ranges that vx,
-            vy and the yaw rate use. Style does so for the other commands, counted from their defaults.
+        budget: The most for motion × (1 + style). Another gait than the default adds 2 to the style.
+        other_gaits: The most for style in another gait. There, frequency may also fall by only half
+            this share of the way to its lowest.
     """
 
     stride: PositiveFloat = 1.0
     turn_m_s2: PositiveFloat = 2.0
     budget: PositiveFloat = 3.0
+    other_gaits: NonNegativeFloat = 1.0
 
 
 class CommandSpec(Schema):
@@ -201,13 +207,19 @@ class CommandSpec(Schema):
         xp, twist, rest = namespace(values), values[:, TWIST], self.vector(Command()).tolist()
         limits, shares = self.together, self._shares(values, chosen[:, COLUMN["frequency"], None])
         style = _OTHER_GAIT * ~_is_gait(values, rest[TIMING]) + xp.zeros_like(twist[:, 0])
-        for name, (low, high) in self.ranges.items():
-            i = COLUMN[name]
-            if name not in (*COMMAND_NAMES[TWIST], *COMMAND_NAMES[TIMING]) and low < high:
-                style += chosen[:, i] * ((values[:, i] - rest[i]) / max(high - rest[i], rest[i] - low)) ** 2
+        for i, reach in self._reaches(rest).items():
+            style += chosen[:, i] * ((values[:, i] - rest[i]) / reach) ** 2
         stride = xp.amax(shares, 1) * chosen[:, COLUMN["frequency"]] / limits.stride
         turn = xp.hypot(twist[:, 0], twist[:, 1]) * abs(twist[:, 2]) / limits.turn_m_s2
         return xp.maximum(stride, xp.maximum(turn, (shares**2).sum(1) * (1 + style) / limits.budget) ** 0.5)
+
+    def _reaches(self, rest: Sequence[float]) -> dict[int, float]:
+        """For each column of the style, how far its range goes from the default."""
+        return {
+            COLUMN[name]: max(high - rest[COLUMN[name]], rest[COLUMN[name]] - low)
+            for name, (low, high) in self.ranges.items()
+            if name in STYLE and low < high
+        }
 
     def _shares(self, values: Array, paced: Array) -> Array:
         """Of its range that each part of a twist uses, (N, 3). Slower steps, where `paced`, use more."""
@@ -240,15 +252,33 @@ class CommandSpec(Schema):
             return command
         return replace(command, **{name: value / load for name, value in twist.items() if value})
 
+    def _narrowed(self, command: Command) -> Command:
+        """`command` with as much of its style as goes with its gait."""
+        values, rest, most = self.vector(command), self.vector(Command()).tolist(), self.together.other_gaits
+        if _is_gait(values[None], rest[TIMING])[0]:
+            return command
+        reaches = {
+            i: x for i, x in self._reaches(rest).items() if getattr(command, COMMAND_NAMES[i]) is not None
+        }
+        if (i := COLUMN["frequency"]) in reaches:
+            values[i] = max(values[i], rest[i] - (rest[i] - self.ranges["frequency"][0]) * most / 2)
+        style = sum(((values[i] - rest[i]) / reach) ** 2 for i, reach in reaches.items())
+        if style > most + _TINY:
+            values = rest + (values - rest) * math.sqrt(most / style)
+        narrowed: dict = {COMMAND_NAMES[i]: self._inside(COMMAND_NAMES[i], values[i]) for i in reaches}
+        return replace(command, **narrowed)
+
+    def _inside(self, name: str, value: float) -> float:
+        return min(max(float(value), self.ranges[name][0]), self.ranges[name][1])
+
     def clamp(self, command: Command) -> Command:
-        """What the policy accepts of `command`: inside the trained ranges, and `slowed`."""
-        kept: dict = {}
-        for name, value in replace(command, gait=None).given().items():
-            if name in self.ranges:
-                kept[name] = min(max(value, self.ranges[name][0]), self.ranges[name][1])
+        """What the policy accepts of `command`: what it was trained to follow, as far as it goes together."""
+        given = replace(command, gait=None).given()
+        kept: dict = {name: self._inside(name, value) for name, value in given.items() if name in self.ranges}
         if "vx" in kept:
             kept["vx"] = math.copysign(min(abs(kept["vx"]), self.top_speed_m_s(command.gait)), kept["vx"])
-        return self.slowed(Command(gait=command.gait if command.gait in self.gaits else None, **kept))
+        gait = command.gait if command.gait in self.gaits else None
+        return self.slowed(self._narrowed(Command(gait=gait, **kept)))
 
 
 def _is_gait(values: Array, timing: Sequence[float]) -> Array:
