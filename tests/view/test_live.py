@@ -66,7 +66,7 @@ def test_the_page_cannot_be_framed_or_pointed_at_another_server(sim):
     [
         ({"held": ["KeyW"]}, (1, 0, 0)),
         ({"held": ["KeyS", "KeyA", "KeyE", "ShiftLeft"]}, (-1, 0.5, -1.5)),
-        ({"axes": [1, -1, -1, 0]}, (2, -0.5, 1.5)),
+        ({"axes": [1, -0.575, -1, 0]}, (1, -0.5, 1.5)),
     ],
 )
 def test_keys_and_sticks_steer_within_the_trained_ranges_until_the_tab_is_closed(sim, hands, twist):
