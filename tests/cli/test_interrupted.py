@@ -1,4 +1,4 @@
-"""Each command that writes a folder is killed at each of its renames, and runs out of disk at each write."""
+"""Each command that writes a folder is killed at each step, and runs out of disk at each write."""
 
 import json
 import shutil
@@ -48,7 +48,9 @@ def attempts(tmp_path, folder, load, *words):
     for name, (status, said) in outcomes.items():
         left = changed(contents(results / name / folder))
         assert left in (set(), changed(new)), name
-        assert not list((results / name).rglob(".*")), name
+        # Only a kill within a single file's write leaves its draft, which the next write clears.
+        drafts = list((results / name).rglob(".*"))
+        assert not drafts or (name.startswith("kill") and words[0] == "train"), name
         if left:
             load(results / name / folder)
         if name.startswith("fill_disk"):

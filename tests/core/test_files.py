@@ -18,7 +18,7 @@ LAUGHS = "a0: &a0 [1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" fo
         CLEAN.replace("\n", "\r\n").encode(),
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
-        CLEAN.replace("10", "010").encode(),
+        CLEAN.replace("10", "'010'").replace(": ", ":\t").encode(),
         CLEAN.replace("0.001", "1e-3").replace("[0.9]", "0.9").replace("10", "'10'").encode(),
     ],
 )
@@ -34,8 +34,8 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(tmp_path, saved):
         ("delay_ms: 1\ndelay_ms: 2", "line 2.*given twice"),
         ("delay: 1", "did you mean 'delay_ms'"),
         ("delay_ms: 0,5", "delay_ms.*'0,5'"),
-        ("delay_ms: 1:30", "delay_ms.*'1:30'"),
-        ("delay_ms: 0:1.5", "delay_ms.*'0:1.5'"),
+        ("a: &a {b: 1}\nc: {<<: *a, d: [b, b], e: d,\n  d: 2}", "line 3.*'d' is given twice"),
+        *((f"\ndelay_ms: {x}", f"line 2.*write {x} as a number") for x in ("010", "-0_70", "1:30", "0:1.5")),
         ("- 1", "found a list"),
         ("a: " + "[" * 100_000, "nest"),
         (LAUGHS, "more than 200000 values"),
@@ -49,6 +49,18 @@ def test_a_bad_file_gets_its_cause_named(tmp_path, text, cause):
     (tmp_path / "a.yaml").write_text(text)
     with pytest.raises(Go2Error, match=cause):
         Dynamics.read(tmp_path / "a.yaml")
+
+
+def test_what_only_looks_like_another_base_is_read():
+    assert parse_yaml("[0, 007, 0.10, 010.5, 0:30, '1:30', 09]", "") == [
+        0,
+        7,
+        0.1,
+        10.5,
+        "0:30",
+        "1:30",
+        "09",
+    ]
 
 
 @given(

@@ -1,11 +1,13 @@
-import errno
 import os
+import signal
 import stat
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from go2_policy import Go2Error, files
+from go2_policy import Go2Error
 from go2_policy.files import write_atomic, write_folder
 
 
@@ -13,16 +15,7 @@ def contents(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.fixture(params=["exchange", "as on NFS"])
-def file_system(request, monkeypatch):
-    def refuse(a, b):
-        raise OSError(errno.EINVAL, "Invalid argument")
-
-    if request.param != "exchange":
-        monkeypatch.setattr(files, "_exchange", refuse)
-
-
-def test_a_folder_keeps_its_identity_and_all_that_the_user_put_there(tmp_path, monkeypatch, file_system):
+def test_a_folder_keeps_its_identity_and_all_that_the_user_put_there(tmp_path, monkeypatch):
     out = tmp_path / "-a b'$(c)*" / "out"
     write_folder(out, {"a": b"old", "stale": b"old", "never": None})
     (out / "notes").mkdir()
@@ -37,13 +30,54 @@ def test_a_folder_keeps_its_identity_and_all_that_the_user_put_there(tmp_path, m
     assert os.listdir(out.parent) == ["out"] and len(os.listdir(tmp_path)) == 1
 
 
-def test_a_link_among_the_files_is_replaced_and_what_it_points_to_is_not(tmp_path, file_system):
+def test_a_link_among_the_files_is_replaced_and_what_it_points_to_is_not(tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "latest").symlink_to("out")
     (tmp_path / "mine").write_bytes(b"mine")
     (tmp_path / "out" / "a").symlink_to("../mine")
     write_folder(tmp_path / "latest", {"a": b"new"})
     assert contents(tmp_path) == {"mine": b"mine", "out/a": b"new"}
+
+
+KILLED = """
+import os, signal, subprocess, sys
+from go2_policy.files import write_atomic, write_folder
+
+def kill(*_):
+    os.killpg(0, signal.SIGKILL)
+
+def tell_and_kill(process, message):
+    process.stdin.write(message[:{told}])
+    process.stdin.close()
+    kill()
+
+subprocess.Popen.communicate, os.replace = tell_and_kill, kill
+"""
+
+
+def killed(folder, call, told=None):
+    """Returns once its helper, too, has let go of stderr."""
+    command = [sys.executable, "-c", KILLED.format(told=told) + call]
+    result = subprocess.run(command, cwd=folder, start_new_session=True, capture_output=True)
+    assert result.returncode == -signal.SIGKILL and not result.stderr
+
+
+@pytest.mark.parametrize(
+    ("told", "left"),
+    [(0, {"a": b"old", "b": b"old"}), (-1, {"a": b"old", "b": b"old"}), (None, {"a": b"new"})],
+)
+def test_a_kill_leaves_the_old_folder_or_the_new_and_nothing_beside_it(tmp_path, told, left):
+    write_folder(tmp_path / "out", {"a": b"old", "b": b"old"})
+    killed(tmp_path, "write_folder('out', {'a': b'new', 'b': None})", told)
+    assert contents(tmp_path / "out") == left and os.listdir(tmp_path) == ["out"]
+
+
+def test_a_kill_leaves_the_old_file_and_the_next_write_clears_up(tmp_path):
+    write_atomic(tmp_path / "a", b"old")
+    killed(tmp_path, "write_atomic('a', b'new')")
+    assert (tmp_path / "a").read_bytes() == b"old"
+    write_atomic(tmp_path / "a", b"newer")
+    assert os.listdir(tmp_path) == ["a"]
 
 
 def test_writers_to_one_place_take_turns(tmp_path):

@@ -6,6 +6,7 @@ The command writes under ROOT. Each outcome is copied to RESULTS/HOW-N, with its
 The work before the command's first write is done once: every attempt is a fork from that moment.
 """
 
+import fcntl
 import importlib
 import itertools
 import json
@@ -22,11 +23,11 @@ from go2_policy.cli.main import main
 ROOT, RESULTS = map(Path, sys.argv[1:3])
 
 
-def renames(event, args):
-    """Python's own, the C library's, and those of a shell that is about to start."""
-    if event == "subprocess.Popen":
-        return "mv " in str(args[1])
-    return event == "os.rename" or (event == "ctypes.dlsym" and args[1].startswith("rename"))
+def steps(event, args):
+    """Each write and rename, and the moment after a writer's turn."""
+    return (
+        writes(event, args) or event == "os.rename" or (event == "fcntl.flock" and args[1] == fcntl.LOCK_UN)
+    )
 
 
 def writes(event, args):
@@ -63,7 +64,7 @@ class Saboteur:
     def fork_attempts(self):
         """Returns only in an attempt."""
         shutil.copytree(ROOT, RESULTS / "before")
-        for watch, strike in ((renames, kill), (writes, fill_disk)):
+        for watch, strike in ((steps, kill), (writes, fill_disk)):
             for count in itertools.count(1):
                 reading, writing = os.pipe()
                 if not (child := os.fork()):

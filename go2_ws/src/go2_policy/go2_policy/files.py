@@ -3,74 +3,64 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
-import errno
 import fcntl
-import itertools
 import os
+import pickle
+import re
 import shutil
-import subprocess
 import zlib
 from pathlib import Path
-from typing import Any, Collection, Iterator, Mapping
+from typing import Any, Iterator, Mapping
 
 import yaml
 
 from go2_policy.errors import Go2Error
+from go2_policy.helper import start_helper
 
 MAX_YAML_BYTES = 1 << 20
 MAX_YAML_DEPTH = 32
 MAX_YAML_VALUES = 200_000
-_MAX_LINKED_FILES = 1000
 
-_SWEEP = 'read _; rm -rf "$1" || { find "$1" -type d -exec chmod u+rwx {} +; rm -rf "$1"; }'
-_MOVE_IN = """new=$1 to=$2; shift 2; set -e
-for name; do if [ -e "$new/$name" ]; then mv -f "$new/$name" "$to/$name"; else rm -f "$to/$name"; fi; done"""
-
-_Base: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+# YAML 1.1 reads 070 in base 8, and 1:30 in base 60.
+_OTHER_BASE = re.compile(r"[-+]?(0[0_]*[1-7]_*[0-7][0-7_]*|[1-9]\d*(:[0-5]?\d)+|\d+(:[0-5]?\d)+\.\d*)")
 
 
-class _Loader(_Base):
-    """Refuses a repeated key, which PyYAML would silently resolve to the last one."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise yaml.MarkedYAMLError(None, None, f"{key.value!r} is given twice", key.start_mark)
-                seen.add(key.value)
-        return super().construct_mapping(node, deep)
-
-    def construct_number(self, node: yaml.ScalarNode) -> Any:
-        """As YAML 1.2 has it. PyYAML would read 070 in base 8, and 1:30 in base 60."""
-        if ":" in node.value:
-            return node.value
-        if node.tag.endswith("float"):
-            return self.construct_yaml_float(node)
-        digits = node.value.replace("_", "")
-        return int(digits) if digits.lstrip("+-").isdigit() else self.construct_yaml_int(node)
+def _refuse(event: Any, problem: str) -> None:
+    raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
 
 
-_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_number)
-_Loader.add_constructor("tag:yaml.org,2002:float", _Loader.construct_number)
+def _check_keys(keys: list[yaml.Event]) -> None:
+    seen = set()
+    for key in keys:
+        if isinstance(key, yaml.ScalarEvent):
+            if key.value in seen:
+                _refuse(key, f"{key.value!r} is given twice")
+            seen.add(key.value)
 
 
-def _check_extent(text: bytes | str) -> None:
-    """Bound nesting and alias expansion from the event stream, before anything is built."""
-    open_nodes: list[tuple[str | None, int]] = []
+def _check(text: bytes | str) -> None:
+    """Refuse what would be misread in silence, or has no bound, before anything is built."""
+    open_nodes: list[tuple[str | None, int, list[yaml.Event]]] = []
     sizes: dict[str | None, int] = {}
     total = 0
-    for event in yaml.parse(text, _Loader):
+    for event in yaml.parse(text, _LOADER):
+        if open_nodes and isinstance(event, yaml.NodeEvent):
+            open_nodes[-1][2].append(event)
         if isinstance(event, yaml.CollectionStartEvent):
-            open_nodes.append((event.anchor, total))
+            open_nodes.append((event.anchor, total, []))
             sizes[event.anchor] = MAX_YAML_VALUES  # An alias to a node still open never ends.
             total += 1
         elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, start = open_nodes.pop()
+            anchor, start, children = open_nodes.pop()
             sizes[anchor] = total - start
+            if isinstance(event, yaml.MappingEndEvent):
+                _check_keys(children[::2])
         else:
             total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        plain = event.value if isinstance(event, yaml.ScalarEvent) and not event.style else ""
+        if _OTHER_BASE.fullmatch(plain):
+            _refuse(event, f"write {plain} as a number with no leading 0 or colon, or put it in quotes")
         if len(open_nodes) > MAX_YAML_DEPTH:
             raise yaml.YAMLError(f"nested more than {MAX_YAML_DEPTH} deep")
         if total > MAX_YAML_VALUES:
@@ -80,8 +70,8 @@ def _check_extent(text: bytes | str) -> None:
 def parse_yaml(text: bytes | str, source: str) -> Any:
     """Parse YAML within the limits above. `source` names it in errors."""
     try:
-        _check_extent(text)
-        return yaml.load(text, _Loader)
+        _check(text)
+        return yaml.load(text, _LOADER)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise Go2Error(f"{source}{line}: not valid YAML: {error.problem}") from None
@@ -128,9 +118,12 @@ def write_atomic(path: str | Path, data: bytes) -> None:
         if target.exists() and not target.is_file():
             raise Go2Error(f"cannot write {path}: it is not a plain file")
         with _scratch(target.parent, target) as (scratch, _):
-            _write_new(scratch / "new", data, target)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            os.replace(scratch / "new", target)
+            try:
+                _write_new(scratch / "new", data, target)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                os.replace(scratch / "new", target)
+            finally:
+                shutil.rmtree(scratch)
 
 
 def write_folder(folder: str | Path, files: Mapping[str, bytes | None]) -> None:
@@ -144,21 +137,16 @@ def write_folder(folder: str | Path, files: Mapping[str, bytes | None]) -> None:
             if (target / name).is_dir():
                 raise Go2Error(f"cannot write {Path(folder, name)}: it is a folder")
         fixed = target.is_dir() and (os.path.ismount(target) or not os.access(target.parent, os.W_OK))
-        with _scratch(target if fixed else target.parent, target) as (scratch, alive_fd):
-            new, copy = scratch / "new", scratch / "copy"
-            new.mkdir()
+        with _scratch(target if fixed else target.parent, target) as (scratch, lock), start_helper(
+            "go2_policy.mover:run", str(scratch), str(target), outlives_parent=True, pass_fds=[lock]
+        ) as mover:
+            (scratch / "new").mkdir()
             for name, data in files.items():
                 if data is not None:
-                    _write_new(new / name, data, target / name)
-            if not target.is_dir():
-                target.parent.mkdir(parents=True, exist_ok=True)
-                os.rename(new, target)
-            elif not fixed and _swap_in_copy(target, new, copy, files):
-                # The folder itself goes back, brought up to date, as a shell may be standing in it.
-                _move_in(new, copy, files, alive_fd)
-                _exchange(copy, target)
-            else:
-                _move_in(new, target, files, alive_fd)
+                    _write_new(scratch / "new" / name, data, target / name)
+            mover.communicate(pickle.dumps([name for name, data in files.items() if data is None]))
+        if (status := mover.returncode) != 0:
+            raise OSError(status, os.strerror(status) if status > 0 else "interrupted")
 
 
 @contextlib.contextmanager
@@ -178,24 +166,16 @@ def _write_new(path: Path, data: bytes, replaced: Path) -> None:
         os.fsync(file.fileno())
 
 
-def _shell(script: str, *words: str | Path, **options: Any) -> subprocess.Popen[bytes]:
-    """A shell in a session of its own, which no signal to this process or its terminal reaches."""
-    path = os.pathsep.join([os.defpath, *os.get_exec_path()])
-    command = ["/bin/sh", "-c", script, "go2", *words]
-    return subprocess.Popen(command, env={"PATH": path}, start_new_session=True, **options)
-
-
 @contextlib.contextmanager
 def _scratch(place: Path, target: Path) -> Iterator[tuple[Path, int]]:
-    """An empty folder in or above `place`, and a descriptor that keeps it from being swept away.
+    """An empty folder in or above `place`, for the caller to remove, and the descriptor that locks it.
 
-    Another process sweeps, so that it happens after SIGKILL too. What a power cut leaves, the next
-    write to `target` clears.
+    What a kill or a power cut leaves there, the next write to `target` clears.
     """
     place = next(folder for folder in (place, *place.parents) if folder.exists())
     path = place / f".go2-partial-{zlib.crc32(os.fsencode(target)):08x}"
     with contextlib.ExitStack() as stack:
-        while True:  # Writers to one target take turns, and each one's sweeper removes the folder.
+        while True:  # Writers to one target take turns, and each removes the folder.
             with contextlib.suppress(FileExistsError):
                 path.mkdir()
             with contextlib.suppress(FileNotFoundError):
@@ -205,42 +185,6 @@ def _scratch(place: Path, target: Path) -> Iterator[tuple[Path, int]]:
                 if os.path.samestat(os.fstat(lock), path.stat()):
                     stack.callback(fcntl.flock, lock, fcntl.LOCK_UN)
                     break
-        sweeper = _shell(_SWEEP, path, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, pass_fds=[lock])
-        stack.callback(sweeper.communicate, b"\n")
         for left in path.iterdir():
             shutil.rmtree(left) if left.is_dir() else left.unlink()
-        assert sweeper.stdin
-        yield path, sweeper.stdin.fileno()
-
-
-def _exchange(a: Path, b: Path) -> None:
-    """Swap two folders in one step: renameat2(AT_FDCWD, a, AT_FDCWD, b, RENAME_EXCHANGE)."""
-    rename = getattr(ctypes.CDLL(None, use_errno=True), "renameat2", None)
-    if not rename or rename(-100, os.fsencode(a), -100, os.fsencode(b), 2):
-        number = ctypes.get_errno() if rename else errno.ENOSYS
-        raise OSError(number, os.strerror(number))
-
-
-def _swap_in_copy(folder: Path, new: Path, copy: Path, names: Collection[str]) -> bool:
-    """Trade `folder` for a `copy` made of hard links, with the new files in it.
-
-    False where that cannot be done (NFS, FAT), or where the folder is too large to be a command's own.
-    """
-    try:
-        if next(itertools.islice(folder.rglob("*"), _MAX_LINKED_FILES, None), None):
-            return False
-        shutil.copytree(folder, copy, True, lambda at, _: names if at == str(folder) else (), os.link)
-        for file in new.iterdir():
-            os.link(file, copy / file.name)
-        _exchange(copy, folder)
-    except OSError:
-        return False
-    return True
-
-
-def _move_in(new: Path, folder: Path, files: Mapping[str, bytes | None], alive_fd: int) -> None:
-    """File by file, in a process that finishes the job if this one is killed."""
-    mover = _shell(_MOVE_IN, new, folder, *files, stderr=subprocess.PIPE, pass_fds=[alive_fd])
-    complaint = mover.communicate()[1].decode(errors="replace")
-    if mover.returncode:
-        raise OSError(errno.EIO, complaint.rpartition(": ")[2].strip() or "interrupted")
+        yield path, lock

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import codecs
 import csv
 import gzip
 import io
 import itertools
+import json
 import math
 import operator
 import zlib
@@ -47,8 +47,7 @@ def _key(cell: str) -> str:
 
 def _open(raw: Any) -> IO[str]:
     data: Any = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
-    wide = data.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    return io.TextIOWrapper(data, "utf-16" if wide else "utf-8-sig", errors="replace")
+    return io.TextIOWrapper(data, json.detect_encoding(data.peek(4)), errors="replace")
 
 
 def _lines(path: Path, raw: IO[bytes], notes: list[str]) -> Iterator[tuple[int, str]]:
