@@ -10,7 +10,7 @@ sim: ## Stand the simulated robot up under ROS 2, and drive it. ARGS="name:=valu
 
 # One process more than there are cores, as many tests mostly wait for others that they started.
 test: lint ## Run the checks. ARGS go to pytest.
-	scripts/with-env pytest -n $$(($$(nproc) + 1)) --maxprocesses 5 --dist loadfile --no-loadscope-reorder $(ARGS)
+	GO2_TEST_NO_SKIPS=1 scripts/with-env pytest -n $$(($$(nproc) + 1)) --maxprocesses 5 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: ## Check style, types and the direction of imports.
 	scripts/with-env ruff check .

@@ -35,6 +35,17 @@ settings.load_profile("repeatable")
 # Started first, so that no process is left alone with one at the end.
 _SLOWEST = ("training/test_backends.py", "view/test_chromium.py", "training/test_runs.py", "ros/", "view/")
 
+# `make test` installs all that the tests need but these, and so takes any other skip for a failure.
+_MAY_SKIP = (
+    "making a network namespace needs root",
+    "needs Python 3.8",
+    "needs ffmpeg",
+    "needs /dev/full",
+    "there is a GPU",
+    "this tests the stand-in",
+    "a wheel's libddsc is private",
+)
+
 
 def pytest_configure(config):
     """Stacks with real-time priority would starve the tests beside them. `-m realtime` keeps it."""
@@ -50,6 +61,24 @@ def pytest_collection_modifyitems(items):
         return next((i for i, part in enumerate(_SLOWEST) if f"tests/{part}" in item.nodeid), len(_SLOWEST))
 
     items.sort(key=rank)
+
+
+def _fail_if_skipped(report):
+    if os.environ.get("GO2_TEST_NO_SKIPS") and report.skipped and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[2]
+        if not any(allowed in reason for allowed in _MAY_SKIP):
+            report.outcome, report.longrepr = "failed", f"`make test` allows no such skip. {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return _fail_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return _fail_if_skipped((yield))
 
 
 @pytest.fixture
