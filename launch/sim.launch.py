@@ -4,4 +4,4 @@ from go2_policy.bringup.ros_launch import describe
 
 
 def generate_launch_description():
-    return describe("sim", __file__)
+    return describe("sim")

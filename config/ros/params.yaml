@@ -1,4 +1,4 @@
-# A starting point for `params_file:=`, holding the defaults. Any launch argument may go here;
+# A starting point for `params_file:=`, holding the defaults. Any argument of your launch may go here;
 # `go2 launch sim --help` describes them. The safety limits have a file of their own, ../safety.yaml.
 /**:
   ros__parameters:

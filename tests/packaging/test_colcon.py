@@ -37,7 +37,7 @@ def test_colcon_installs_the_executables_and_the_shared_files(
     assert len(paths) == 4 and all(path.startswith(str(tmp_path)) and os.path.exists(path) for path in paths)
     assert paths[0].startswith(str(workspace / ("src" if options else "install")))
     install = workspace / "install"
-    for name in ("launch/sim.launch.py", "launch/robot.launch.py", "config/ros/go2.rviz"):
+    for name in ("launch/sim.launch.py", "launch/navigation.launch.py", "config/ros/nav2.yaml"):
         assert (install / "go2_policy/share/go2_policy" / name).is_file()
     assert "--interface" in run(install / "go2_policy/lib/go2_policy/guard", "--help").stdout
     for package, executable in (("go2_policy", "policy_node"), ("go2_sim_bridge", "sim_bridge_node")):

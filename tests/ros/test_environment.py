@@ -76,6 +76,12 @@ def test_elsewhere_ros_keeps_its_usual_domain_and_other_terminals_need_nothing()
     assert environment["ROS_DOMAIN_ID"] == "0" and not terminal_advice(environment)
 
 
+def test_the_advice_undoes_a_terminals_own_fast_dds_settings(terminal):
+    terminal(ROS_DISTRO="jazzy", ROS_DISCOVERY_SERVER="the lab")
+    advice = terminal_advice(plan().environment)
+    assert "ROS_DISCOVERY_SERVER=''" in advice and "CYCLONEDDS_URI" not in advice
+
+
 @pytest.mark.parametrize("text", ["-1", "233", "lab", "1.5"])
 def test_a_ros_domain_that_does_not_exist_is_refused(text, terminal):
     terminal(ROS_DOMAIN_ID=text)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from go2_policy.bringup.plan import find_executable
+from go2_policy.bringup.executable import find_executable
 from go2_policy.link.dds import DdsLink
 from support.bundles import make_bundle
 from support.ros import Probe, Running, alive, launch, need_ros, new_domain

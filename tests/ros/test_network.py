@@ -14,14 +14,11 @@ from go2_policy.control.limits import load_limits
 from go2_policy.files import write_yaml
 from go2_policy.link.dds import DdsLink
 from go2_policy.resources import shipped
-from support.namespaces import Computer, cabled_pair, connect, in_its_own_process
-from support.ros import GO2, Probe, Running, launch, need_ros
+from support.namespaces import Computer, cabled_pair, connect, in_its_own_process, packets_sent
+from support.parents import write_parent
+from support.ros import GO2, ROS2, Probe, Running, launch, need_ros
 
 need_ros()
-
-
-def packets_sent(computer):
-    return json.loads(computer.ip("-json -statistics link show cable"))[0]["stats64"]["tx"]["packets"]
 
 
 @pytest.fixture
@@ -100,8 +97,11 @@ def damps(command):
 
 
 @contextlib.contextmanager
-def robot_on_a_cable(silence="hold", limits=None):
-    """`go2 bridge` and `go2 guard` on one computer, and robot.launch.py on the other."""
+def robot_on_a_cable(folder, silence="hold", limits=None):
+    """`go2 bridge` and `go2 guard` on one computer, and robot.launch.py on the other.
+
+    It is included after a launch file that declares every one of its names, `autostart` as true.
+    """
     limits = limits or shipped("config", "safety.yaml")
     with cabled_pair() as (pc, robot), contextlib.ExitStack() as stack:
         keep, where = stack.enter_context, ["--interface=cable", "--domain=0"]
@@ -110,8 +110,9 @@ def robot_on_a_cable(silence="hold", limits=None):
             keep(Running([*GO2, "guard", *where, f"--limits={limits}"])).expect("ready")
             wire = keep(contextlib.closing(DdsLink("cable", 0)))
         with pc:
-            arguments = {"interface": "cable", "guard": False, "allow_unchecked": True, "limits_file": limits}
-            running = keep(launch("robot", 42, through_ros2=True, **arguments))
+            arguments = f"interface='cable', guard='false', allow_unchecked='true', limits_file='{limits}'"
+            parent = write_parent(folder, f"include(THEIRS), include(OURS['robot'], {arguments})")
+            running = keep(Running([*ROS2, "launch", parent], ROS_DOMAIN_ID=42))
             probe = keep(Probe(42, "", running))
         probe.until(lambda: probe.status.guard_alive and probe.status.remote_alive)
         yield pc, probe, wire
@@ -122,10 +123,11 @@ def test_the_robot_launch_waits_to_be_asked_and_then_stands_a_robot_up_over_a_ca
     # A robot has no lockstep, so only the most patient limits survive a busy machine.
     patient = ("stale_state_s", "overrun_s", "controller_lost_s", "guard_lost_s", "remote_lost_s")
     write_yaml(tmp_path / "limits.yaml", {**dict.fromkeys(patient, 2), "stop_on_command_timeout": False})
-    with robot_on_a_cable(limits=tmp_path / "limits.yaml") as (_, probe, wire):
+    with robot_on_a_cable(tmp_path, limits=tmp_path / "limits.yaml") as (_, probe, wire):
         assert not probe.call("walk").success
         assert probe.status.state == "waiting" and not probe.status.cmd_vel_allowed
         assert probe.until(wire.read).q[2::3].max() < -2.4
+        assert {status.state for status in probe.seen["status"]} == {"waiting"}
         assert probe.call("stand").success
         probe.reach("standing")
         probe.until(lambda: probe.until(wire.read).q[2::3].min() > -1.9)
@@ -134,8 +136,8 @@ def test_the_robot_launch_waits_to_be_asked_and_then_stands_a_robot_up_over_a_ca
 @pytest.mark.realtime
 @pytest.mark.parametrize("silence", ["hold", "damp", "limp"])
 @in_its_own_process
-def test_it_walks_over_the_cable_and_the_guard_damps_when_that_is_pulled(silence):
-    with robot_on_a_cable(silence) as (pc, probe, wire):
+def test_it_walks_over_the_cable_and_the_guard_damps_when_that_is_pulled(silence, tmp_path):
+    with robot_on_a_cable(tmp_path, silence) as (pc, probe, wire):
         for request in ("stand", "walk", "allow_cmd_vel"):
             assert (reply := probe.call(request)).success, reply.message
         probe.reach("walking")

@@ -1,5 +1,6 @@
 """What a launch would start. None of this needs ROS."""
 
+import contextlib
 import re
 import subprocess
 import sys
@@ -112,6 +113,14 @@ def test_rviz_opens_the_shipped_view_and_closing_it_stops_nothing(installed):
         ("robot interface:=lo lockstep:=true", "lockstep is for a simulator"),
         ("robot interface:=lo use_sim_time:=true", "no /clock"),
         ("robot interface:=lo scene:=stairs", "unknown launch argument"),
+        ("robot interface:=lo view_drives:=true", "add headless:=false"),
+        ("robot interface:=lo shadow:=true autostart:=true", "no effect in a shadow"),
+        ("robot interface:=lo allow_unchecked:=true dynamics:=x", "no effect with allow_unchecked"),
+        ("sim headless:=true view_port:=9000", "no effect without the view"),
+        ("sim shadow:=true sport_api:=true", "no effect in a shadow"),
+        ("sim lidar:=false lidar_mount:=x", "no effect with lidar:=false"),
+        ("sim pose_timeout:=1", "no effect without a team"),
+        ("sim tracker:=absent", "no bundle at absent"),
     ],
 )
 def test_a_bad_launch_is_one_line_and_starts_nothing(words, cause, capsys, monkeypatch):
@@ -166,6 +175,10 @@ def test_an_argument_outranks_the_file_and_the_file_reaches_every_node(tmp_path)
         ("/**: {ros__parameters: {policy: [a, b]}}", "one line of text"),
         ("/**: {ros__parameters: {on_robot: false}}", "unknown parameter 'on_robot'"),
         ("/**: {ros__parameters: {lockstep: true}}", "lockstep is for a simulator"),
+        ("/**: {ros__parameters: {limits_file: null}}", "one line of text"),
+        ("/**: {ros__parameters: {scene: stairs}}", "no effect in robot.launch.py"),
+        ("/**: {ros__parameters: {}}\npolicy_nod: {ros__parameters: {shadow: true}}", "mean 'policy_node'"),
+        ("guard: {ros__parameters: {dds_domain: 1}}\npolicy_node: {ros__parameters: {dds_domain: 2}}", "two"),
     ],
 )
 def test_a_bad_parameter_file_is_refused_by_its_cause(text, cause, tmp_path):
@@ -178,6 +191,34 @@ def test_a_bad_parameter_file_is_refused_by_its_cause(text, cause, tmp_path):
 def test_the_shipped_parameter_file_holds_the_defaults(target):
     path = shipped("config", "ros", "params.yaml")
     assert policy_node(target, interface="lo", params_file=path) == policy_node(target, interface="lo")
+
+
+def another_value(setting):
+    texts = {"namespace": "dog", "frame_prefix": "dog/", "interface": "cable0", "torque_mode": "host_pd"}
+    if isinstance(setting.default, str):
+        return texts.get(setting.name, "other")
+    return int(setting.span[1]) if setting.span[1] else None
+
+
+@pytest.mark.parametrize("in_file", [False, True], ids=["typed", "in a file"])
+@pytest.mark.parametrize("target", ["sim", "robot"])
+def test_every_setting_changes_what_is_started_or_is_refused(target, in_file, tmp_path, monkeypatch):
+    monkeypatch.setattr("go2_policy.bringup.settings.find_interface", lambda name: None)
+
+    def outcome(**arguments):
+        plan = make_plan(target, {"interface": "lo", **arguments})
+        return plan.processes, plan.namespace
+
+    usual, defaults = outcome(), make_plan(target, {"interface": "lo"}).settings
+    for name, setting in SETTINGS.items():
+        value, path = another_value(setting) or not defaults[name], tmp_path / "params.yaml"
+        if in_file and name == "interface":
+            continue  # The argument above outranks it.
+        path.write_text(yaml.safe_dump({"/**": {"ros__parameters": {name: value}}}))
+        with contextlib.suppress(Go2Error):
+            assert outcome(**({"params_file": str(path)} if in_file else {name: as_text(value)})) != usual, (
+                name
+            )
 
 
 @pytest.mark.parametrize("path", ["001", "true", "a: b", "my 'best' \"run\" #2", "狗"])

@@ -19,7 +19,7 @@ from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
-from go2_policy.bringup.plan import find_executable
+from go2_policy.bringup.executable import find_executable
 from go2_policy.nodes.messages import LATCHED, stamped, time_message
 
 NAMES = ("go2_1", "go2_2", "go2_3")

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import json
 import os
 import subprocess
 import sys
@@ -50,6 +51,10 @@ def connect(first, second, interface, subnet):
         computer.ip(f"address add {subnet}.{host}/24 dev {interface}")
         computer.ip(f"link set {interface} up")
         computer.ip(f"route replace default dev {interface}")
+
+
+def packets_sent(computer):
+    return json.loads(computer.ip("-json -statistics link show cable"))[0]["stats64"]["tx"]["packets"]
 
 
 @contextlib.contextmanager

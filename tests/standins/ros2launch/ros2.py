@@ -1,48 +1,55 @@
-"""`ros2 launch PACKAGE FILE name:=value ...`, with the same exit statuses and handling of Ctrl-C."""
+"""`ros2 launch [PACKAGE] FILE name:=value ...`, with the same exit statuses and handling of Ctrl-C."""
 
-import runpy
+import functools
+import os
 import signal
 import sys
 import time
 from types import SimpleNamespace
 
+from launch.actions import IncludeLaunchDescription, OpaqueFunction
+from launch.launch_context import LaunchContext
+from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.logging import get_logger
+from launch.utilities import visit_all_entities_and_collect_futures
 
 from go2_policy.resources import shipped
 
 
-class Context:
-    def __init__(self, argv):
-        self.argv, self.launch_configurations = argv, dict(word.split(":=", 1) for word in argv)
-        self.running, self.is_shutdown, self.status = {}, False, 0
-
-    def shut_down(self):
-        self.is_shutdown = True
-        for process in self.running:
-            process.send_signal(signal.SIGINT)
-
-    def follow(self, function, *arguments):
-        """Call `function`, and execute the actions that it returns."""
-        try:
-            actions = function(*arguments, self) or []
-            for action in actions if isinstance(actions, list) else [actions]:
-                if not self.is_shutdown:
-                    self.follow(action.execute)
-        except Exception as error:
-            get_logger("launch").error("Caught exception in launch: %s", error)
-            self.status = 1
-            self.shut_down()
+def failed(entity, context):
+    try:
+        visit_all_entities_and_collect_futures(entity, context)
+    except Exception as error:
+        get_logger("launch").error("Caught exception in launch: %s", error)
+        context.shut_down()
+        return True
+    return False
 
 
-if __name__ == "__main__":
-    context = Context(sys.argv[4:])
+def after_exit(on_exit, process, context):
+    return filter(None, [on_exit(SimpleNamespace(returncode=process.returncode), context)])
+
+
+def run(source, words):
+    context = LaunchContext(argv=words)
     # The terminal has sent it to the nodes too.
     signal.signal(signal.SIGINT, lambda *_: setattr(context, "is_shutdown", True))
-    context.follow(
-        runpy.run_path(str(shipped("launch", sys.argv[3])))["generate_launch_description"]().execute
-    )
+    typed = [word.split(":=", 1) for word in words]
+    status = failed(IncludeLaunchDescription(source, launch_arguments=typed), context)
     while context.running:
         time.sleep(0.05)
         for process in [process for process in context.running if process.poll() is not None]:
-            context.follow(context.running.pop(process), SimpleNamespace(returncode=process.returncode))
-    sys.exit(context.status)
+            handler = functools.partial(after_exit, context.running.pop(process), process)
+            status |= failed(OpaqueFunction(function=handler), context)
+    return int(status)
+
+
+if __name__ == "__main__":
+    first, *words = sys.argv[2:]
+    source = PythonLaunchDescriptionSource(
+        first if os.path.isfile(first) else shipped("launch", words.pop(0))
+    )
+    if "--show-args" not in words:
+        sys.exit(run(source, words))
+    for each in source.try_get_launch_description_without_context().get_launch_arguments():
+        print(f"\n    '{each.name}':\n        {each.description}\n        (default: '{each.default_value}')")

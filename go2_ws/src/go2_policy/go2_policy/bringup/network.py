@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from typing import Any, Mapping
 
 from go2_policy.errors import Go2Error
@@ -12,12 +13,14 @@ from go2_policy.resources import shipped
 SPARE_DOMAIN = 42
 
 _BEFORE_IRON = ("foxy", "galactic", "humble")
+# Without multicast each process takes an index, and by default Cyclone has only about ten.
+_ROOM = "<MaxAutoParticipantIndex>100</MaxAutoParticipantIndex>"
 _CYCLONE_ON_LOOPBACK = (
-    '<CycloneDDS><Domain><General><Interfaces><NetworkInterface address="127.0.0.1"/></Interfaces>'
-    "<AllowMulticast>false</AllowMulticast></General><Discovery><ParticipantIndex>auto</ParticipantIndex>"
-    '<MaxAutoParticipantIndex>32</MaxAutoParticipantIndex><Peers><Peer address="127.0.0.1"/></Peers>'
-    "</Discovery></Domain></CycloneDDS>"
+    '<General><Interfaces><NetworkInterface address="127.0.0.1"/></Interfaces>'
+    "<AllowMulticast>false</AllowMulticast></General>,<Discovery><ParticipantIndex>auto</ParticipantIndex>"
+    f'{_ROOM}<Peers><Peer address="127.0.0.1"/></Peers></Discovery>'
 )
+_FAST_DDS_ONLY = ("FAST", "ROS_DISCOVERY_SERVER", "SKIP_DEFAULT_XML_FILE")
 # Each of these could name another interface, or a peer on one.
 _WAYS_OUT = (
     "CYCLONEDDS_URI",
@@ -45,7 +48,8 @@ def ros_on_loopback() -> dict[str, str]:
     variables = {name: "" for name in _WAYS_OUT if name in os.environ}
     variables["SKIP_DEFAULT_XML_FILE"] = "1"  # Fast DDS reads one from the working folder.
     if os.environ.get("ROS_DISTRO") in _BEFORE_IRON:
-        return {**variables, "ROS_LOCALHOST_ONLY": "1"}  # There it confines the transport too.
+        # There it confines the transport too, and Cyclone refuses an interface that is named twice.
+        return {**variables, "ROS_LOCALHOST_ONLY": "1", "CYCLONEDDS_URI": f"<Discovery>{_ROOM}</Discovery>"}
     return {
         **variables,
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",  # LOCALHOST adds a transport on every address.
@@ -85,15 +89,22 @@ def ros_domain(settings: Mapping[str, Any]) -> int:
 def ros_environment(settings: Mapping[str, Any]) -> dict[str, str]:
     """What every ROS process of a stack runs under."""
     confined = ros_on_loopback() if settings["localhost_only"] else {}
-    return {**confined, "ROS_DOMAIN_ID": str(ros_domain(settings))}
+    return {"ROS_DOMAIN_ID": str(ros_domain(settings)), **confined}
 
 
 def terminal_advice(environment: Mapping[str, str]) -> str:
     """What another terminal must set to see a stack that runs under `environment`, if anything."""
-    usual = {"ROS_DOMAIN_ID": "0", "ROS_LOCALHOST_ONLY": ""}
-    changed = [
-        f"{name}={environment[name]}"
-        for name, default in usual.items()
-        if environment.get(name) and environment[name] != (os.environ.get(name) or default)
-    ]
-    return f"to reach these nodes from another terminal, run `export {' '.join(changed)}`" if changed else ""
+    cyclone = middleware().startswith("rmw_cyclonedds")
+    unread = _FAST_DDS_ONLY if cyclone else ("CYCLONEDDS_URI",)
+    wanted = {name: value for name, value in environment.items() if not name.startswith((*unread, "GO2_"))}
+    # Where these are unset, they need not be as ours: a plain Fast DDS process finds one on loopback.
+    unset = {"ROS_DOMAIN_ID": "0", "ROS_LOCALHOST_ONLY": "", "CYCLONEDDS_URI": ""}
+    if all((os.environ.get(name) or unset.get(name, value)) == value for name, value in wanted.items()):
+        return ""
+    if cyclone:
+        wanted["RMW_IMPLEMENTATION"] = middleware()
+    words = " ".join(f"{name}={shlex.quote(wanted[name])}" for name in wanted)
+    return (
+        f"to reach these nodes from another terminal or launch file, first run `export {words}`, "
+        "and once `ros2 daemon stop`"
+    )

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any, Mapping
 
+from go2_policy.bringup.executable import Process, find_executable
+from go2_policy.bringup.nav2 import nav2_processes
 from go2_policy.bringup.network import ros_environment
 from go2_policy.bringup.params_file import read_params_file
 from go2_policy.bringup.rviz import rviz_options
@@ -18,6 +18,7 @@ from go2_policy.bringup.settings import (
     SIM_NODE,
     TEAM_NODE,
     VIEW_NODE,
+    as_text,
     check_controller,
     further_policies,
     launch_arguments,
@@ -30,38 +31,6 @@ from go2_policy.recording.paths import new_log_path
 from go2_policy.resources import find_bundle
 from go2_policy.robot.urdf import urdf
 from go2_policy.team.limits import robot_names, under
-
-
-@dataclass(frozen=True)
-class Process:
-    """One executable of a ROS package. The launch goes on without one that is not `essential`.
-
-    Attributes:
-        robot: Whose it is, where there are several.
-    """
-
-    package: str
-    executable: str
-    parameters: dict[str, Any] = field(default_factory=dict)
-    options: tuple[str, ...] = ()
-    essential: bool = True
-    robot: str = ""
-
-    @property
-    def name(self) -> str:
-        return under(self.robot, self.executable)
-
-    def arguments(self) -> list[str]:
-        """Parameters go as JSON, which is YAML that keeps a path such as `001` text."""
-        pairs = [
-            f"{name}:={json.dumps(value, ensure_ascii=False)}" for name, value in self.parameters.items()
-        ]
-        return [*self.options, "--ros-args", *(word for pair in pairs for word in ("-p", pair))]
-
-    def ends_launch(self, status: int) -> bool:
-        """Whether the rest stop too. A crashed controller leaves the guard damping the robot, and a crashed
-        guard leaves the controller to lay it down, so neither crash stops the other."""
-        return self.essential and (status in (0, 2) or self.executable == SIM_NODE)
 
 
 @dataclass(frozen=True)
@@ -83,13 +52,6 @@ class Plan:
         return 120 if self.settings["lockstep"] else 15
 
 
-def find_executable(package: str, executable: str) -> Path | None:
-    """Where `ros2 run` would find it."""
-    prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
-    paths = (Path(prefix, "lib", package, executable) for prefix in prefixes)
-    return next((path for path in paths if os.access(path, os.X_OK)), None)
-
-
 def _reads_the_map(policy: str) -> bool:
     """Without pip's packages, so a bundle that will not load is left for the controller to refuse."""
     try:
@@ -98,17 +60,26 @@ def _reads_the_map(policy: str) -> bool:
         return False
 
 
-def resolve(target: str, arguments: Mapping[str, str]) -> dict[str, Any]:
-    """Every setting's value: from its argument, else from the parameter file, else its default."""
+def _given(target: str, arguments: Mapping[str, str]) -> dict[str, Any]:
+    """The settings of the arguments, and below them those of the parameter file."""
     accepted = launch_arguments(target)
     given = {
         name: accepted[known("launch argument", name, accepted)].parse(text)
         for name, text in arguments.items()
     }
-    if given.get("params_file"):
-        source = given["params_file"], target, given.get("namespace", "")
-        count = given.get("robots") or read_params_file(*source).get("robots", 1)
-        given = {**read_params_file(*source, robot_names(count)), **given}
+    if not given.get("params_file"):
+        return given
+    source = given["params_file"], given.get("namespace", "")
+    count = given.get("robots") or read_params_file(*source).get("robots", 1)
+    return {**read_params_file(*source, robot_names(count)), **given}
+
+
+def resolve(target: str, arguments: Mapping[str, str]) -> dict[str, Any]:
+    """Every setting of sim or robot: from its argument, else from the parameter file, else its default."""
+    return _completed(target, _given(target, arguments))
+
+
+def _completed(target: str, given: Mapping[str, Any]) -> dict[str, Any]:
     values = {name: given.get(name, setting.default_for(target)) for name, setting in SETTINGS.items()}
     # Off loopback the controller could meet a real robot before the simulator notices one.
     values["on_robot"] = target == "robot" or values["interface"] != "lo"
@@ -129,6 +100,25 @@ def resolve(target: str, arguments: Mapping[str, str]) -> dict[str, Any]:
     values["publish_clock"] = values["use_sim_time"]
     check_controller(values)
     return values
+
+
+def _refuse_unused(given: Mapping[str, Any], values: Mapping[str, Any], target: str, stack: str) -> None:
+    """Refuse a setting that nothing in this launch would read, unless it is at its default."""
+    others = [name for name, setting in SETTINGS.items() if target not in setting.targets]
+    simulated = [name for name in launch_arguments("sim") if "robot" not in SETTINGS[name].targets]
+    alone = values["robots"] == 1 and not values["landmarks"]
+    for unused, names, reason in (
+        (True, others, f"in {target}.launch.py: take it out of {values['params_file']}"),
+        (stack == "robot", simulated, "on a real robot: leave it out, or leave interface out to simulate"),
+        (values["headless"], ("view_port", "view_drives"), "without the view: add headless:=false"),
+        (values["shadow"], ("autostart", "sport_api"), "in a shadow, which moves nothing: set it to false"),
+        (not values["lidar"], ("lidar_mount",), "with lidar:=false: leave one of them out"),
+        (alone, ("team", "pose_topic", "pose_timeout"), "without a team: add robots:=N or landmarks"),
+        (stack == "robot" and values["allow_unchecked"], ("dynamics",), "with allow_unchecked: choose one"),
+    ):
+        for name in names if unused else ():
+            if name in given and given[name] != SETTINGS[name].default:
+                raise Go2Error(f"{name}:={as_text(given[name])} has no effect {reason}")
 
 
 def _one_robot(values: dict[str, Any], name: str, index: int) -> dict[str, Any]:
@@ -160,10 +150,10 @@ def _displays(values: dict[str, Any], robot: str) -> list[Process]:
     return [replace(process, essential=False, robot=robot) for process in processes]
 
 
-def _rviz(robots: dict[str, dict[str, Any]], use_sim_time: bool) -> Process:
+def _rviz(robots: dict[str, dict[str, Any]], use_sim_time: bool, navigating: bool) -> Process:
     if not find_executable("rviz2", "rviz2"):
         raise Go2Error("rviz2 is not installed: install ROS 2's rviz2 package, or leave rviz out")
-    options = rviz_options({name: own["frame_prefix"] for name, own in robots.items()})
+    options = rviz_options({name: own["frame_prefix"] for name, own in robots.items()}, navigating)
     return Process("rviz2", "rviz2", {"use_sim_time": use_sim_time}, options, essential=False)
 
 
@@ -178,8 +168,13 @@ def _stack(values: dict[str, Any], robot: str) -> list[Process]:
 
 
 def make_plan(target: str, arguments: Mapping[str, str]) -> Plan:
-    """The launch of `target`, sim or robot. Whatever is wrong with `arguments` raises here."""
-    values = resolve(target, arguments)
+    """The launch of `target`, one of TARGETS. Whatever is wrong with `arguments` raises here."""
+    given, navigating = _given(target, arguments), target == "navigation"
+    stack = ("robot" if given.get("interface") else "sim") if navigating else target
+    if navigating and given.pop("lidar", True) is False:
+        raise Go2Error(f"Nav2 needs the lidar: take `lidar: false` out of {given['params_file']}")
+    values = _completed(stack, {**given, "lidar": True} if navigating else given)
+    _refuse_unused(given, values, target, stack)
     names = robot_names(values["robots"])
     # Foxy's and Galactic's cannot prefix frames.
     if find_executable("robot_state_publisher", "robot_state_publisher"):
@@ -187,11 +182,13 @@ def make_plan(target: str, arguments: Mapping[str, str]) -> Plan:
     robots = {name: _one_robot(values, name, index) if name else values for index, name in enumerate(names)}
     processes = _displays(robots[names[0]], names[0])
     if values["rviz"]:
-        processes.append(_rviz(robots, values["use_sim_time"]))
-    if target == "sim":
+        processes.append(_rviz(robots, values["use_sim_time"], navigating))
+    if stack == "sim":
         processes.append(_node("go2_sim_bridge", SIM_NODE, values))
     for name, own in robots.items():
         processes += _stack(own, name)
     if len(names) > 1 or values["landmarks"]:
         processes.append(_node("go2_policy", TEAM_NODE, values))
+    if navigating:
+        processes += nav2_processes(values)
     return Plan(values, processes, ros_environment(values))

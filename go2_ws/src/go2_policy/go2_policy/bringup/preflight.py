@@ -45,6 +45,8 @@ def load_controller(settings: dict[str, Any]) -> tuple[Bundle, Limits, Options]:
     read_mount(options.lidar_mount)
     if options.get_up_policy not in ("none", Options.get_up_policy):
         options.load_bundle(options.get_up_policy, limits, gets_up=True)
+    if options.tracker != Options.tracker:
+        options.load_bundle(options.tracker, limits)
     return options.load_bundle(settings["policy"], limits), limits, options
 
 

@@ -11,7 +11,8 @@ import time
 from dataclasses import dataclass
 from typing import Callable, Sequence
 
-from go2_policy.bringup.plan import Plan, find_executable
+from go2_policy.bringup.executable import find_executable
+from go2_policy.bringup.plan import Plan
 from go2_policy.errors import Go2Error
 from go2_policy.helper import end_with_parent
 

@@ -4,11 +4,8 @@ from __future__ import annotations
 
 import atexit
 import contextlib
-import os
-import sys
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from typing import Any, Mapping
 
 import launch.actions
 import launch.launch_description
@@ -16,19 +13,52 @@ import launch.logging
 import launch_ros.actions
 
 from go2_policy.bringup.claims import launch_claims
+from go2_policy.bringup.executable import Process
+from go2_policy.bringup.inclusion import configurations_so_far, is_being_included, own_arguments
 from go2_policy.bringup.network import terminal_advice
-from go2_policy.bringup.plan import Plan, Process, make_plan
-from go2_policy.bringup.settings import as_text, launch_arguments
-from go2_policy.errors import Go2Error, known
+from go2_policy.bringup.plan import Plan, make_plan
+from go2_policy.bringup.settings import launch_arguments
+from go2_policy.errors import Go2Error
+from go2_policy.team.limits import under
+
+# Whoever types one of these counts on it to hold the robot back.
+_RESTRAINTS = ("shadow", "max_speed", "limits_file")
+# Where SetParameter keeps what it adds to every node, over the node's own; on Foxy and since.
+_PARAMETERS_FOR_ALL = ("ros_params", "global_params")
+_PUSHED_NAMESPACE = "ros_namespace"
 
 
-def _typed_names(context: Any, file: Path) -> list[str]:
-    """The arguments typed for this very file. Those of a launch that includes it are not ours to judge."""
-    by_package = ("go2_policy", file.name) in zip(sys.argv, sys.argv[1:])
-    if not by_package and str(file.resolve()) not in map(os.path.realpath, sys.argv):
-        return []
-    names = [argument.partition(":=")[0] for argument in context.argv]
-    return [name for name in names if not name.startswith("launch-prefix")]
+def _report_unread(target: str, given: Mapping[str, str], context: Any) -> None:
+    """Say which values of other launch files go by our names, since they look as if they counted."""
+    table, fix = (
+        context.launch_configurations,
+        f"put it in the launch_arguments of {target}.launch.py's include",
+    )
+    unread = [name for name in launch_arguments(target) if name in table and name not in given]
+    for name, _, text in (word.partition(":=") for word in context.argv):
+        if name in unread and name in _RESTRAINTS and launch_arguments(target)[name].parse(text):
+            raise Go2Error(
+                f"{name}:={text} was given to another launch file, and would not hold the robot: {fix}"
+            )
+    values = [f"{name}:={table[name]}" for name in unread]
+    values += ["SetParameter's values"] * any(table.get(key) for key in _PARAMETERS_FOR_ALL)
+    if values:
+        launch.logging.get_logger("go2").warning(
+            f"not for the robot, as other launch files set them: {', '.join(values)}. To give it one, {fix}"
+        )
+
+
+def _give_back(names: Mapping[str, str], before: Mapping[str, Any], context: Any) -> None:
+    """An include leaves its arguments in the table, where the next file would read them as its own."""
+    for name in names:
+        del context.launch_configurations[name]
+    context.launch_configurations.update({name: before[name] for name in names if name in before})
+
+
+def _shield_nodes(context: Any) -> None:
+    """The plan has said all that the nodes take, their whole namespace included."""
+    for key in (*_PARAMETERS_FOR_ALL, _PUSHED_NAMESPACE):
+        context.launch_configurations.pop(key, None)
 
 
 def _node(plan: Plan, process: Process) -> Any:
@@ -52,28 +82,34 @@ def _node(plan: Plan, process: Process) -> Any:
     )
 
 
-def describe(target: str, launch_file: str) -> Any:
-    """The LaunchDescription that `launch_file` returns."""
-    settings = launch_arguments(target)
+def describe(target: str) -> Any:
+    """The LaunchDescription of `target`'s launch file."""
+    before = configurations_so_far()
 
     def start(context: Any) -> list[Any]:
-        for name in _typed_names(context, Path(launch_file)):
-            known("launch argument", name, settings)
-        given = {name: text for name, text in context.launch_configurations.items() if name in settings}
+        given = own_arguments(description, context)
+        _give_back(given, before, context)
+        _report_unread(target, given, context)
+        if pushed := context.launch_configurations.get(_PUSHED_NAMESPACE, "").rstrip("/"):
+            if "namespace" not in launch_arguments(target):
+                raise Go2Error(f"{target}.launch.py takes no namespace: include it outside {pushed}")
+            given["namespace"] = under(pushed, given.get("namespace", ""))
         plan, held = make_plan(target, given), contextlib.ExitStack()
         atexit.register(held.close)
         plan = replace(plan, environment=held.enter_context(launch_claims(plan)))
         if advice := terminal_advice(plan.environment):
             launch.logging.get_logger("go2").info(advice)
-        return [_node(plan, process) for process in plan.processes]
+        nodes = [_node(plan, process) for process in plan.processes]
+        return [launch.actions.GroupAction([launch.actions.OpaqueFunction(function=_shield_nodes), *nodes])]
 
+    # These are only for --show-args, which must not offer them for a parent's command line.
+    shown = {} if is_being_included() else launch_arguments(target)
     declarations = [
-        launch.actions.DeclareLaunchArgument(
-            name, default_value=as_text(setting.default_for(target)), description=setting.description
-        )
-        for name, setting in settings.items()
+        launch.actions.DeclareLaunchArgument(name, default_value=default, description=text)
+        for name, setting in shown.items()
+        for default, text in [setting.shown_for(target)]
     ]
-    # The plan comes first, while a default can still be told from an argument. The scope keeps our defaults
-    # from reaching whatever a parent launch includes next.
-    actions = [launch.actions.OpaqueFunction(function=start), *declarations]
-    return launch.launch_description.LaunchDescription([launch.actions.GroupAction(actions)])
+    description = launch.launch_description.LaunchDescription(
+        [launch.actions.OpaqueFunction(function=start), launch.actions.GroupAction(declarations)]
+    )
+    return description

@@ -14,7 +14,8 @@ from go2_policy.team.limits import LANDMARKS_FORM, MAX_ROBOTS
 
 POLICY_NODE, SIM_NODE, VIEW_NODE, TEAM_NODE = "policy_node", "sim_bridge_node", "view_node", "team_node"
 LIDAR_NODE = "lidar_node"
-TARGETS = ("sim", "robot")
+TARGETS = ("sim", "robot", "navigation")
+_STACKS, _SIMULATED = ("sim", "robot"), ("sim", "navigation")
 
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True}
 _TRUTH.update({"false": False, "no": False, "off": False, "0": False})
@@ -49,6 +50,14 @@ class Setting:
     def default_for(self, target: str) -> Any:
         return self.in_sim if target == "sim" and self.in_sim is not None else self.default
 
+    def shown_for(self, target: str) -> tuple[str, str]:
+        """The default and the description, for help. Navigation simulates unless it has an interface."""
+        if target != "navigation" or self.in_sim is None:
+            return as_text(self.default_for(target)), self.description
+        if self.name == "interface":
+            return "", "Network interface that reaches the robot. Without one, the robot is simulated."
+        return as_text(self.in_sim), f"{self.description} With an interface, {as_text(self.default)}."
+
     def parse(self, value: Any) -> Any:
         """The value that a launch argument's text, or a parameter, stands for."""
         text = str(value)
@@ -79,13 +88,13 @@ _TABLE = (
     Setting("policy", "default", "A bundle's folder, or the name of a shipped one.", _BOTH),
     Setting("policies", "", "Further bundles to load for select_policy, with commas between them."),
     Setting("namespace", "", "ROS namespace of every node.", (),
-            form=(rf"/?({_NAME}(/{_NAME})*/?)?", "a ROS name, such as lab/go2_1")),
+            form=(rf"/?({_NAME}(/{_NAME})*/?)?", "a ROS name, such as lab/go2_1"), targets=_STACKS),
     Setting("params_file", "", "ROS parameter file that may hold any of these; an argument outranks it.", ()),
     Setting("rviz", False, "Open rviz2.", ()),
     Setting("headless", True, "Serve no browser view.", (), in_sim=False),
     Setting("view_port", 8080, "The view takes the first free port from this one.", _VIEW, span=(0, 64000)),
     Setting("view_drives", False, "Give the view its controls; else it is read-only.", _VIEW, in_sim=True),
-    Setting("window", False, "Open MuJoCo's own window.", _SIM, targets=("sim",)),
+    Setting("window", False, "Open MuJoCo's own window.", _SIM, targets=_SIMULATED),
     Setting("autostart", False, "Take over, stand up and run the policy without being asked.",
             (POLICY_NODE, TEAM_NODE), in_sim=True),
     Setting("interface", "", "Network interface that reaches the robot; required there.", _BOTH + _LIDAR,
@@ -115,22 +124,22 @@ _TABLE = (
             choices=("motor_pd", "host_pd", "actuator_net")),
     Setting("torque_net", "", "The actuator net that the controller runs in that last mode."),
     Setting("actuator_net", "", "A net to simulate the motors with, or none. The default is the bundle's.",
-            _SIM, targets=("sim",)),
+            _SIM, targets=_SIMULATED),
     Setting("allow_host_torque", False, "On the robot, accept a torque mode other than motor_pd."),
     Setting("tracker", "tracker", "The bundle that follows clips, for play_motion."),
     Setting("get_up_policy", "get_up", "The bundle that gets up after a fall, for get_up; or none."),
     Setting("lidar", False, "Map the ground, and publish the lidar. A policy that reads the map turns it on.",
-            (POLICY_NODE, VIEW_NODE)),
+            (POLICY_NODE, VIEW_NODE), targets=_STACKS),
     Setting("lidar_mount", "", "The lidar's calibration, from `go2 doctor`.", (POLICY_NODE, LIDAR_NODE)),
     Setting("sport_api", False, "Answer Unitree's sport calls, from anything on the robot's network."),
     Setting("allow_jumps", False, "On the robot, accept a clip that leaves the ground or moves abruptly."),
     Setting("frame_prefix", "", "Put before every TF frame, to tell several robots apart.", _BOTH + _LIDAR,
-            form=(r"(\w[\w/]*)?", "a prefix such as go2_1/")),
+            form=(r"(\w[\w/]*)?", "a prefix such as go2_1/"), targets=_STACKS),
     Setting("publish_odom_tf", True, "Publish odom to base_link. Turn it off where a filter does."),
     Setting("scene", "", "flat, stairs, staircase, slopes, rough or an MJCF file; replaces the scenario's.",
-            _SIM + _VIEW, targets=("sim",)),
+            _SIM + _VIEW, targets=_SIMULATED),
     Setting("scenario", "", "Scenario file: the simulated firmware, and faults to inject.", _SIM + _VIEW,
-            targets=("sim",)),
+            targets=_SIMULATED),
     Setting("robots", 1, "How many Go2s share the world, each with a whole stack.", _SIM + _VIEW + _TEAM,
             span=(1, MAX_ROBOTS), targets=("sim",)),
     Setting("team", "team", "A team policy's folder, or the name of a shipped one.", _TEAM, targets=("sim",)),
@@ -141,6 +150,10 @@ _TABLE = (
             targets=("sim",)),
     Setting("pose_timeout", 0.3, "A pose older than this many seconds stops the team.", _TEAM, span=(0.01, 2),
             targets=("sim",)),
+    Setting("map", "", "A saved map's YAML file, for AMCL. Without one, slam_toolbox maps on the way.", (),
+            targets=("navigation",)),
+    Setting("nav2_params_file", "", "Nav2's parameter file, in place of config/ros/nav2.yaml.", (),
+            targets=("navigation",)),
     # The launch works these out.
     Setting("on_robot", True, "Apply the rules for a real robot. False is accepted on loopback only.",
             (POLICY_NODE, VIEW_NODE, LIDAR_NODE), in_sim=False, targets=()),

@@ -13,14 +13,14 @@ from go2_policy.bringup.claims import launch_claims
 from go2_policy.bringup.network import terminal_advice
 from go2_policy.bringup.plan import Plan, make_plan
 from go2_policy.bringup.processes import Job, Processes, jobs_of, on_stop_signal
-from go2_policy.bringup.settings import TARGETS, TEAM_NODE, as_text, launch_arguments
+from go2_policy.bringup.settings import SIM_NODE, TARGETS, TEAM_NODE, launch_arguments
 from go2_policy.errors import Go2Error, known
 from go2_policy.link.host import cyclonedds_version
 from go2_policy.team.limits import robot_names
 
-_USAGE = """usage: go2 launch sim|robot [--prefer-ros2] [name:=value ...]
+_USAGE = """usage: go2 launch sim|robot|navigation [--prefer-ros2] [name:=value ...]
 
-Starts the nodes of sim.launch.py or robot.launch.py. In a terminal it shows their status, and keys drive.
+Starts the nodes of the launch file of that name. In a terminal it shows their status, and keys drive.
 Ctrl-C lies the robot down; a second one damps it at once.
 
   --prefer-ros2       start them through `ros2 launch`, where that is installed
@@ -29,8 +29,9 @@ Ctrl-C lies the robot down; a second one damps it at once.
 
 def _help(target: str) -> str:
     rows = [
-        f"  {name:20}{setting.description} [{as_text(setting.default_for(target))}]".replace(" []", "")
+        f"  {name:20}{text} [{default}]".replace(" []", "")
         for name, setting in launch_arguments(target).items()
+        for default, text in [setting.shown_for(target)]
     ]
     return "\n".join([_USAGE, f"Arguments of `go2 launch {target}`:", *rows])
 
@@ -42,15 +43,16 @@ def _pairs(words: list[str]) -> dict[str, str]:
     return dict(word.split(":=", 1) for word in words)
 
 
-def _preflight(target: str, plan: Plan) -> None:
+def _preflight(plan: Plan) -> None:
     """Fail before any process starts, so that the reason is the only line printed."""
     cyclonedds_version()
-    if target == "sim" and importlib.util.find_spec("mujoco") is None:
+    executables = [process.executable for process in plan.processes]
+    if SIM_NODE in executables and importlib.util.find_spec("mujoco") is None:
         raise ModuleNotFoundError(name="mujoco")
     from go2_policy.bringup.preflight import load_controller, load_pilot  # Late, so that help is instant.
 
     load_controller(plan.settings)
-    if any(process.executable == TEAM_NODE for process in plan.processes):
+    if TEAM_NODE in executables:
         load_pilot(plan.settings)
 
 
@@ -70,13 +72,13 @@ def _supervise(plan: Plan, jobs: list[Job]) -> int:
 def main(argv: list[str]) -> int:
     words = [word for word in argv if word != "--prefer-ros2"]
     if {"-h", "--help"} & set(words):
-        print(_help("robot" if "robot" in words else "sim"))
+        print(_help(next((word for word in words if word in TARGETS), "sim")))
         return 0
     if not words:
         raise Go2Error("say what to launch: `go2 launch sim`, or `go2 launch robot interface:=NAME`")
     target, arguments = known("launch", words[0], TARGETS), _pairs(words[1:])
     plan = make_plan(target, arguments)
-    _preflight(target, plan)
+    _preflight(plan)
     jobs = jobs_of(plan)
     if "--prefer-ros2" in argv and shutil.which("ros2"):
         typed = [f"{name}:={text}" for name, text in arguments.items() if text]  # It refuses an empty value.
