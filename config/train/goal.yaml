@@ -30,6 +30,7 @@ env:
     gait: {stand_below: 0.03}
     commands:
       ranges: {vx: [-0.7, 0.7], vy: [-0.7, 0.7], yaw_rate: [-1.2, 1.2]}
+      together: {budget: 1.5}  # It falls with all three at their ends.
       defaults: {frequency: 2.5, swing_height: 0.06, stance_width: 0.28, stance_length: 0.39}
   commands:
     gait_shares: {trot: 1}

@@ -49,6 +49,7 @@ commands:
     vy: [-0.7, 0.7]
     yaw_rate: [-1.2, 1.2]
   gaits: []
+  together: {budget: 1.5}
   defaults: {frequency: 2.5, swing_height: 0.06, stance_width: 0.28, stance_length: 0.39}
   defaults_by_speed: {}
   timings: {}

@@ -1,4 +1,5 @@
 import json
+import re
 
 import mujoco
 import numpy as np
@@ -13,7 +14,7 @@ from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.joints import JOINT_NAMES
 from go2_training.evaluate.metrics import copes
 from go2_training.evaluate.rollout import simulate
-from go2_training.evaluate.score import platform, staircase
+from go2_training.evaluate.score import platform, score, staircase
 from go2_training.evaluate.trials import Block, Trial
 from go2_training.evaluate.unitree_model import unitree_robot
 from go2_training.evaluate.world import World
@@ -53,9 +54,42 @@ def test_the_default_policy_crosses_a_threshold_and_creeps_every_way_but_is_stop
     assert [ahead[0], -back[0], left[1], runs[10].yaw_rate.mean()] == pytest.approx([0.05] * 4, rel=0.3)
 
 
+def misprints(card, figures):
+    """The figures that a card lacks, or gives wrong by over 2 % and its last decimal."""
+    rows = dict(re.findall(r"^\| (.+?) \| (.+?) \|$", card, re.MULTILINE))
+
+    def agrees(printed, measured):
+        (*old, unit), (*new, own_unit) = (
+            re.match(r"(\d*(\.\d+)?)(.*)", x).groups() for x in (printed, measured)
+        )
+        if not (old[0] and new[0]):
+            return printed == measured
+        # Levels of a ladder have up to two decimals, and must be the very same.
+        last_decimal = 0.0011 if len(old[1] or "") > 3 else 0
+        return unit == own_unit and abs(float(old[0]) - float(new[0])) <= 0.02 * float(new[0]) + last_decimal
+
+    return {label: (rows.get(label), x) for label, x in figures.items() if not agrees(rows.get(label, ""), x)}
+
+
+def test_a_wrong_figure_a_wrong_unit_and_a_missing_row_are_misprints():
+    card = (
+        "| | |\n|---|---|\n| a | 62 W |\n| b | 0.033 m/s |\n| c | 0.14 m |\n| d | 3 m |\n| e | 0 |\n| f | 9 |"
+    )
+    figures = {"a": "63 W", "b": "0.034 m/s", "c": "0.15 m", "d": "3 m/s", "e": "1", "f": "–", "g": "2"}
+    assert list(misprints(card, figures)) == ["c", "d", "e", "f", "g"]
+
+
 @pytest.mark.slow
-def test_the_command_scores_a_policy_as_its_card_does(capsys):
-    assert main(["score", "default"]) == 0
-    card = (Bundle.load("default").path / "README.md").read_text()
-    assert all(f"| {line[2:40].strip()} |" in card for line in capsys.readouterr().out.splitlines()[1:])
+@pytest.mark.parametrize("ground", ["level", "obstacles"])
+@pytest.mark.parametrize("name", ["default", "agile", "perceptive"])
+def test_a_card_gives_the_figures_that_its_policy_scores(name, ground):
+    bundle = Bundle.load(name)
+    scored = score(bundle, load_limits().for_bundle(bundle.spec), ground == "level", ground == "obstacles")
+    assert scored.rows and not misprints((bundle.path / "README.md").read_text(), scored.figures())
+
+
+@pytest.mark.slow
+def test_the_command_scores_a_policy_that_walks_and_one_that_gets_up(capsys, monkeypatch):
+    monkeypatch.setattr("go2_training.evaluate.score._on_obstacles", lambda *_: None)
+    assert main(["score", "default"]) == 0 and re.search(r"Top speed +3 m/s", capsys.readouterr().out)
     assert main(["score", "get_up", "--json"]) == 0 and json.loads(capsys.readouterr().out)["stood"] >= 0.9

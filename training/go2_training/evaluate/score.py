@@ -168,13 +168,15 @@ def _on_obstacles(score: Score, run: Simulate, sees: bool) -> None:
             )
 
 
-def score(bundle: Bundle, limits: Limits) -> Score:
+def score(bundle: Bundle, limits: Limits, level: bool = True, obstacles: bool = True) -> Score:
     """Seeded. Every safety stop applies, and a policy that sees does so through the lidar."""
 
     def run(trials: Sequence[Trial], seconds: float) -> list[Run]:
         return simulate(bundle, trials, limits, Hardware(), seconds, unitree_robot)
 
     result = Score()
-    _on_level_ground(result, bundle, run(list(_level_trials(bundle)), 8.0))
-    _on_obstacles(result, run, "height_scan" in bundle.spec.sources)
+    if level:
+        _on_level_ground(result, bundle, run(list(_level_trials(bundle)), 8.0))
+    if obstacles:
+        _on_obstacles(result, run, "height_scan" in bundle.spec.sources)
     return result
