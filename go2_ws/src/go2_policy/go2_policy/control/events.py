@@ -8,12 +8,15 @@ from typing import Any, NamedTuple, Sequence
 
 from go2_policy.errors import known
 
-KINDS = ("state", "command", "policy_step", "transition")
+KINDS = ("state", "command", "policy_step", "transition", "exit")
 _POLL_S = 0.005
 
 
 class Event(NamedTuple):
-    """`data` is a LowState, a MotorCommand as sent, a PolicyStep or a Transition. Do not change it."""
+    """`data` is a LowState, a MotorCommand as sent, a PolicyStep or a Transition. Do not change it.
+
+    "exit" has none. It comes before the stop with which a controller leaves a robot that it still drives.
+    """
 
     kind: str
     time_s: float

@@ -35,7 +35,6 @@ _BACKLOG = 10_000  # Events: ten seconds' worth.
 _PERIOD_S = 0.02
 _CLOSING_S = 10.0
 _KEPT_BUNDLES = 16
-_EXITING = "the controller is exiting"
 
 
 def _encode_bundle(bundle: Bundle, weights: bool) -> tuple[bytes, bytes]:
@@ -98,7 +97,8 @@ class Recorder:
         for policy in filter(None, (core.player.tracker, core.policies.get_up, *core.policies.loaded)):
             self._encode_bundle(policy.bundle)
         self._unsent: tuple[bytes, bytes] | None = self._encode_bundle(self._bundle)
-        self._dropped, self._cut_short, self._crashed = 0, False, False
+        self._dropped = 0
+        self._exiting = self._cut_short = self._crashed = False
         self._command: tuple[Any, bytes] = None, b""  # Between policy steps the same one is sent again.
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._pump, name="recorder", daemon=True)
@@ -179,9 +179,11 @@ class Recorder:
                 yield self._frame(COMMAND, time_s, self._command[1])
             elif kind == "policy_step":
                 yield self._frame(STEP, time_s, _encode_step(data))
+            elif kind == "exit":
+                self._exiting = True
             else:
                 before, after, reason = data
-                self._cut_short = reason == _EXITING
+                self._cut_short = self._exiting
                 stop = after is Mode.STOPPED or (after is Mode.LYING_DOWN and bool(reason))
                 stop &= not self._cut_short
                 payload = messages.encode(TRANSITION, before=before.value, after=after.value, reason=reason)

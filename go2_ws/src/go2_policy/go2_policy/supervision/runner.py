@@ -196,6 +196,7 @@ class Runner:
     def close(self) -> None:
         self.finished = True
         try:
+            self.core.events.emit("exit", self.core.now_s, None)
             self.core.leave()
             self.snapshot = self.core.snapshot()
         finally:
@@ -206,7 +207,7 @@ class Runner:
         if machine.driving and self._interrupts > 1:
             core.stop("interrupted twice")
         elif machine.driving:
-            core.request("lie_down")  # On every tick, so that the remote cannot countermand it.
+            core.resting.insist()  # On every tick, so that the remote cannot countermand it.
         else:
             machine.goal = Mode.PASSIVE
             self.finished = not core.ownership.ours or core.now_s - self._driven_s >= _PARTING_S
@@ -215,7 +216,8 @@ class Runner:
         if self.finished:
             return Answer(False, "the controller has exited")
         if threading.get_ident() == self._thread:
-            return _safely(call)
+            answer, self.snapshot = _safely(call), self.core.snapshot()
+            return answer
         future: Future[Answer] = Future()
         self._calls.append((call, future))
         try:
