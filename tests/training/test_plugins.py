@@ -6,13 +6,17 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+import torch
 
 from go2_policy.bundle.bundle import Bundle
+from go2_policy.files import parse_yaml
 from go2_policy.pipeline.terms import TERMS
 from go2_policy.registry import load_plugin_file
 from go2_training.config import load_config
+from go2_training.env.terms import bind
 from go2_training.learn.mirror import action_mirror, wrongly_mirrored
 from support.runs import TINY, curve, refusal, train
 from support.training import PLAIN, idle, make_env, place
@@ -161,6 +165,14 @@ REWARD = "@reward_term\ndef new(state, gain=1.0): return "
 def test_a_mistake_in_a_plugin_gets_one_line(code, cause, tmp_path, capsys):
     use = "env.rewards.weights.new=1" if "@reward_term" in code else "env.policy.observation.terms.new={}"
     assert cause in refusal(capsys, tmp_path / "run", *TINY, f"plugins={write(tmp_path, code)}", use)
+
+
+def test_a_terms_parameter_may_be_written_with_an_exponent():
+    def term(state, gain=1.0):
+        return gain * state.age
+
+    bound = bind(term, "params", parse_yaml("gain: 1e-3", "text"), None)
+    assert bound(SimpleNamespace(age=torch.ones(1))).item() == pytest.approx(0.001)
 
 
 @pytest.mark.parametrize(

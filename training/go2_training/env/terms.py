@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 from functools import partial
 from typing import Any, Callable, Mapping
 
+from pydantic import FiniteFloat, TypeAdapter
 from torch import Tensor
 
 from go2_policy.errors import Go2Error, suggest
@@ -26,11 +28,15 @@ def bind(function: Callable[..., Tensor], key: str, given: Mapping[str, Any], co
     if not parameters:
         raise PluginError(f"{label} must take the state as its first argument")
     own = {x.name: x for x in parameters[1:] if x.name != "config"}
+    given = dict(given)
     for name, value in given.items():
         if name not in own:
             advice = suggest(name, own) if own else "it has none"
             raise Go2Error(f"{key}: {label} has no parameter {name!r}; {advice}")
         numeric = _is_number(own[name].default) or own[name].annotation in (float, "float", int, "int")
+        if numeric and isinstance(value, str):  # To YAML, 1e-3 is text.
+            with contextlib.suppress(ValueError):
+                given[name] = value = TypeAdapter(FiniteFloat).validate_python(value)
         if numeric and not _is_number(value):
             raise Go2Error(f"{key}.{name} must be a number, found {value!r:.60}")
     for name, parameter in own.items():
