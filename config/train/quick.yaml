@@ -62,6 +62,7 @@ env:
     standing_share: 0.08
     zero_axis_share: 0.25
     default_share: 0.6
+    margin: 1.5
     curriculum:
       vx: {limit: [-1.5, 2.0], bins: 7, reach: 0.5}
     thresholds: {tracking_lin_vel: 0.8, tracking_ang_vel: 0.6}

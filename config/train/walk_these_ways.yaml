@@ -48,7 +48,6 @@ env:
   commands:
     gait_shares: {trot: 1, pace: 1, bound: 1, pronk: 1}
     zero_below_m_s: 0.2
-    margin: null
     curriculum:
       vx: {limit: [-5, 5], bins: 21, reach: 0.55}
       yaw_rate: {limit: [-5, 5], bins: 21, reach: 0.55}

@@ -8,6 +8,7 @@ from PIL import Image
 from torch.utils.tensorboard import SummaryWriter
 
 from go2_policy.cli.main import main
+from go2_training.config import load_config
 from support.runs import TINY, curve, train
 
 
@@ -45,6 +46,28 @@ def test_a_run_that_logged_only_weighted_terms_gives_the_same(runs, tmp_path, ca
         board.add_scalar("terms/torques", curve(runs[0], "terms/torques")[0], 1)
     new, derived = (x["final"] for x in compare(capsys, runs[0], old, "--out", tmp_path / "a.png")["runs"])
     assert derived["unweighted/torques"] == pytest.approx(new["unweighted/torques"], rel=0.02)
+
+
+def test_only_figures_from_one_test_stand_side_by_side(runs, tmp_path, capsys, monkeypatch):
+    def changed(run, name, *changes):
+        folder = shutil.copytree(run, tmp_path / name)
+        load_config(folder / "config.yaml", *changes).write(folder / "config.yaml")
+        with SummaryWriter(str(folder / "tensorboard")) as board:
+            board.add_scalar("evaluation/unweighted/power", 60, 1)
+        return folder
+
+    def rows(*folders):
+        result = compare(capsys, *folders, "--out", tmp_path / "a.png")
+        return set(result["runs"][1]["final"]), result["unlike_tests"]
+
+    monkeypatch.setattr("go2_training.learn.compare.plot", lambda runs: b"")
+    shown, causes = rows(*runs)
+    assert "reward" not in shown and "gait_match" in shown and causes == ["env.rewards.weights.torques"]
+    bare, same_test = {"env": {"randomization": None}}, {"evaluation": {"env": {"randomization": None}}}
+    shown, causes = rows(changed(runs[0], "a"), changed(runs[0], "b", bare))
+    assert not shown and "env.randomization.payload_kg" in causes
+    shown, _ = rows(changed(runs[0], "c", same_test), changed(runs[0], "d", bare, same_test))
+    assert shown == {"evaluation/unweighted/power"}
 
 
 def test_a_folder_that_is_no_run_is_refused(runs, capsys):

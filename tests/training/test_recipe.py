@@ -4,14 +4,14 @@ import yaml
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.main import main
-from go2_training.config import differences, load_config
+from go2_training.config import differences, load_config, under
 from go2_training.learn.inherit import recorded_config
 from go2_training.learn.recipe import read_recipe, recipes
 
-TINY = {"workers": 1, "env.count": 8, "ppo.steps": 8, "ppo.guided": 0, "ppo.critic_first": 0}
+TINY = {"workers": 1, "env.count": 8, "ppo.steps": 8, "ppo.guided": 0}
 STAGES = [
     {"config": "quick", "until": 2, "settings": TINY},
-    {"config": "own.yaml", "until": 1, "settings": TINY},
+    {"config": "own.yaml", "until": 1, "settings": {**TINY, "ppo.critic_first": 0}},
     {"until": 3, "settings": {"env.rewards.weights.torques": -0.5}},
 ]
 
@@ -35,6 +35,26 @@ def test_stages_chain_and_a_recipe_that_was_cut_short_ends_with_the_same_weights
     )
     assert torch.equal(whole, cut)
     assert main(["recipe", str(tmp_path / "recipe.yaml"), "--out", str(tmp_path / "cut"), "--share=0.5"]) == 2
+    first, second, third = STAGES
+    for stages, cause in [
+        ([{**first, "settings": {**TINY, "seed": 4}}, second, third], "in stage 1 seed was 0, not 4"),
+        ([{**first, "until": 3}, second, third], "stage 1 ended at iteration 2, not 3"),
+        ([first, second], "stage 2 ended at iteration 3, not 1"),
+        (
+            [first, {**second, "until": 2}, third],
+            "in stage 2 env.rewards.weights.torques was -0.5, not -0.0001",
+        ),
+        ([first, second, {"until": 3}], "in stage 3 env.rewards.weights.torques was -0.5"),
+    ]:
+        capsys.readouterr()
+        assert run(tmp_path, "cut", stages) == 2 and cause in capsys.readouterr().err
+    assert run(tmp_path, "cut", STAGES) == 0 and "Stage" not in capsys.readouterr().out
+    (tmp_path / "cut/share.yaml").write_text(
+        "share: 1.0"
+    )  # A folder whose runs kept only their last settings.
+    saved = tmp_path / "cut/run-2/config.yaml"
+    load_config(saved).write(saved)
+    assert run(tmp_path, "cut", STAGES) == 0 and run(tmp_path, "cut", [first, second, {"until": 3}]) == 2
 
 
 @pytest.mark.parametrize(
@@ -64,5 +84,7 @@ def test_the_defaults_recipe_and_preset_both_end_at_the_settings_that_its_bundle
     changes = [change for stage in last_run for change in stage.changes()]
     recorded = Bundle.load("default").spec.origin["resolved_config"]
     for config in (load_config("default", *changes), load_config("default")):
-        # The rate is the gentle one of any fine-tuning.
-        assert set(differences(recorded_config(config), recorded)) <= {"minutes", "ppo.learning_rate"}
+        # The rate is the gentle one of any fine-tuning, and the bundle records no margin.
+        unlike = differences(recorded_config(config), recorded)
+        own = ["minutes", "ppo.learning_rate", "env.commands.margin", "env.policy.commands.together"]
+        assert [key for key in unlike if not under(key, own)] == []

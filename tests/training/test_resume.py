@@ -7,7 +7,9 @@ import torch
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.verdict import bundle_sha256
+from go2_policy.files import read_yaml
 from go2_training.cli.train import resolve
+from go2_training.learn.compare import read_run
 from support.runs import TINY, curve, refusal, train
 
 EASY = ["env.commands.thresholds={tracking_lin_vel: 0, tracking_ang_vel: 0}", "env.commands.interval_s=0.1"]
@@ -46,6 +48,19 @@ def test_a_new_learning_rate_and_a_new_weight_take_effect(run, how):
         resolve(["--resume", f"--out={run}", *changes])[1].write(run / "config.yaml")
     train(run, "--resume", "--iterations=4", *changes * (how == "option"))
     assert curve(run, "rate")[-1] == pytest.approx(2e-5, rel=0.31) and curve(run, "terms/dof_vel")[0] < 0
+    earlier = [{"until": 3, "settings": {"ppo.learning_rate": 2e-3, "env.rewards.weights.dof_vel": None}}]
+    train(run, "--resume", "--iterations=5")
+    assert (
+        read_yaml(run / "config.yaml")["earlier"]
+        == Bundle.load(run / "bundle").spec.origin["earlier"]
+        == earlier
+    )
+    assert read_run(run, "").config["env.rewards.weights.dof_vel"] == "None until iteration 3, then -1.0"
+
+
+@pytest.mark.parametrize("change", [["ppo.gamma=0.5"], ["--iterations=9", "env.randomization.kick_m_s=2"]])
+def test_a_change_that_no_further_iteration_would_use_is_refused(finished, change, capsys):
+    assert "would have no effect" in refusal(capsys, finished, "--resume", *change)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Any, Dict, Literal, NamedTuple, Optional, Sequence, Tuple
 
+import yaml
 from pydantic import (
     Field,
     NonNegativeInt,
@@ -20,7 +21,7 @@ from pydantic import (
 from typing_extensions import Annotated
 
 from go2_policy.errors import Go2Error, known, suggest
-from go2_policy.files import read_yaml, write_yaml
+from go2_policy.files import MAX_YAML_BYTES, read_bytes, read_yaml, write_yaml
 from go2_policy.plugins import load_part
 from go2_policy.registry import installed_plugins, load_plugin_file, load_plugins
 from go2_policy.resources import shipped
@@ -77,7 +78,9 @@ class TrainConfig(Schema):
     @model_validator(mode="before")
     @classmethod
     def _with_plugins(cls, data: Any) -> Any:
-        return {**data, "plugins": load_config_plugins(data)} if isinstance(data, dict) else data
+        if not isinstance(data, dict):
+            return data
+        return {**_without_null_sections(cls, data), "plugins": load_config_plugins(data)}
 
     @field_validator("backend")
     @classmethod
@@ -94,8 +97,10 @@ class TrainConfig(Schema):
     @field_validator("env", mode="before")
     @classmethod
     def _the_tasks_env(cls, data: Any, info: ValidationInfo) -> Any:
-        task = info.data.get("task")
-        return load_part(find_task(task).env_config).model_validate(data) if task else data
+        if "task" not in info.data:
+            return data
+        schema = load_part(find_task(info.data["task"]).env_config)
+        return schema.model_validate(_without_null_sections(schema, data))
 
     @model_validator(mode="after")
     def _consistent(self) -> TrainConfig:
@@ -122,8 +127,30 @@ class TrainConfig(Schema):
         data = merge(self.env.model_dump(mode="json"), {"rewards": {"ramp_s": 0}})
         return type(self.env).parse(merge(data, self.evaluation.env), "evaluation.env")
 
-    def write(self, path: str | Path) -> None:
-        write_yaml(path, {"extends": None, **self.model_dump(mode="json")})
+    def changed(self, changes: Sequence[dict[str, Any]]) -> TrainConfig:
+        return TrainConfig.parse(merged([self.model_dump(mode="json"), *changes]), self.name)
+
+    def write(self, path: str | Path, earlier: Sequence[dict[str, Any]] = ()) -> None:
+        """`earlier` is what the run had before it was resumed with other settings."""
+        record = {"earlier": list(earlier)} if earlier else {}
+        write_yaml(path, {"extends": None, **self.model_dump(mode="json"), **record})
+
+
+def _without_null_sections(schema: Any, data: Any) -> Any:
+    """A section that no layer below had set has nothing to remove."""
+    if not isinstance(data, dict) or not hasattr(schema, "model_fields"):
+        return data
+    fields = schema.model_fields
+    return {
+        key: _without_null_sections(fields[key].annotation, value) if key in fields else value
+        for key, value in data.items()
+        if not (value is None and key in fields and isinstance(fields[key].default, (Schema, dict)))
+    }
+
+
+def is_resolved(data: dict[str, Any]) -> bool:
+    """Whether a run wrote this config, with every key."""
+    return {"format_version", "checkpoint_s", "env", "network", "ppo"} <= set(data)
 
 
 def _plugin_files(named: Any, folder: Path) -> list[str]:
@@ -214,12 +241,17 @@ def presets() -> list[str]:
     return sorted(path.stem for path in shipped("config", "train").glob("*.yaml"))
 
 
-def _without_blank_sections(data: dict[str, Any], base: dict[str, Any]) -> dict[str, Any]:
-    """A heading whose lines are all commented out reads as null, but means no change."""
+def _without_blank_sections(data: dict[str, Any], text: Any, base: dict[str, Any]) -> dict[str, Any]:
+    """A heading whose lines are all commented out reads as null, but means no change.
+
+    `text` is the same file with each value as it was written, where a blank is no `null`.
+    """
     kept = dict(data)
-    for key in (key for key in data if isinstance(base.get(key), dict)):
-        if data[key] is None or isinstance(data[key], dict):
-            kept[key] = _without_blank_sections(data[key] or {}, base[key])
+    for key, value in data.items():
+        if isinstance(value, dict) and isinstance(base.get(key), dict):
+            kept[key] = _without_blank_sections(value, text.get(key, {}), base[key])
+        elif text.get(key) == "" and (isinstance(base.get(key), dict) or _is_named_list(base.get(key))):
+            del kept[key]
     return kept
 
 
@@ -252,7 +284,11 @@ def read_layers(source: str, folder: Path = Path(), seen: tuple[Path, ...] = ())
     layers = (
         Layers([], []) if parent is None else read_layers(str(parent), path.parent, (*seen, path.resolve()))
     )
-    data = _without_blank_sections(data, merged([*layers.shipped, *layers.own]))
+    if is_resolved(data):
+        data.pop("earlier", None)
+    if parent is not None:
+        text = yaml.load(read_bytes(path, MAX_YAML_BYTES), yaml.BaseLoader) or {}
+        data = _without_blank_sections(data, text, merged([*layers.shipped, *layers.own]))
     (layers.shipped if source in presets() else layers.own).append(data)
     return layers
 

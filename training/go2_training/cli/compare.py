@@ -61,13 +61,27 @@ def main(argv: list[str]) -> int:
     out = args.out or _unused_name()
     write_atomic(out, compare.plot(runs))
     names, differences = [run.name for run in runs], compare.config_differences(runs)
-    finals = [{key: x if math.isfinite(x) else None for key, x in run.final().items()} for run in runs]
+    unlike = {curve: compare.unlike_tests(runs, curve) for curve in compare.curve_names(runs)}
+    causes = list({key: None for keys in unlike.values() for key in keys})
+    finals = [
+        {key: x if math.isfinite(x) else None for key, x in run.final().items() if not unlike[key]}
+        for run in runs
+    ]
     if args.json:
         results = [{"name": name, "final": final} for name, final in zip(names, finals)]
-        print(json.dumps({"plot": str(out), "runs": results, "config_differences": differences}, default=str))
+        report = {
+            "plot": str(out),
+            "runs": results,
+            "config_differences": differences,
+            "unlike_tests": causes,
+        }
+        print(json.dumps(report, default=str))
         return 0
     _print_table("config", names, differences)
-    rows = {key: [final.get(key) for final in finals] for key in compare.curve_names(runs)}
+    rows = {key: [final.get(key) for final in finals] for key in unlike if not unlike[key]}
     _print_table("mean of the last tenth", names, rows)
+    if causes:
+        print(f"Left out: the figures that depend on {', '.join(causes[:3])}, in which the runs differ.")
+        print("`go2 score` puts their bundles to one test.")
     print(f"The plot is in {out}")
     return 0

@@ -16,8 +16,8 @@ from go2_policy.errors import Go2Error
 from go2_policy.files import parse_yaml
 from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.robot.dynamics import Dynamics
-from go2_training.config import DEFAULT_PRESET, TrainConfig, load_config, nest
-from go2_training.learn.fine_tune import fine_tuning_config
+from go2_training.config import TrainConfig, nest
+from go2_training.learn.fine_tune import new_config
 from go2_training.learn.launch import keep_threads_from_spinning, train
 from go2_training.learn.resume import resumed_config
 
@@ -55,7 +55,7 @@ class Arguments:
     """Print one JSON object."""
 
 
-def _config_and_settings(words: list[str]) -> tuple[str | None, list[dict[str, Any]]]:
+def config_and_settings(words: list[str]) -> tuple[str | None, list[dict[str, Any]]]:
     """What is no option of the command is CONFIG, or sets a key."""
     source, settings, rest = None, [], iter(words)
     for word in rest:
@@ -91,15 +91,13 @@ def _options(args: Arguments) -> list[dict[str, Any]]:
 
 def resolve(argv: list[str]) -> tuple[Arguments, TrainConfig]:
     args, words = parse_with_leftovers(Arguments, "train", argv)
-    source, settings = _config_and_settings(words)
+    source, settings = config_and_settings(words)
     changes = [*_options(args), *settings]
     if args.resume:
         if source or args.parent:
             raise Go2Error("--resume keeps the run's own config and policy: leave out CONFIG and --from")
         return args, resumed_config(args.out, changes)
-    if args.parent:
-        return args, fine_tuning_config(args.parent, source, changes)
-    return args, load_config(source or DEFAULT_PRESET, *changes)
+    return args, new_config(source, changes, args.parent)
 
 
 def main(argv: list[str]) -> int:

@@ -73,7 +73,7 @@ class CommandConfig(Schema):
     small_share: Share = 0.0
     default_share: Share = 0.0
     all_default_share: Share = 0.0
-    margin: Optional[Annotated[float, Field(ge=1)]] = 1.5
+    margin: Optional[Annotated[float, Field(ge=1)]] = None
     curriculum: Dict[str, Axis] = {}
     thresholds: Dict[str, float] = {}
     growth: Share = 0.2

@@ -14,20 +14,31 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from go2_policy.errors import Go2Error
 from go2_policy.files import read_yaml
-from go2_training.config import flatten
+from go2_training.config import differences, flatten, merge, under
 from go2_training.learn.run_folder import load_checkpoint
 
 _TERM = "unweighted/"
 _LEARNERS_OWN = ("kl", "rate", "value_loss", "estimator_loss", "samples_per_s", "episodes", "judged_episodes")
 _COLUMNS = 5
+_EVALUATION = "evaluation/"
+_WEIGHING = tuple(
+    f"env.rewards.{key}"
+    for key in ("weights", "eased", "combine", "sigma", "termination", "ramped", "ramp_s")
+)
+# What a policy is, and how many copies of it run, do not change the test that it is put to.
+_THE_POLICYS = tuple(f"env.{key}" for key in ("count", "policy", "privileged", "tokens", "transform"))
 
 
 class Run(NamedTuple):
-    """Each curve is (2, iterations): the samples so far, and the value."""
+    """Each curve is (2, iterations): the samples so far, and the value.
+
+    `tests` has the settings that it was measured under: in training (""), and in evaluation.
+    """
 
     name: str
     config: dict[str, Any]
     curves: dict[str, np.ndarray]
+    tests: dict[str, dict[str, Any]]
 
     def final(self) -> dict[str, float]:
         """Each curve's mean over the run's last tenth."""
@@ -49,7 +60,8 @@ def read_run(folder: Path, name: str) -> Run:
             raise Go2Error(
                 f"{folder} holds no {part}: name a folder that `go2 train --out` has saved a run in"
             )
-    config = flatten(read_yaml(folder / "config.yaml"))
+    data = read_yaml(folder / "config.yaml")
+    earlier, config = data.pop("earlier", []), flatten(data)
     samples = load_checkpoint(folder, torch.device("cpu"))["history"][:, 0].numpy()
     events = EventAccumulator(str(folder / "tensorboard"), size_guidance={"scalars": 0}).Reload()
     logged: dict[str, dict[int, float]] = {
@@ -68,7 +80,28 @@ def read_run(folder: Path, name: str) -> Run:
     }
     if not curves:
         raise Go2Error(f"{folder} has logged no iteration yet: train it for longer")
-    return Run(name, config, curves)
+    for span in reversed(earlier):
+        for key, value in span["settings"].items():
+            config[key] = f"{value} until iteration {span['until']}, then {config.get(key)}"
+    return Run(name, config, curves, _tests(data))
+
+
+def _tests(data: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    training, evaluation = (
+        {key: data.get(key) for key in ("task", "backend", "env")},
+        data.get("evaluation", {}),
+    )
+    own = {"env": evaluation.get("env", {}), "evaluation": {"seconds": evaluation.get("seconds")}}
+    return {"": training, _EVALUATION: merge(training, own)}
+
+
+def unlike_tests(runs: Sequence[Run], curve: str) -> list[str]:
+    """The settings that keep the runs' figures of this curve from being compared."""
+    kind = _EVALUATION if curve.startswith(_EVALUATION) else ""
+    tests = [run.tests[kind] for run in runs if curve in run.curves]
+    harmless = _THE_POLICYS if curve == f"{kind}reward" or "terms/" in curve else (*_THE_POLICYS, *_WEIGHING)
+    keys = {key: None for test in tests for key in differences(tests[0], test)}
+    return [key for key in keys if not under(key, harmless) or under(key, ["env.policy.commands.ranges"])]
 
 
 def config_differences(runs: Sequence[Run]) -> dict[str, list[Any]]:
@@ -90,7 +123,7 @@ def plot(runs: Sequence[Run]) -> bytes:
     rows = math.ceil(len(names) / _COLUMNS)
     figure = Figure(figsize=(3.4 * _COLUMNS, 2.3 * rows + 1))
     height = figure.get_figheight()
-    figure.subplots_adjust(0.04, 0.6 / height, 0.99, 1 - 0.8 / height, wspace=0.3, hspace=0.45)
+    figure.subplots_adjust(0.04, 0.6 / height, 0.99, 1 - 0.8 / height, wspace=0.3, hspace=0.6)
     lines = {}
     for place, name in enumerate(names, 1):
         axes = figure.add_subplot(rows, _COLUMNS, place)
@@ -99,7 +132,8 @@ def plot(runs: Sequence[Run]) -> bytes:
                 x, y = run.curves[name]
                 style = "o" * (len(x) < 10) + ("-", "--", ":")[index // 10 % 3]
                 (lines[index],) = axes.plot(x / 1e6, y, style, color=f"C{index}", linewidth=1)
-        axes.set_title(name.replace("$", r"\$"), fontsize=10)
+        caveat = "\n(each in its own test)" if unlike_tests(runs, name) else ""
+        axes.set_title(name.replace("$", r"\$") + caveat, fontsize=10)
         axes.grid(alpha=0.3)
     labels = [" " + runs[index].name.replace("$", r"\$") for index in sorted(lines)]
     figure.legend([lines[index] for index in sorted(lines)], labels, loc="upper center", ncol=_COLUMNS)

@@ -10,6 +10,7 @@ from go2_policy.errors import Go2Error
 from go2_policy.pipeline.terms import TERMS
 from go2_policy.plugins import load_part
 from go2_training.config import (
+    DEFAULT_PRESET,
     Layers,
     TrainConfig,
     flatten,
@@ -20,6 +21,7 @@ from go2_training.config import (
     under,
 )
 from go2_training.learn.inherit import parent_config
+from go2_training.settings.unused import resolve
 from go2_training.tasks import find_task
 
 MEANING = ("task", "env.tokens", "env.policy", "network.activation")
@@ -29,7 +31,15 @@ FREE = tuple(f"env.policy.{key}" for key in ("commands", "kp", "kd", "tilt_limit
 _TERMS, _HISTORY = "env.policy.observation.terms", "env.policy.observation.history"
 
 
-def fine_tuning_config(parent: Path, source: str | None, changes: Sequence[dict[str, Any]]) -> TrainConfig:
+def new_config(source: str | None, changes: Sequence[dict[str, Any]], parent: Path | None) -> TrainConfig:
+    """Of a run that starts from nothing, or from the bundle `parent`."""
+    if parent:
+        return _fine_tuning_config(parent, source, changes)
+    layers = read_layers(source or DEFAULT_PRESET)
+    return resolve(merged(layers.shipped), layers.own, changes, source or DEFAULT_PRESET)
+
+
+def _fine_tuning_config(parent: Path, source: str | None, changes: Sequence[dict[str, Any]]) -> TrainConfig:
     """From the bottom: presets or the parent's config, the parent's policy, the user's files, `changes`."""
     layers = read_layers(source) if source else Layers([], [])
     own = [*layers.own, *changes]
@@ -55,7 +65,7 @@ def fine_tuning_config(parent: Path, source: str | None, changes: Sequence[dict[
             **_with_sensors(data["env"]["policy"], named),
             "commands": named.get("commands", {}),
         }
-    config = TrainConfig.parse(merged([data, *own]), source or str(parent))
+    config = resolve(data, layers.own, changes, source or str(parent), fine_tuning=True)
     _check_meaning(merged([{"task": task}, *inherited]), config, entry.grows_history)
     return config
 

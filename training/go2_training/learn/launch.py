@@ -16,7 +16,7 @@ from typing import Any, Iterator
 from go2_policy.errors import Go2Error
 from go2_policy.files import read_yaml
 from go2_training.backends import load_backend
-from go2_training.config import TrainConfig
+from go2_training.config import TrainConfig, is_resolved
 from go2_training.learn import workers
 
 _MAX_DEFAULT_WORKERS = 16  # Beyond this, more cores step each worker's robots instead.
@@ -26,7 +26,7 @@ _RUN_FILES = ("checkpoint.pt", "bundle", "config.yaml", "curves.png", "videos")
 def _is_a_runs_config(folder: Path) -> bool:
     """A run that was killed before its first checkpoint leaves only this and its logs: nothing to lose."""
     with contextlib.suppress(Go2Error):
-        resolved = {"format_version", "checkpoint_s", "evaluation"} <= set(read_yaml(folder / "config.yaml"))
+        resolved = is_resolved(read_yaml(folder / "config.yaml"))
         return resolved and any((folder / "tensorboard").glob("events.out.tfevents.*"))
     return False
 

@@ -31,7 +31,6 @@ class Mirror(NamedTuple):
     def of(self, columns: Tensor) -> Mirror:
         """For these columns alone, which are in rising order and hold each other's images."""
         columns = columns.to(self.order.device)
-        columns = columns.to(self.order.device)
         return Mirror(torch.searchsorted(columns, self.order[columns]), self.signs[columns])
 
 
@@ -119,7 +118,6 @@ def _check_symmetric(env: Go2Env, action: Mirror) -> None:
             (term.scale * repeats)[:repeats],
         )
     checks["a range of env.privileged"] = privileged_mirror(env), tuple(env.privileged.center.tolist())
-    checks["motor_strength"] = unsigned, env.config.randomization.dynamics.motor_strength or (1.0,) * 12
     for name, (mirror, values) in checks.items():
         if not torch.allclose(mirror(torch.tensor(values)), torch.tensor(values)):
             raise Go2Error(f"{name} is not left-right symmetric: set network.mirror to false")

@@ -13,12 +13,14 @@ from typing_extensions import Annotated
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error, suggest
 from go2_policy.files import read_yaml, write_yaml
-from go2_policy.resources import shipped
+from go2_policy.resources import find_bundle, shipped
 from go2_policy.schema import Schema
-from go2_training.config import TrainConfig, load_config, nest, presets
-from go2_training.learn.fine_tune import fine_tuning_config
+from go2_policy.team.policy import TeamPolicy
+from go2_training.config import TrainConfig, differences, load_config, merged, nest, presets, read_layers
+from go2_training.learn.fine_tune import new_config
 from go2_training.learn.launch import train
-from go2_training.learn.resume import check_changes, resumed_config
+from go2_training.learn.resume import OF_THE_MACHINE, check_changes, resumed_config, trained_with
+from go2_training.settings.unused import resolve
 
 
 class Stage(Schema):
@@ -78,24 +80,36 @@ def read_recipe(source: str) -> Recipe:
     path = shipped("config", "recipes", f"{source}.yaml") if source in recipes() else Path(source)
     if not os.path.exists(path):
         raise Go2Error(f"{source!r} is neither a file nor a recipe; {suggest(source, recipes())}")
-    recipe, stages = Recipe.read(path), []
-    run: list[Any] = []
-    before: TrainConfig | None = None
-    for number, stage in enumerate(recipe.stages, 1):
-        if stage.config and stage.config not in presets():
-            stage = stage.model_copy(update={"config": str(path.parent / os.path.expanduser(stage.config))})
-        run = [*([stage.config] if stage.config else run), *stage.changes()]
-        try:
-            config = load_config(*run)
-            if before and not stage.config:
-                check_changes(before, config)
-        except Go2Error as error:
-            raise Go2Error(f"{path}: stage {number}: {error}") from None
-        stages.append(stage)
-        before = config
+    recipe = Recipe.read(path)
+    stages = [
+        stage.model_copy(update={"config": str(path.parent / os.path.expanduser(stage.config))})
+        if stage.config and stage.config not in presets()
+        else stage
+        for stage in recipe.stages
+    ]
     beside = recipe.start and path.parent / os.path.expanduser(recipe.start)
     start = str(beside) if beside and beside.exists() else recipe.start
-    return recipe.model_copy(update={"stages": tuple(stages), "start": start})
+    recipe = recipe.model_copy(update={"stages": tuple(stages), "start": start})
+    stage_configs(recipe, f"{path}: ")
+    return recipe
+
+
+def stage_configs(recipe: Recipe, source: str = "") -> list[TrainConfig]:
+    """As far as they are known before there is a policy to start from."""
+    configs: list[TrainConfig] = []
+    for number, stage in enumerate(recipe.stages, 1):
+        try:
+            if stage.config:
+                layers, tuning = read_layers(stage.config), bool(recipe.start or configs)
+                configs.append(
+                    resolve(merged(layers.shipped), layers.own, stage.changes(), stage.config, tuning)
+                )
+            else:
+                configs.append(configs[-1].changed(stage.changes()))
+                check_changes(configs[-2], configs[-1], tuning)
+        except Go2Error as error:
+            raise Go2Error(f"{source}stage {number}: {error}") from None
+    return configs
 
 
 def _steps(recipe: Recipe, out: Path) -> Iterator[Step]:
@@ -108,20 +122,67 @@ def _steps(recipe: Recipe, out: Path) -> Iterator[Step]:
         policy = folder / "bundle"
 
 
+def _origin(bundle: Path) -> dict[str, Any]:
+    folder = find_bundle(bundle)
+    return (TeamPolicy if (folder / "team.yaml").exists() else Bundle).load(folder).spec.origin
+
+
+def _identity(origin: dict[str, Any] | None) -> list[Any]:
+    return [(origin or {}).get(key) for key in ("config", "seed", "samples", "training_s")]
+
+
 def _reached(folder: Path) -> int:
-    return Bundle.load(folder / "bundle").spec.origin["iterations"] if (folder / "bundle").exists() else 0
+    return _origin(folder / "bundle")["iterations"] if (folder / "bundle").exists() else 0
 
 
 def _config(step: Step, changes: list[dict[str, Any]], resume: bool) -> TrainConfig:
     if resume:
         return resumed_config(step.folder, changes)
-    assert step.stage.config
-    if step.parent:
-        # By its path, a preset outranks the parent as a user's file does, and so can make it grow.
-        name = step.stage.config
-        source = str(shipped("config", "train", f"{name}.yaml")) if name in presets() else name
-        return fine_tuning_config(step.parent, source, changes)
-    return load_config(step.stage.config, *changes)
+    # By its path, a preset outranks the parent as a user's file does, and so can make it grow.
+    name = step.stage.config
+    by_path = step.parent and name in presets()
+    return new_config(
+        str(shipped("config", "train", f"{name}.yaml")) if by_path else name, changes, step.parent
+    )
+
+
+def _differences(step: Step, config: TrainConfig, first: int, last: int) -> Iterator[str]:
+    """Between a stage's config and what its run was trained with, in those iterations."""
+    path, wanted = step.folder / "config.yaml", trained_with(config)
+    had, earlier = trained_with(load_config(path)), read_yaml(path).get("earlier", [])
+    for span in reversed([{"until": 0}, *earlier]):
+        if span["until"] < last:
+            for key in differences(had, wanted):
+                if key not in (*OF_THE_MACHINE, "network.mirror"):  # A run may turn its mirror off.
+                    yield f"{key} was {had.get(key)}, not {wanted.get(key)}"
+        if span["until"] < first:
+            return
+        had = {**had, **span["settings"]}
+
+
+def _other_stages(steps: list[Step], share: float, all_on_record: bool) -> Iterator[str]:
+    """How the runs that are there differ from this recipe's. Some kept only their last settings on record."""
+    for number, (step, following) in enumerate(zip(steps, [*steps[1:], None]), 1):
+        reached, until = _reached(step.folder), math.ceil(share * step.stage.until)
+        goes_on = following is not None and following.folder == step.folder
+        if step.stage.config:
+            first = 1
+            if not reached:
+                return
+            config = _config(step, step.stage.changes(step.parent), resume=False)
+            parent = step.parent and _origin(step.parent)
+            if _identity(_origin(step.folder / "bundle").get("fine_tuned_from")) != _identity(parent):
+                yield f"stage {number} started from another policy"
+        else:
+            config = config.changed(step.stage.changes(step.parent))
+        if first <= min(until, reached) and (all_on_record or reached <= until):
+            yield from (
+                f"in stage {number} {x}" for x in _differences(step, config, first, min(until, reached))
+            )
+        built_on = following is not None and _reached(following.folder) > 0
+        if not goes_on and (reached > until or (reached < until and built_on)):
+            yield f"stage {number} ended at iteration {reached}, not {until}"
+        first = until + 1
 
 
 def run_recipe(
@@ -131,13 +192,17 @@ def run_recipe(
 
     Gives the last one's bundle, or None if it was interrupted.
     """
-    noted = out / "share.yaml"
-    if noted.exists() and (before := read_yaml(noted).get("share")) != share:
+    note, steps = out / "share.yaml", list(_steps(recipe, out))
+    noted = read_yaml(note) if note.exists() else {"share": share, "keeps_earlier": True}
+    if noted.get("share") != share:
         raise Go2Error(
-            f"{out} holds runs of --share {before}, which others cannot build on: choose another --out"
+            f"{out} holds runs of --share {noted.get('share')}, which others cannot build on: "
+            "choose another --out"
         )
-    write_yaml(noted, {"share": share})
-    for number, step in enumerate(_steps(recipe, out), 1):
+    if others := list(_other_stages(steps, share, "keeps_earlier" in noted)):
+        raise Go2Error(f"{out} holds another recipe's runs ({'; '.join(others[:3])}): choose another --out")
+    write_yaml(note, noted)
+    for number, step in enumerate(steps, 1):
         until = math.ceil(share * step.stage.until)
         if _reached(step.folder) >= until:
             continue

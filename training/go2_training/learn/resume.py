@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any, Sequence
 
 from go2_policy.errors import Go2Error
+from go2_policy.resources import without_paths
 from go2_training.config import TrainConfig, differences, flatten, load_config, merged, under
 from go2_training.learn.fine_tune import FREE, MEANING
+from go2_training.settings.unused import refuse_unused
 
 # The checkpoint holds what these began, or was laid out by them.
 _SETTLED = (
@@ -23,6 +25,8 @@ _SETTLED = (
     "ppo.guided",
     "ppo.critic_first",
 )
+OF_THE_MACHINE = ("backend", "device", "workers")
+_OF_THE_CALL = {"name", "plugins", "minutes", "iterations", "checkpoint_s", "evaluation"}
 
 
 def resumed_config(folder: Path, changes: Sequence[dict[str, Any]]) -> TrainConfig:
@@ -48,10 +52,22 @@ def _layout(config: TrainConfig) -> dict[str, Any]:
     return data
 
 
-def check_changes(before: TrainConfig, after: TrainConfig) -> None:
+def check_changes(before: TrainConfig, after: TrainConfig, fine_tuning: bool) -> None:
     """Refuse any change that would not take effect, or that the checkpoint would be misread under."""
     for key in differences(_layout(before), _layout(after)):
         if under(key, MEANING) and not under(key, FREE):
             raise Go2Error(f"--resume cannot change {key}: start a new run")
         if under(key, _SETTLED) or " " in key:
             raise Go2Error(f"--resume cannot change {key}: start a new run, --from this one's bundle")
+    refuse_unused(differences(before.model_dump(), after.model_dump()), after, fine_tuning)
+
+
+def trained_with(config: TrainConfig) -> dict[str, Any]:
+    """The settings that shape the weights, by their dotted keys."""
+    return flatten(without_paths(config.model_dump(mode="json", exclude=_OF_THE_CALL)))
+
+
+def replaced(before: TrainConfig, after: TrainConfig) -> dict[str, Any]:
+    """Those that `after` changes, with the values that they had."""
+    old = trained_with(before)
+    return {key: old.get(key) for key in differences(old, trained_with(after))}

@@ -79,6 +79,10 @@ class Task(ABC):
         inputs = self.env.observation.policy.shape[1]
         return Actor(self.network, inputs, len(self.estimated_columns), self.action_size)
 
+    def lopsided(self) -> str | None:
+        """What it asks of one side and not of the other, if anything. A run then trains without `mirror`."""
+        return None
+
     def mirror(self, model: ActorCritic) -> Mirror:
         """The left-right mirror of the model's flattened weights."""
         raise Go2Error("this task has no mirror image: set network.mirror to false")

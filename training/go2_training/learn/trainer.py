@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import time
 from concurrent.futures import Future
@@ -26,7 +27,7 @@ from go2_training.learn.inherit import recorded_config
 from go2_training.learn.monitor import Monitor
 from go2_training.learn.ppo import Ppo
 from go2_training.learn.ranks import Ranks
-from go2_training.learn.resume import check_changes
+from go2_training.learn.resume import OF_THE_MACHINE, check_changes, replaced
 from go2_training.learn.task import Task
 from go2_training.tasks import find_task
 
@@ -59,9 +60,14 @@ class Trainer:
         torch.set_num_threads(min(threads, torch.get_num_threads()))
         saved = run_folder.load_checkpoint(folder, self.device) if resume else None
         before = _saved_config(saved, folder) if saved else config
-        check_changes(before, config)
+        if saved:
+            check_changes(before, config, "fine_tuned_from" in saved.get("totals", {}))
         kind = load_part(find_task(config.task).task)
         self.task: Task = kind.create(config, self._seed(0), str(self.device), threads)
+        self._lopsided = self.task.lopsided() if config.network.mirror else None
+        if self._lopsided:
+            self.task.network = config.network.model_copy(update={"mirror": False})
+            self.config = config.model_copy(update={"network": self.task.network})
         self.env, self._curves = self.task.env, (*self.task.curves, "std")
         torch.manual_seed(config.seed)
         self.ppo = Ppo(self.task, config.ppo, ranks)
@@ -74,6 +80,7 @@ class Trainer:
         )
         if saved:
             self._restore(saved)
+            self._note_changes(before)
             if config.ppo.learning_rate != before.ppo.learning_rate:
                 self.ppo.rate = config.ppo.learning_rate
         elif parent:
@@ -94,13 +101,25 @@ class Trainer:
             reason = " ".join(str(error).split())[:200]
             raise Go2Error(f"the checkpoint does not fit this config ({reason}): undo the change") from None
 
+    def _note_changes(self, before: TrainConfig) -> None:
+        iteration, settings = self.ppo.iteration, replaced(before, self.config)
+        asked = [key for key in settings if key not in (*OF_THE_MACHINE, "network.mirror")]
+        if asked and iteration >= (self.config.iterations or math.inf):
+            raise Go2Error(
+                f"{asked[0]} would have no effect: the run is at {iteration}, so raise --iterations"
+            )
+        if settings:
+            self._totals.setdefault("earlier", []).append({"until": iteration, "settings": settings})
+
     def run(self, started_s: float, interrupted: Callable[[], bool]) -> dict[str, Any]:
         """Train until the config's limit or an interruption. Minutes count from `started_s` (monotonic)."""
         monitor = Monitor(self.folder, self.ppo.iteration) if self.ranks.rank == 0 else None
         try:
             if monitor:
-                self.config.write(self.folder / "config.yaml")
+                self.config.write(self.folder / "config.yaml", self._totals.get("earlier", ()))
                 monitor.say(describe_device(self.config, self.device))
+                if self._lopsided:
+                    monitor.say(f"Training with network.mirror off: {self._lopsided} is not symmetric.")
             saved_s = time.monotonic()
             figures: dict[str, float] = {}
             while True:

@@ -15,6 +15,7 @@ from go2_training.learn.bundles import load_actor, make_bundle
 from go2_training.learn.claims import Claims
 from go2_training.learn.config import NetworkConfig
 from go2_training.learn.expert import Expert, KickExpert
+from go2_training.learn.lopsided import lopsided_robot, lopsided_term
 from go2_training.learn.mirror import Mirror, WeightMirror, action_mirror
 from go2_training.learn.net2net import grow
 from go2_training.learn.networks import ActorCritic
@@ -76,6 +77,9 @@ class WalkTask(Task):
             self.claims.load_state_dict(saved)
         else:  # A released version's run: what it claimed stands until it is measured.
             self.claims.parent = self.env.trained_spec().commands
+
+    def lopsided(self) -> str | None:
+        return lopsided_robot(self.env.config.randomization) or lopsided_term(self.env)
 
     def mirror(self, model: ActorCritic) -> Mirror:
         action = action_mirror(self.env)
