@@ -8,6 +8,7 @@ stages:
     settings:
       seed: 12
       workers: 1
+      ppo.target_kl: 0.03
   # Keep the chin up, as a platform is as high as the lidar.
   - until: 592
     settings:

@@ -125,7 +125,6 @@ ppo:
   gamma: 0.98
   gae_lambda: 0.95
   entropy_weight: 0
-  target_kl: 0.04
   kl_halved_at: 1500
   average_over: 30
   critic_first: 25

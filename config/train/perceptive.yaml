@@ -76,7 +76,6 @@ network:
   critic: [256, 128]
 
 ppo:
-  target_kl: 0.03
   entropy_weight: 0.003
   kl_halved_at: 1500
   critic_first: 12

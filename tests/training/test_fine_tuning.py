@@ -69,13 +69,26 @@ def test_a_named_config_brings_its_commands_and_none_keeps_the_parents():
 @pytest.mark.parametrize("policy", ["default", "agile"])
 @pytest.mark.parametrize("preset", [name for name in presets() if load_config(name).task == "walk"])
 def test_every_walking_preset_starts_with_the_actions_of_every_shipped_walking_policy(preset, policy):
-    small = ["--backend=mujoco", "env.count=8", "env.terrain={levels: 1, variants: 1, start_levels: [0, 0]}"]
+    small = ["--backend=mujoco", "env.count=8"]
+    if load_config(preset).env.terrain.kind != "plane":
+        small.append("env.terrain={levels: 1, variants: 1, start_levels: [0, 0]}")
     ppo = fine_tuner(policy, preset, *small)
     seen, slots = ppo.env.observation.policy, ppo.env.config.policy.slots()
-    old = [i for i, slot in enumerate(slots) if slot.term != "height_scan"]
-    assert (len(old) < len(slots)) == (preset == "perceptive")
+    places = [slot[:3] for slot in slots]
+    old = [places.index(slot[:3]) for slot in Bundle.load(policy).spec.slots()]
+    assert (len(old) < len(slots)) == (preset == "perceptive" or (preset, policy) == ("default", "agile"))
     expected = actions(Bundle.load(policy), seen[:, old].numpy())
     assert ppo.averaged_actor()(seen).detach().numpy() == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("preset, actor", [("quick", (256, 128)), ("perceptive", (320, 160))])
+def test_a_preset_gives_one_config_by_its_name_its_path_a_copy_and_a_file_that_extends_it(
+    preset, actor, tmp_path
+):
+    (tmp_path / "mine.yaml").write_text(f"name: {preset}\nextends: {presets()[preset]}")
+    sources = preset, presets()[preset], shutil.copy(presets()[preset], tmp_path), tmp_path / "mine.yaml"
+    named, *others = (resolve([str(source), "--from=agile", "--out=x"])[1] for source in sources)
+    assert others == [named] * 3 and (named.network.actor, named.ppo.target_kl) == (actor, 0.01)
 
 
 def test_a_users_file_adds_an_observation_to_a_trained_policy_but_cannot_rescale_one(tmp_path, capsys):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from functools import reduce
+from functools import lru_cache, reduce
 from pathlib import Path
 from typing import Any, Dict, Literal, NamedTuple, Optional, Sequence, Tuple
 
@@ -237,8 +237,9 @@ def under(key: str, sections: Sequence[str]) -> bool:
     return any(f"{key}.".startswith(f"{section}.") for section in sections)
 
 
-def presets() -> list[str]:
-    return sorted(path.stem for path in shipped("config", "train").glob("*.yaml"))
+@lru_cache(maxsize=1)
+def presets() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(shipped("config", "train").glob("*.yaml"))}
 
 
 def _without_blank_sections(data: dict[str, Any], text: Any, base: dict[str, Any]) -> dict[str, Any]:
@@ -256,23 +257,22 @@ def _without_blank_sections(data: dict[str, Any], text: Any, base: dict[str, Any
 
 
 class Layers(NamedTuple):
-    """A config before it is merged: the shipped presets that it extends, and the user's files on top."""
+    """A config before it is merged: the shipped presets that it extends, and the user's files on top.
+
+    A preset is known by its text, so that its name, its path and a copy of it give one config.
+    """
 
     shipped: list[dict[str, Any]]
     own: list[dict[str, Any]]
 
 
 def read_layers(source: str, folder: Path = Path(), seen: tuple[Path, ...] = ()) -> Layers:
-    path = (
-        shipped("config", "train", f"{source}.yaml")
-        if source in presets()
-        else folder / os.path.expanduser(source)
-    )
+    path = presets().get(source) or folder / os.path.expanduser(source)
     if not os.path.exists(path):
         raise Go2Error(f"{source!r} is neither a file nor a preset; {suggest(source, presets())}")
     if path.resolve() in seen or len(seen) > 16:
         raise Go2Error(f"{path} extends itself")
-    data = {"name": path.stem, **read_yaml(path)}
+    data, text = {"name": path.stem, **read_yaml(path)}, read_bytes(path, MAX_YAML_BYTES)
     parent = data.pop("extends", DEFAULT_PRESET)
     env = data["env"] if isinstance(data.get("env"), dict) else {}
     if parent is None and data.get("task", "walk") == "walk" and "policy" not in env:
@@ -287,9 +287,9 @@ def read_layers(source: str, folder: Path = Path(), seen: tuple[Path, ...] = ())
     if is_resolved(data):
         data.pop("earlier", None)
     if parent is not None:
-        text = yaml.load(read_bytes(path, MAX_YAML_BYTES), yaml.BaseLoader) or {}
-        data = _without_blank_sections(data, text, merged([*layers.shipped, *layers.own]))
-    (layers.shipped if source in presets() else layers.own).append(data)
+        written = yaml.load(text, yaml.BaseLoader) or {}
+        data = _without_blank_sections(data, written, merged([*layers.shipped, *layers.own]))
+    (layers.shipped if text in map(Path.read_bytes, presets().values()) else layers.own).append(data)
     return layers
 
 

@@ -17,6 +17,7 @@ from go2_training.config import (
     load_config_plugins,
     merge,
     merged,
+    nest,
     read_layers,
     under,
 )
@@ -29,6 +30,7 @@ MEANING = ("task", "env.tokens", "env.policy", "network.activation")
 FREE = tuple(f"env.policy.{key}" for key in ("commands", "kp", "kd", "tilt_limit_rad"))
 """But for these."""
 _TERMS, _HISTORY = "env.policy.observation.terms", "env.policy.observation.history"
+_ACTOR = "network.actor"
 
 
 def new_config(source: str | None, changes: Sequence[dict[str, Any]], parent: Path | None) -> TrainConfig:
@@ -65,9 +67,21 @@ def _fine_tuning_config(parent: Path, source: str | None, changes: Sequence[dict
             **_with_sensors(data["env"]["policy"], named),
             "commands": named.get("commands", {}),
         }
+    if source and entry.grows_history:
+        data = _grown(data, base)
     config = resolve(data, layers.own, changes, source or str(parent), fine_tuning=True)
     _check_meaning(merged([{"task": task}, *inherited]), config, entry.grows_history)
     return config
+
+
+def _grown(data: dict[str, Any], named: dict[str, Any]) -> dict[str, Any]:
+    """With a preset's actor and history, if the parent's fit into them."""
+    ours, theirs = flatten(named), flatten(data)
+    wide, narrow = ours.get(_ACTOR, ()), theirs[_ACTOR]
+    fits = len(wide) == len(narrow) and all(a >= b and (a - b) % 2 == 0 for a, b in zip(wide, narrow))
+    if not (fits and set(theirs[_HISTORY]) <= set(ours.get(_HISTORY, ()))):
+        return data
+    return merged([data, nest(_ACTOR, wide), nest(_HISTORY, ours[_HISTORY])])
 
 
 def _with_sensors(policy: dict[str, Any], named: dict[str, Any]) -> dict[str, Any]:

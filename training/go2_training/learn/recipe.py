@@ -135,17 +135,6 @@ def _reached(folder: Path) -> int:
     return _origin(folder / "bundle")["iterations"] if (folder / "bundle").exists() else 0
 
 
-def _config(step: Step, changes: list[dict[str, Any]], resume: bool) -> TrainConfig:
-    if resume:
-        return resumed_config(step.folder, changes)
-    # By its path, a preset outranks the parent as a user's file does, and so can make it grow.
-    name = step.stage.config
-    by_path = step.parent and name in presets()
-    return new_config(
-        str(shipped("config", "train", f"{name}.yaml")) if by_path else name, changes, step.parent
-    )
-
-
 def _differences(step: Step, config: TrainConfig, first: int, last: int) -> Iterator[str]:
     """Between a stage's config and what its run was trained with, in those iterations."""
     path, wanted = step.folder / "config.yaml", trained_with(config)
@@ -169,7 +158,7 @@ def _other_stages(steps: list[Step], share: float, all_on_record: bool) -> Itera
             first = 1
             if not reached:
                 return
-            config = _config(step, step.stage.changes(step.parent), resume=False)
+            config = new_config(step.stage.config, step.stage.changes(step.parent), step.parent)
             parent = step.parent and _origin(step.parent)
             if _identity(_origin(step.folder / "bundle").get("fine_tuned_from")) != _identity(parent):
                 yield f"stage {number} started from another policy"
@@ -209,8 +198,9 @@ def run_recipe(
         say(f"Stage {number} of {len(recipe.stages)}, to iteration {until} of {step.folder}.")
         resume = (step.folder / "checkpoint.pt").exists()
         own = [*step.stage.changes(step.parent), *changes, {"minutes": None, "iterations": until}]
-        if train(_config(step, own, resume), step.folder, resume, None if resume else step.parent)[
-            "interrupted"
-        ]:
+        config = (
+            resumed_config(step.folder, own) if resume else new_config(step.stage.config, own, step.parent)
+        )
+        if train(config, step.folder, resume, None if resume else step.parent)["interrupted"]:
             return None
     return step.folder / "bundle"
