@@ -35,9 +35,7 @@ def run(tmp_path, monkeypatch):
         file = write_parent(tmp_path, actions) if isinstance(actions, str) else actions
         with Running([*ROS2, "launch", file, *typed]) as running:
             eventually(lambda: running.process.poll() is not None or len(list(notes.iterdir())) >= count)
-            if running.process.poll() is None:
-                running.ctrl_c()
-            status, output = running.wait(), running.output
+            status, output = running.process.poll(), running.output
         started = [(note.stem, note.read_text().splitlines()) for note in notes.iterdir()]
         controllers = [words for name, words in started if name == "policy_node"]
         return SimpleNamespace(status=status, output=output, started=dict(started), controllers=controllers)
@@ -93,6 +91,21 @@ def test_a_restraint_that_is_typed_for_a_parent_and_not_handed_on_is_refused(wor
     launched = run(ours()[0], word)
     assert launched.status == 1 and not launched.started
     assert re.search(f"{word} was given to another launch file.*launch_arguments", launched.output)
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"), [("autostart", []), ("autostart", ["autostart:=true"]), ("go", [])]
+)
+def test_an_autostart_that_is_handed_on_must_be_typed_or_have_a_name_of_its_own(name, typed, run):
+    own = f"DeclareLaunchArgument({name!r}, default_value='{name == 'go'}')"
+    include = (
+        f"include(OURS['robot'], interface='lo', dds_domain='{new_domain()}', autostart=value({name!r}))"
+    )
+    launched = run(f"include(THEIRS), {own}, {include}", *typed)
+    if typed or name == "go":
+        assert parameters(launched.controllers[0])["autostart"]
+    else:
+        assert launched.status == 1 and not launched.started and "a name of its own" in launched.output
 
 
 def test_a_parent_sets_our_arguments_on_purpose_and_the_next_file_gets_none_of_them(run, tmp_path):

@@ -12,6 +12,7 @@ from typing import Any, Iterator
 
 import launch.actions
 import launch.launch_context
+import launch.substitutions
 import launch.utilities
 
 
@@ -32,15 +33,30 @@ def configurations_so_far() -> dict[str, Any]:
     return dict(context.launch_configurations) if context else {}
 
 
-def own_arguments(description: Any, context: Any) -> dict[str, str]:
-    """Asked while `description` is visited: the arguments of the include that names it."""
+def _own_pairs(description: Any, context: Any) -> dict[str, Any]:
     for include in _in_callers(launch.actions.IncludeLaunchDescription):
         if include.launch_description_source.try_get_launch_description_without_context() is description:
-            names = [_text(context, name) for name, _ in include.launch_arguments]
-            # `ros2 launch` adds its own --launch-prefix.
-            ours = [name for name in names if not name.startswith("launch-prefix")]
-            return {name: context.launch_configurations[name] for name in ours}
+            return {_text(context, name): value for name, value in include.launch_arguments}
     return {}
+
+
+def own_arguments(description: Any, context: Any) -> dict[str, str]:
+    """Asked while `description` is visited: the arguments of the include that names it."""
+    # `ros2 launch` adds its own --launch-prefix.
+    names = [name for name in _own_pairs(description, context) if not name.startswith("launch-prefix")]
+    return {name: context.launch_configurations[name] for name in names}
+
+
+def is_from_the_table(name: str, description: Any, context: Any) -> bool:
+    """Whether the include gives `name` as LaunchConfiguration(name), which is whatever was declared first."""
+    parts = launch.utilities.normalize_to_list_of_substitutions(
+        _own_pairs(description, context).get(name, "")
+    )
+    return any(
+        isinstance(part, launch.substitutions.LaunchConfiguration)
+        and _text(context, part.variable_name) == name
+        for part in parts
+    )
 
 
 def _text(context: Any, parts: Any) -> str:

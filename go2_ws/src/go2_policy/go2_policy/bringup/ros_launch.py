@@ -14,7 +14,12 @@ import launch_ros.actions
 
 from go2_policy.bringup.claims import launch_claims
 from go2_policy.bringup.executable import Process
-from go2_policy.bringup.inclusion import configurations_so_far, is_being_included, own_arguments
+from go2_policy.bringup.inclusion import (
+    configurations_so_far,
+    is_being_included,
+    is_from_the_table,
+    own_arguments,
+)
 from go2_policy.bringup.network import terminal_advice
 from go2_policy.bringup.plan import Plan, make_plan
 from go2_policy.bringup.settings import launch_arguments
@@ -45,6 +50,17 @@ def _report_unread(target: str, given: Mapping[str, str], context: Any) -> None:
     if values:
         launch.logging.get_logger("go2").warning(
             f"not for the robot, as other launch files set them: {', '.join(values)}. To give it one, {fix}"
+        )
+
+
+def _refuse_borrowed_autostart(plan: Plan, description: Any, context: Any) -> None:
+    """A parent's own default of false loses to slam_toolbox's true, if that file is included first."""
+    moves = plan.settings["on_robot"] and plan.settings["autostart"]
+    typed = any(word.startswith("autostart:=") for word in context.argv)
+    if moves and not typed and is_from_the_table("autostart", description, context):
+        raise Go2Error(
+            "the robot would walk because a launch file's `autostart` defaults to true, as Nav2's and "
+            "slam_toolbox's do: hand it an argument with a name of its own, such as go2_autostart"
         )
 
 
@@ -95,6 +111,7 @@ def describe(target: str) -> Any:
                 raise Go2Error(f"{target}.launch.py takes no namespace: include it outside {pushed}")
             given["namespace"] = under(pushed, given.get("namespace", ""))
         plan, held = make_plan(target, given), contextlib.ExitStack()
+        _refuse_borrowed_autostart(plan, description, context)
         atexit.register(held.close)
         plan = replace(plan, environment=held.enter_context(launch_claims(plan)))
         if advice := terminal_advice(plan.environment):
