@@ -30,6 +30,8 @@ battery_warn_percent: 20
 battery_lie_down_percent: 10
 remote_lost_s: 0.5
 guard_lost_s: 0.5
+walk_off_s: 30.0            # On steep ground it stays up this much longer, so that it can be walked off,
+battery_walk_off_s: 120.0   # and this much for a low battery.
 
 # The guard damps for `guard_damping_s` when the controller has been silent for `controller_lost_s`.
 controller_lost_s: 0.085

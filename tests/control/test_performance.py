@@ -94,11 +94,6 @@ def test_a_walking_robot_halts_stands_follows_the_clip_from_its_own_heading_and_
         (lambda rig, _: setattr(rig.robot, "remote", None), "the remote is off", Mode.LYING_DOWN),
         (lambda rig, _: setattr(rig, "guard_runs", False), "no guard", Mode.LYING_DOWN),
         (lambda rig, _: rig.robot.changes.update(battery_percent=5), "low battery", Mode.LYING_DOWN),
-        (
-            lambda rig, _: rig.robot.changes.update(quat_wxyz=np.array([0.98, 0.2, 0, 0])),
-            "lost",
-            Mode.STANDING,
-        ),
     ],
 )
 def test_whatever_ends_a_clip_early_first_brings_the_robot_smoothly_to_standing(

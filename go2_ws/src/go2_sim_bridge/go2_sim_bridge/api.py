@@ -8,6 +8,7 @@ from go2_policy.api.robot import Go2
 from go2_policy.control.limits import load_limits
 from go2_policy.control.options import Options
 from go2_policy.control.status import Snapshot
+from go2_policy.errors import Go2Error
 from go2_sim_bridge.physics.body import STEP_S, Truth
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
@@ -26,9 +27,14 @@ class _InProcess:
         return self._runner.snapshot
 
     def wait(self, seconds: float) -> None:
+        if self._runner.finished:
+            raise Go2Error("the controller has ended")
         self._session.advance(seconds)
 
     def close(self) -> None:
+        self._runner.interrupt()
+        while not self._runner.finished:
+            self._session.advance(STEP_S)
         self._runner.close()
 
 
@@ -41,7 +47,7 @@ class SimulatedGo2(Go2):
     def __init__(
         self, policy: str | Path = "default", scene: str | Path = "flat", dynamics: str | Path | None = None
     ) -> None:
-        limits, options = load_limits(), Options(on_robot=False)
+        limits, options = load_limits(), Options(on_robot=False, dynamics=dynamics)
         bundle = options.load_bundle(policy, limits)
         hardware = bundle.hardware(dynamics)
         self._robot = SimulatedRobot(Scenario(scene=str(scene)), hardware.dynamics, hardware.actuator_net)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -97,9 +98,10 @@ class Go2:
 
     def move(self, vx: float = 0.0, vy: float = 0.0, yaw_rate: float = 0.0, seconds: float = 0.1) -> None:
         """Walk at this velocity, in m/s and rad/s. Half a second after the last call the robot halts."""
-        Command(vx, vy, yaw_rate).given()
-        if not 0 < seconds < math.inf:
-            raise Go2Error(f"seconds is {seconds}: give a time above 0")
+        twist, followed = Command(vx, vy, yaw_rate).given(), self._backing.snapshot.trained.ranges
+        _require_duration(seconds)
+        if unknown := [name for name, value in twist.items() if value and name not in followed]:
+            raise Go2Error(f"the policy {self._backing.snapshot.policy} does not follow {unknown[0]}")
         if self._backing.snapshot.mode is not Mode.WALKING:
             self._ask("walk")
             self._reach(Mode.WALKING)
@@ -110,6 +112,13 @@ class Go2:
             now = self._backing.snapshot
             if now.mode is not Mode.WALKING or now.reason or not now.cmd_vel_allowed:
                 raise self._interruption("move")
+
+    def wait(self, seconds: float) -> None:
+        """Let this much of the robot's time pass. One that walks halts, and keeps its place."""
+        _require_duration(seconds)
+        end_s = self.time_s + seconds - 1e-6
+        while self.time_s < end_s:
+            self._backing.wait(min(_FRAME_S, end_s - self.time_s))
 
     def set_gait(self, gait: str | None = None, **posture: float) -> None:
         """As in `set_gait("pace", body_height=-0.05)`. What is left out takes the policy's default."""
@@ -150,6 +159,11 @@ class Go2:
         now = self._backing.snapshot
         why = now.reason or now.advice or "the operator asked otherwise"
         return Go2Error(f"the robot did not {what}: it is {now.mode.value} ({why})")
+
+
+def _require_duration(seconds: float) -> None:
+    if not isinstance(seconds, Real) or not 0 < seconds < math.inf:
+        raise Go2Error(f"seconds is {seconds!r}: give a time above 0")
 
 
 def _require(answer: Answer) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from go2_policy.behaviours.motion_player import MotionPlayer
 from go2_policy.behaviours.policies import Policies
+from go2_policy.behaviours.stance import Stance
 from go2_policy.behaviours.torque_modes import TorqueLaw
 from go2_policy.control.events import Events
 from go2_policy.control.limits import Limits
@@ -17,6 +18,7 @@ from go2_policy.control.status import Mode, PolicyStep
 from go2_policy.control.timing import Timing
 from go2_policy.link.base import LowState
 from go2_policy.operator.command_mux import CommandMux
+from go2_policy.robot.footing import Footing
 from go2_policy.robot.joints import TORQUE_LIMIT_NM
 from go2_policy.robot.odometry import Odometry
 from go2_policy.robot.state import MotorCommand
@@ -29,6 +31,7 @@ class Context:
 
     Attributes:
         torque_nm: What the last command asked of the motors.
+        stance: What holds the robot while it is halted on uneven ground, be it walking or standing.
     """
 
     limits: Limits
@@ -41,6 +44,8 @@ class Context:
     player: MotionPlayer
     now_s: float
     odometry: Odometry = field(default_factory=Odometry)
+    footing: Footing = field(default_factory=Footing)
+    stance: Stance | None = None
     torque_nm: np.ndarray = field(default_factory=lambda: np.zeros(12))
 
     def report_step(self, step: PolicyStep, before: PolicyStep | None, dt_s: float) -> None:

@@ -35,6 +35,7 @@ class GetUp(Behaviour):
 
     def enter(self, state: LowState, previous: Behaviour) -> None:
         self._policy.reset()
+        self.context.footing.forget()
         self._down_s, self._risen = self.context.now_s, False
 
     def successor(self, state: LowState, goal: Mode) -> Mode | None:

@@ -48,6 +48,7 @@ class MotionPlayer:
         tracker: Once it has been loaded.
         loading: The performance whose clip another thread is reading.
         current: The performance that is accepted and not yet over.
+        lost: Why the tracker, which knows only clips and level floors, cannot be trusted to end it.
     """
 
     def __init__(self, limits: Limits, options: Options) -> None:
@@ -55,7 +56,7 @@ class MotionPlayer:
         self.tracker: PolicyRunner | None = None
         self.loading: Performance | None = None
         self.current: Performance | None = None
-        self._refusal = self._cut_short = ""
+        self._refusal = self._cut_short = self.lost = ""
         self._frame, self._heading_rad = 0, 0.0
 
     def load_tracker(self) -> PolicyRunner:
@@ -88,7 +89,7 @@ class MotionPlayer:
 
     def accept(self, performance: Performance, clip: Clip) -> None:
         self.current, self._clip, self._frame, self._cut_short = performance, clip, 0, ""
-        self.loading = None
+        self.loading, self.lost = None, ""
         performance.duration_s = clip.duration_s
 
     def begin(self, state: LowState) -> None:
@@ -101,6 +102,10 @@ class MotionPlayer:
             self._clip, self._frame, self._cut_short = to_standing(self._clip, self._frame), 0, why
             self.current.duration_s = self.current.elapsed_s + self._clip.duration_s
 
+    def lose(self, why: str) -> None:
+        self.lost = self.lost or f"the robot lost the clip: {why}"
+        self.cut_short(self.lost)
+
     @property
     def over(self) -> bool:
         return self._frame >= len(self._clip)
@@ -109,7 +114,7 @@ class MotionPlayer:
         tracker = self.load_tracker()
         down = gravity_in_body(np.array([state.quat_wxyz, self._clip.quat_wxyz[self._frame]]))
         if down[0] @ down[1] < math.cos(_LOST_RAD):
-            self.cut_short(f"the robot lost the clip: its trunk leans {_LOST_RAD:g} rad away from it")
+            self.lose(f"its trunk leans {_LOST_RAD:g} rad away from it")
         reference = reference_of(self._clip, self._frame, tracker.spec.observation.future)
         reference[:, YAW] += self._heading_rad
         assert self.current is not None

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from go2_policy.behaviours.policy_runner import PolicyRunner
 from go2_policy.bundle.bundle import Bundle
+from go2_policy.bundle.verdict import require_checked
 from go2_policy.control.limits import Limits
 from go2_policy.control.options import Options
 from go2_policy.errors import Go2Error
@@ -17,6 +18,12 @@ from go2_policy.pipeline.sources import Feed, SourceSpec
 from go2_policy.resources import find_bundle
 
 MOST = 8
+
+
+def _walker(bundle: Bundle) -> Bundle:
+    if bundle.spec.follows_reference:
+        raise Go2Error(f"{bundle.path} follows clips, and does not walk: play a clip with it, as the tracker")
+    return bundle
 
 
 class Policies:
@@ -36,17 +43,21 @@ class Policies:
         self._link, self.sight = link, Sight(lambda: link.connect_map(options.lidar_mount, options.shadow))
         if options.lidar:
             self.sight.start()
-        first = PolicyRunner(bundle, limits, connect=self._connect)
+        first = PolicyRunner(_walker(bundle), limits, connect=self._connect)
         for policy in (first, *map(self.load, options.policies), first):
             self.select(policy)
         self.get_up: PolicyRunner | None = None
         self.no_get_up = "get_up_policy is none"
-        loaded = bundle.spec.trained_for and bundle.spec.trained_for.dynamics.payloads
-        if options.on_robot and loaded and not options.dynamics:
+        named = options.dynamics and str(options.dynamics) != "none"
+        dynamics = bundle.hardware(options.dynamics).dynamics
+        if dynamics.payloads and not named:
             self.no_get_up = "it would roll over its payload, so it needs a check under dynamics:=FILE"
         elif str(options.get_up_policy) != "none":
             try:
-                self.get_up = self.load(options.get_up_policy, gets_up=True)
+                get_up = self.load(options.get_up_policy, gets_up=True)
+                if named and not options.on_robot and (dynamics.payloads or (dynamics.payload_kg or 0) > 0):
+                    require_checked(get_up.bundle, get_up.limits, dynamics)  # As the real robot would.
+                self.get_up = get_up
             except Go2Error as error:
                 # The shipped one may be unchecked for this robot, which need not keep it from walking.
                 if options.get_up_policy != Options.get_up_policy:
@@ -60,7 +71,7 @@ class Policies:
 
     def load(self, policy: str | Path, gets_up: bool = False) -> PolicyRunner:
         """Slow, and changes nothing until it is selected."""
-        bundle = self._options.load_bundle(policy, self._limits, gets_up)
+        bundle = _walker(self._options.load_bundle(policy, self._limits, gets_up))
         return PolicyRunner(
             bundle, self._limits, self._options.check_warnings(bundle, self._limits), self._connect
         )

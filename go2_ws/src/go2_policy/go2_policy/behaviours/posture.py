@@ -1,4 +1,4 @@
-"""Standing up, standing and lying down: ramps between poses, with no policy."""
+"""Standing up, standing and lying down, with no policy."""
 
 from __future__ import annotations
 
@@ -6,9 +6,11 @@ import numpy as np
 
 from go2_policy.behaviours.base import Behaviour, Context
 from go2_policy.behaviours.ramp import Ramp
+from go2_policy.behaviours.stance import Stance, toppling
 from go2_policy.control.status import Mode
 from go2_policy.link.base import LowState
-from go2_policy.robot.joints import LYING_POSE_RAD, TORQUE_LIMIT_NM
+from go2_policy.robot.description import LEFT_SIGNS
+from go2_policy.robot.joints import LYING_POSE_RAD, Q_MAX_RAD, Q_MIN_RAD, TORQUE_LIMIT_NM
 from go2_policy.robot.state import MotorCommand
 from go2_policy.safety import lying
 from go2_policy.safety.monitor import Need
@@ -20,6 +22,10 @@ _GATHERED_RAD = 0.4
 _TRAILING_RAD, _SPREAD_RAD = 1.7, (-0.7, 0.7, -0.7, 0.7)
 _TIPPING_RAD = 0.1
 _SETTLE_S = _STAGE_S = 0.6
+# Lying on a slope, the lower legs reach forward as props and the upper ones spread out of the way.
+# These poses leaned the trunk least in a search on simulated stairs.
+_LOWER_LEG_RAD, _UPPER_LEG_RAD = (0.25, 0.32, -1.76), (0.9, 0.9, -2.7)
+_FRONT_LEG_RAD, _HIND_LEG_RAD = (0.76, 1.3, -2.5), (0.15, 0.95, -2.6)
 
 
 def _freeing(q: np.ndarray, side: int) -> list[np.ndarray]:
@@ -41,18 +47,35 @@ def _spreading(q: np.ndarray) -> list[np.ndarray]:
     return [np.column_stack([_SPREAD_RAD, thigh, np.full(4, -2.7)]).ravel() for thigh in thighs]
 
 
+def _lying_pose(ahead: float, left: float) -> np.ndarray:
+    """For ground that rises by this much. Folded as on a floor, the lower legs let the trunk roll over them."""
+    floor, mirror = LYING_POSE_RAD.reshape(4, 3), np.array([(side, 1, 1) for side in LEFT_SIGNS])
+    across = mirror * np.where(mirror[:, :1] * left < 0, _LOWER_LEG_RAD, _UPPER_LEG_RAD)
+    uphill = mirror * np.repeat([_FRONT_LEG_RAD, _HIND_LEG_RAD], 2, axis=0)
+    across_share = min(abs(left) / 0.3, 1.0)
+    uphill_share = min(max(ahead, 0.0) / 0.4, 1.0) * (1 - 0.6 * across_share)
+    pose = floor + across_share * (across - floor) + uphill_share * (uphill - floor)
+    return pose.ravel().clip(Q_MIN_RAD, Q_MAX_RAD)
+
+
 class _Posture(Behaviour):
     ramp: Ramp
 
     @property
     def arrived(self) -> bool:
-        return self.context.now_s >= self.ramp.end_s
+        stance = self.context.stance
+        return stance.settled if stance else self.context.now_s >= self.ramp.end_s
 
     def step(self, state: LowState) -> MotorCommand:
-        return self.ramp.command(self.context.now_s)
+        stance, now_s = self.context.stance, self.context.now_s
+        return stance.command(now_s, state) if stance else self.ramp.command(now_s)
 
     def _move(self, start: np.ndarray, *stages: tuple[np.ndarray, float]) -> None:
         self.ramp = Ramp(self.context.now_s, start, stages, self.context.limits)
+
+    def _take_a_stance(self) -> None:
+        context = self.context
+        context.stance = Stance(context.now_s, self.ramp.command(context.now_s).q, context.limits)
 
     def _holding_pose(self, state: LowState) -> np.ndarray:
         """The measured pose, offset so that the stand gains carry the load that the legs carry now."""
@@ -84,7 +107,10 @@ class StandUp(_Posture):
             return self._give_up("it began to tip")
         if goal is Mode.PASSIVE:
             # Moving the hips of a robot that lies on its legs is what tips it.
-            return Mode.PASSIVE if lying.trapped_side(state) else Mode.LYING_DOWN
+            return Mode.PASSIVE if lying.trapped_side(state) and not self._rising else Mode.LYING_DOWN
+        context = self.context
+        if self._rising and not context.stance and lying.tilt_rad(state) > lying.SLOPING_RAD:
+            self._take_a_stance()
         if not self.arrived:
             return None
         if self._rising:
@@ -94,26 +120,42 @@ class StandUp(_Posture):
         rise_s = (1 - _CROUCH_SHARE) * self.context.limits.stand_up_s
         self._move(_CROUCH_RAD, (self.context.policies.selected.pose_rad, rise_s))
         self._rising = True
+        context.footing.forget()
         return None
 
     def _give_up(self, why: str) -> Mode:
+        self.context.stance = None
         self.context.machine.aim(Mode.PASSIVE, f"the robot did not stand up, as {why}: {lying.CURE}")
         return Mode.PASSIVE
 
 
 class Stand(_Posture):
+    """The policy's default pose on level ground, and a stance elsewhere.
+
+    A push that would topple a stance is left to the policy that walked there, which then halts again.
+    """
+
     mode, needs = Mode.STANDING, frozenset({Need.GUARD})
 
     def enter(self, state: LowState, previous: Behaviour) -> None:
+        self._walked = previous.mode is Mode.WALKING
         if isinstance(previous, StandUp):
             self.ramp = previous.ramp
         else:
             self._settle(state)
 
     def successor(self, state: LowState, goal: Mode) -> Mode | None:
+        context = self.context
+        if context.footing.uneven and not context.stance:
+            self._take_a_stance()
+        elif context.stance and goal is Mode.PERFORMING and not context.footing.uneven:
+            context.stance = None
+            self._settle(state)
         if goal is Mode.PASSIVE:
-            return Mode.LYING_DOWN
-        if self.ramp.end_pose is not self.context.policies.selected.pose_rad:
+            return Mode.LYING_DOWN if self.arrived or not context.stance else None
+        if context.stance and self._walked and toppling(state, context.odometry):
+            return None if context.policies.selected.sense() else Mode.WALKING
+        if not context.stance and self.ramp.end_pose is not context.policies.selected.pose_rad:
             self._settle(state)
         return goal if self.arrived and goal is not Mode.STANDING else None
 
@@ -125,7 +167,9 @@ class LieDown(_Posture):
     mode = Mode.LYING_DOWN
 
     def enter(self, state: LowState, previous: Behaviour) -> None:
-        self._move(self._holding_pose(state), (LYING_POSE_RAD, self.context.limits.lie_down_s))
+        context = self.context
+        context.stance, pose_rad = None, _lying_pose(*context.footing.slope_from(state.quat_wxyz))
+        self._move(self._holding_pose(state), (pose_rad, context.limits.lie_down_s))
 
     def successor(self, state: LowState, goal: Mode) -> Mode | None:
         return Mode.PASSIVE if self.arrived else None

@@ -11,6 +11,8 @@ from go2_policy.safety.monitor import Need
 
 
 class Track(Behaviour):
+    """A robot that stumbles is handed to the walking policy, which catches it and halts."""
+
     mode, needs = Mode.PERFORMING, frozenset({Need.GUARD, Need.ONBOARD_GUARD, Need.REMOTE})
 
     @property
@@ -26,11 +28,15 @@ class Track(Behaviour):
         self.context.player.begin(state)
 
     def successor(self, state: LowState, goal: Mode) -> Mode | None:
-        if not self.context.player.over:
+        context, player = self.context, self.context.player
+        if context.footing.uneven:
+            player.lose("the ground is not level")
+        caught = player.lost and not context.policies.selected.sense()
+        if not (caught or player.over):
             return None
-        self.context.machine.goal = Mode.STANDING if goal is Mode.PERFORMING else goal
-        self.context.player.finish()
-        return Mode.STANDING
+        context.machine.goal = Mode.STANDING if goal is Mode.PERFORMING else goal
+        player.finish(player.lost)
+        return Mode.WALKING if caught else Mode.STANDING
 
     def step(self, state: LowState) -> MotorCommand:
         context, tracker = self.context, self.context.player.load_tracker()

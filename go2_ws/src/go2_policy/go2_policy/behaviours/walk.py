@@ -9,8 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from go2_policy.behaviours.base import Behaviour, Context
+from go2_policy.behaviours.halt import Halt, is_driven
 from go2_policy.behaviours.policy_runner import PolicyRunner
-from go2_policy.behaviours.stance import Stance, bearing_pose, margin_m
+from go2_policy.behaviours.stance import Stance, bearing_pose, toppling
+from go2_policy.behaviours.torque_modes import STATE_PERIOD_S
 from go2_policy.control.limits import Limits
 from go2_policy.control.status import Mode, PolicyStep
 from go2_policy.link.base import LowState
@@ -25,10 +27,6 @@ _EASING_S, _RECENT_STEPS, _LEAST_JUMP_RAD = 0.8, 100, 0.2
 _HALT_S, _STILL_S, _STILL_RAD_S = 0.6, 0.1, 1.0
 # Some policies never stop stepping. Then a slow trunk will do, first with all four feet down.
 _MARCHING_S, _GIVE_UP_S, _SLOW_M_S = 2.0, 4.0, 0.2
-# On uneven ground a stance takes over from a policy that has halted: at once if all four feet are down,
-# and after these times with one or two still in the air.
-_WAITS_S = (0.0, 0.15, 0.4)
-_BALANCED_M, _TOPPLING_M = 0.02, -0.02  # How far inside the feet the trunk would come to rest.
 
 
 def _blend(old: MotorCommand, new: MotorCommand, share: float) -> MotorCommand:
@@ -48,7 +46,8 @@ class Walk(Behaviour):
         self._policy = context.policies.selected
         self._outgoing: PolicyRunner | None = None
         self._blend_s = self._commanded_s = self._stepping_s = self._easing_until_s = -math.inf
-        self._driven_s = self._heeded_s = -math.inf
+        self._halt: Halt | None = None
+        self._heeded_s = -math.inf
         self._jumps_rad: deque[float] = deque(maxlen=_RECENT_STEPS)
 
     @property
@@ -61,8 +60,10 @@ class Walk(Behaviour):
         return self._policy.last
 
     def enter(self, state: LowState, previous: Behaviour) -> None:
-        self._commanded_s = self._stepping_s = self._driven_s = self.context.now_s
+        self._commanded_s = self._stepping_s = self.context.now_s
         self.context.law.reset()
+        if previous.mode is Mode.PERFORMING and (estimate := self.context.odometry.estimate):
+            self.context.mux.take_up(estimate.lin_vel)
 
     def successor(self, state: LowState, goal: Mode) -> Mode | None:
         now_s = self.context.now_s
@@ -70,7 +71,8 @@ class Walk(Behaviour):
             self._commanded_s = self._stepping_s = now_s
             return None
         if self.context.stance:
-            return Mode.STANDING if self.context.stance.settled else None
+            steady = self.context.stance.settled and not toppling(state, self.context.odometry)
+            return Mode.STANDING if steady else None
         if abs(state.dq).max() > _STILL_RAD_S or not self._planted():
             self._stepping_s = now_s
         if not self._halted(now_s - self._commanded_s, must=goal is Mode.PASSIVE):
@@ -95,41 +97,24 @@ class Walk(Behaviour):
     def step(self, state: LowState) -> MotorCommand:
         context, now_s = self.context, self.context.now_s
         halt = context.machine.goal is not Mode.WALKING or bool(context.policies.selected.doubt)
-        if context.stance and now_s - self._heeded_s >= self._policy.spec.dt:
+        if context.stance and now_s - self._heeded_s > self._policy.spec.dt - STATE_PERIOD_S / 2:
             self._heed(state, halt)
         if context.stance:
             return context.stance.command(now_s, state)
-        due, target = self._policy.due(now_s), self.target(state, halt)
-        if due and self._comes_to_rest(state):
+        target = self.target(state, halt)
+        if self._halt and self._halt.done:
             self._switch_off()
             context.stance = Stance(now_s, bearing_pose(state, context.limits), context.limits)
         return context.law.apply(target, state)
 
-    def _is_driven(self, command: Command) -> bool:
-        """A policy that takes no velocity goes by something else, and so is never taken to have halted."""
-        spec = self.context.policies.selected.spec
-        fastest = max(abs(value or 0.0) for value in (command.vx, command.vy, command.yaw_rate))
-        return fastest > (spec.gait.stand_below or 0.0) or not spec.commands.ranges
-
-    def _margin_m(self, state: LowState) -> float:
-        estimate = self.context.odometry.estimate
-        return margin_m(state, estimate.lin_vel if estimate else np.zeros(3))
-
-    def _comes_to_rest(self, state: LowState) -> bool:
-        context, estimate = self.context, self.context.odometry.estimate
-        if not context.footing.uneven or estimate is None or self._is_driven(context.mux.command):
-            self._driven_s = context.now_s
-            return False
-        lifted = 4 - int(estimate.foot_contact.sum())
-        waited = lifted < len(_WAITS_S) and context.now_s - self._driven_s >= _WAITS_S[lifted]
-        return waited and self._margin_m(state) > _BALANCED_M
-
     def _heed(self, state: LowState, halt: bool) -> None:
         """The policy takes over again to walk on, or to catch a push."""
         context, self._heeded_s = self.context, self.context.now_s
-        command = context.mux.step(context.now_s, self._policy.spec.dt, halt, context.odometry.estimate)
-        if self._is_driven(command) or self._margin_m(state) < _TOPPLING_M:
-            context.stance, self._driven_s = None, context.now_s
+        spec = context.policies.selected.spec
+        command = context.mux.step(context.now_s, spec.dt, halt, context.odometry.estimate)
+        if is_driven(command, spec) or toppling(state, context.odometry):
+            context.stance = None
+            self._commanded_s = self._stepping_s = context.now_s
             context.law.reset()
 
     def target(self, state: LowState, halt: bool) -> MotorCommand:
@@ -142,11 +127,20 @@ class Walk(Behaviour):
             self._easing_until_s = now_s + _EASING_S * bool(self._outgoing)
         policy, before = self._policy, self._policy.last
         command = context.mux.step(now_s, policy.spec.dt, halt, context.odometry.estimate)
+        command = self._halting(state, command)
         step = policy.step(now_s, state, self._for(policy, command), context.odometry)
         context.report_step(step, before, policy.spec.dt)
         target = self._mixed(state, command, step.target)
         self._target = self._eased(target) if before or self._outgoing else target
         return self._target
+
+    def _halting(self, state: LowState, command: Command) -> Command:
+        context, spec = self.context, self._policy.spec
+        if not context.footing.uneven or context.odometry.estimate is None or is_driven(command, spec):
+            self._halt = None
+            return command
+        self._halt = self._halt or Halt()
+        return self._halt.command(context.now_s, state, context.odometry.estimate, command, spec)
 
     def _eased(self, target: MotorCommand) -> MotorCommand:
         last = self._target.q
@@ -180,7 +174,7 @@ class Walk(Behaviour):
     def _switch_off(self) -> None:
         for policy in filter(None, (self._policy, self._outgoing)):
             policy.reset()
-        self._outgoing, self._easing_until_s = None, -math.inf
+        self._outgoing, self._halt, self._easing_until_s = None, None, -math.inf
 
     def leave(self) -> None:
         self._switch_off()

@@ -53,6 +53,8 @@ class Limits(Schema):
     battery_lie_down_percent: Percent
     remote_lost_s: Deadline
     guard_lost_s: Deadline
+    walk_off_s: Annotated[float, Field(ge=0, le=120)]
+    battery_walk_off_s: Annotated[float, Field(ge=0, le=600)]
 
     controller_lost_s: Deadline
     guard_damping_s: Duration

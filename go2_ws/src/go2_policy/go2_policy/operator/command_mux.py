@@ -104,6 +104,12 @@ class CommandMux:
         self._taken, self._posture = self.gait, None
         self._compose()
 
+    def take_up(self, lin_vel: np.ndarray) -> None:
+        """The policy is switched on in mid-stride, so its command starts from the body's velocity."""
+        twist = np.clip([*_shortened(lin_vel[:2], self._top_speed), 0.0], *self._bounds())
+        self._twist = twist / max(self._spec.load(_with(self._taken, twist)), 1.0)
+        self._compose()
+
     def forget(self) -> None:
         """Drop all that was asked, so that none of it comes back after a stop."""
         self._requests = {source: (-math.inf, np.zeros(3)) for source in ("remote", "joy", "cmd_vel")}

@@ -93,8 +93,8 @@ class Command:
         for name in COMMAND_NAMES:
             value = getattr(self, name)
             if value is not None:
-                if not math.isfinite(value):
-                    raise Go2Error(f"command {name} is {value}: give a finite number")
+                if not hasattr(value, "__float__") or not math.isfinite(value):
+                    raise Go2Error(f"command {name} is {value!r}: give a finite number")
                 values[name] = float(value)
         if not 0 < values.get("duty", 0.5) < 1:
             raise Go2Error(f"command duty is {self.duty}: give a share between 0 and 1")

@@ -181,7 +181,7 @@ class _Robot:
     """One robot's odometry."""
 
     def __init__(self) -> None:
-        self._velocity, self._footholds, self._fresh = _Velocity(), Footholds(), True
+        self._velocity, self.footholds, self._fresh = _Velocity(), Footholds(), True
         self._x_m = self._y_m = self._z_m = self._false_climb_m_s = 0.0
         self._stance_s = [_REBOUND_S] * 4
 
@@ -196,7 +196,7 @@ class _Robot:
         tau: Floats | None,
     ) -> list[float]:
         """Gives the fields of `Estimate`, end to end."""
-        rotation, velocity, footholds = _rotation(*quat), self._velocity, self._footholds
+        rotation, velocity, footholds = _rotation(*quat), self._velocity, self.footholds
         feet = [_foot(leg, rotation, gyro, q, dq, tau) for leg in range(4)]
         lowest_m = min([foot.height_m for foot in feet])
         trunk_m = -sum([abs(up) * half_m for up, half_m in zip(rotation[6:], _HALF_TRUNK_M)])
@@ -266,6 +266,9 @@ class Estimator:
 
     def __init__(self, count: int | None = None) -> None:
         self._batched, self._robots = count is not None, [_Robot() for _ in range(count or 1)]
+
+    def on_level_ground(self, row: int = 0) -> bool:
+        return self._robots[row].footholds.level
 
     def reset(self, rows: Any = slice(None)) -> None:
         for row in np.atleast_1d(np.arange(len(self._robots))[rows]):

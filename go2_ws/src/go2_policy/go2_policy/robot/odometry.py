@@ -20,6 +20,10 @@ class Odometry:
         self._accels: list[np.ndarray] = []
         self.estimate: Estimate | None = None
 
+    @property
+    def on_level_ground(self) -> bool:
+        return self._estimator.on_level_ground()
+
     def update(self, now_s: float, state: LowState, period_s: float = 0.01) -> None:
         if state is not self._heard:
             self._heard = state

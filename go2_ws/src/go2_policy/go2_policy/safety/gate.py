@@ -15,6 +15,7 @@ from go2_policy.robot.state import MotorCommand
 
 # Inside the range by more than the wire's float32 can round.
 _Q_MIN_RAD, _Q_MAX_RAD = Q_MIN_RAD + 1e-6, Q_MAX_RAD - 1e-6
+_SOFT_SHARE = 0.3
 
 
 def is_our_damping(command: MotorCommand) -> bool:
@@ -31,15 +32,17 @@ class Gate:
     def __init__(self, link: Link, limits: Limits) -> None:
         self._link = link
         self._damping = MotorCommand.position(LYING_POSE_RAD, 0.0, limits.damping_kd * 4)
+        self._soft_damping = MotorCommand.position(LYING_POSE_RAD, 0.0, _SOFT_SHARE * self._damping.kd)
         most = max(limits.max_kp, limits.stand_kp), max(limits.max_kd, limits.stand_kd, limits.host_motor_kd)
         self._most_gains = np.repeat(most, 12) * (1 + 1e-6)
         self._passed: tuple[bytes, MotorCommand] | None = None
         self._q_min, self._q_max = _Q_MIN_RAD, _Q_MAX_RAD
 
-    def damp(self) -> MotorCommand:
+    def damp(self, softly: bool = False) -> MotorCommand:
         """Needs no state, because it is for when the state cannot be trusted. It can only brake."""
-        self._link.send(self._damping)
-        return self._damping
+        damping = self._soft_damping if softly else self._damping
+        self._link.send(damping)
+        return damping
 
     def widen_to(self, q: np.ndarray) -> None:
         """Admit a measured pose that is out of range. The range then shrinks behind each target."""

@@ -23,7 +23,7 @@ class Health:
     Attributes:
         corrupt: The readings cannot be true, so nothing may compute with them.
         warnings: Heat and battery.
-        must_rest: Heat or battery has gone past a warning.
+        must_rest: Heat or battery has gone past a warning. If it is heat, `too_hot` is true.
         jumped_s: When the robot's tick last jumped, either way.
         restarted_s: When it last came back from a silence with an earlier tick, as it does after a reboot.
     """
@@ -36,7 +36,7 @@ class Health:
         self._readings = b""
         self._slow: tuple = ()
         self._heard_s = self._changed_s = self._moved_s = self.jumped_s = self.restarted_s = -math.inf
-        self._hot = self._too_hot = False
+        self._hot = self.too_hot = False
 
     def accept(self, now_s: float, state: LowState) -> bool:
         """Take a state, unless it repeats the last or is from just before it. The tick may wrap or jump."""
@@ -130,10 +130,10 @@ class Health:
         limits, slot = self._limits, int(state.motor_temperature_c.argmax())
         heat_c, percent = float(state.motor_temperature_c[slot]), state.battery_percent
         self._hot = heat_c >= limits.motor_warn_c - limits.motor_cooling_c * self._hot
-        self._too_hot = heat_c >= limits.motor_lie_down_c - limits.motor_cooling_c * self._too_hot
+        self.too_hot = heat_c >= limits.motor_lie_down_c - limits.motor_cooling_c * self.too_hot
         hot = f"hot motor: {JOINT_NAMES[slot]} is at {heat_c:.0f} °C" if self._hot else ""
-        if self._too_hot:
+        if self.too_hot:
             hot += f", and must cool to under {limits.motor_lie_down_c - limits.motor_cooling_c:g}"
         low = f"low battery: {percent} %" if percent < limits.battery_warn_percent else ""
         self.warnings = tuple(filter(None, (hot, low)))
-        self.must_rest = hot if self._too_hot else low if percent < limits.battery_lie_down_percent else ""
+        self.must_rest = hot if self.too_hot else low if percent < limits.battery_lie_down_percent else ""

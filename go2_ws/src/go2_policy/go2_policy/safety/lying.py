@@ -5,19 +5,33 @@ from __future__ import annotations
 import math
 
 from go2_policy.link.base import LowState
+from go2_policy.robot.footing import STEEP, slope_of
+from go2_policy.robot.kinematics import foot_kinematics
+from go2_policy.robot.rotations import body_to_world
 
 # In simulation, gathering the legs has tipped the robot from 0.56 rad, and never from less than 0.5.
 SAFE_TILT_RAD = 0.5
+SLOPING_RAD = 0.12  # A folded robot that leans further is not on level ground.
 CURE = "lay it flat on its belly, with its legs folded"
 MOVING = "the robot is still moving: wait until it lies still"
 _TRAPPED_ROLL_RAD, _TRAPPED_HIP_RAD, _TRAPPED_TILT_RAD = 0.42, 0.7, 0.68
-_FOLDED_KNEE_RAD, _SUPPORTED_M_S2 = -2.4, 5.0
+_FOLDED_KNEE_RAD, _SUPPORTED_M_S2, _STANDING_M = -2.4, 5.0, 0.2
 _STILL_RAD_S, _TUMBLING_RAD_S, _FLAILING_RAD_S = 0.5, 1.0, 2.0
 
 
 def tilt_rad(state: LowState) -> float:
     w, x, y, z = state.quat_wxyz.tolist()
     return 2 * math.atan2(math.hypot(x, y), math.hypot(w, z))
+
+
+def lies_flat(state: LowState) -> bool:
+    """On its belly or its back, as only level ground lets it."""
+    return not SLOPING_RAD < tilt_rad(state) < math.pi - SLOPING_RAD
+
+
+def stands_on_a_slope(state: LowState) -> bool:
+    feet_m = body_to_world(state.quat_wxyz, foot_kinematics(state.q)[0])
+    return bool(feet_m[:, 2].mean() < -_STANDING_M and math.hypot(*slope_of(feet_m)) > STEEP)
 
 
 def trapped_side(state: LowState) -> int:

@@ -15,6 +15,7 @@ from go2_policy.operator.gamepad import Pad
 from go2_policy.safety import lying
 from go2_policy.safety.monitor import Monitor, Need
 from go2_policy.supervision.ownership import Ownership
+from go2_policy.supervision.resting import Resting
 
 Plan = Union[str, Callable[[], str]]
 """Why a request is refused, or else what carries it out and says what it did. Planning changes nothing."""
@@ -22,6 +23,10 @@ Plan = Union[str, Callable[[], str]]
 NOT_STANDING = "the robot is not standing: ask it to stand first"
 NOT_ALLOWED = "ROS may not move the robot: call allow_cmd_vel first"
 _NOT_OURS = "the robot has not been taken over"
+_STANDS_UP_BLIND = (
+    "the built-in controller may stand the robot up, and this ground is not level: "
+    "stand it up and lie it down on level ground first"
+)
 _HEARD_WHEN_STOPPED = ("estop", "reset_estop", "deny_cmd_vel")
 _TOWARDS_WALKING = {
     (Mode.STOPPED, Mode.PASSIVE): "reset_estop",
@@ -39,13 +44,14 @@ class Requests:
         context: Context,
         monitor: Monitor,
         ownership: Ownership,
+        resting: Resting,
         options: Options,
         pads: tuple[Pad, ...],
         stop: Callable[[str], None],
     ) -> None:
         self._context, self._machine, self._mux = context, context.machine, context.mux
         self._monitor, self._health, self._ownership = monitor, monitor.health, ownership
-        self._options, self._pads, self._stop = options, pads, stop
+        self._resting, self._options, self._pads, self._stop = resting, options, pads, stop
 
     def plan(self, name: str) -> Plan:
         if name not in REQUESTS:
@@ -85,7 +91,12 @@ class Requests:
             self._machine.enter(self._context.now_s, Mode.TAKING_OVER)
             return "taking over"
 
-        return self._health.broken(self._context.now_s) or self._health.fallen() or act
+        health = self._health
+        if problem := health.broken(self._context.now_s) or health.fallen():
+            return problem
+        assert health.state is not None
+        steep = lying.stands_on_a_slope(health.state)
+        return "it would lie down on steep ground: walk it off with the remote first" if steep else act
 
     def stand(self) -> Plan:
         mode = self._machine.mode
@@ -93,11 +104,22 @@ class Requests:
             return self._health.must_rest or self.take_over(Mode.STANDING)
         if mode is Mode.TAKING_OVER:
             problem = self._health.must_rest
+        elif self._resting.warning:
+            problem = ""  # It has yet to be walked off, and may pause on the way.
+        elif self._machine.driving:
+            problem = self._monitor.unmet(StandUp.needs - {Need.LIES_WELL})
         else:
-            problem = self._monitor.unmet(
-                StandUp.needs - ({Need.LIES_WELL} if self._machine.driving else set())
-            )
+            problem = self._monitor.unmet(StandUp.needs) or self._lies_across_a_slope()
         return problem or self.unconfirmed() or self._head_for(Mode.STANDING, "standing")
+
+    def _lies_across_a_slope(self) -> str:
+        """One that has since been carried off it is known by how it was laid down."""
+        state = self._health.state
+        if state is None or not self._context.footing.leans(state.quat_wxyz):
+            return ""
+        if lying.folded_and_still(state) and lying.lies_flat(state):
+            return ""
+        return f"the robot lies across a steep slope, and standing up could tip it over: {lying.CURE}"
 
     def get_up(self) -> Plan:
         mode, state, policies = self._machine.mode, self._health.state, self._context.policies
@@ -107,11 +129,13 @@ class Requests:
             return lambda: "getting up"
         if mode is not Mode.PASSIVE or state is None:
             return f"the robot is {mode.value}, and has not fallen" if self._machine.driving else _NOT_OURS
-        moving = lying.MOVING if lying.tumbling(state) else ""
-        problem = (
-            self._monitor.unmet(GetUp.needs) or self.unconfirmed() or moving or policies.get_up.unready()
-        )
-        return problem or self._head_for(Mode.GETTING_UP, "getting up")
+        if problem := self._monitor.unmet(GetUp.needs) or self.unconfirmed():
+            return problem
+        if lying.tumbling(state):
+            return lying.MOVING
+        if self._context.footing.uneven and not (lying.lies_flat(state) and self._health.fallen()):
+            return f"it came down on uneven ground, and could roll down it: {lying.CURE}"
+        return policies.get_up.unready() or self._head_for(Mode.GETTING_UP, "getting up")
 
     def unconfirmed(self) -> str:
         doubt = self._ownership.in_doubt and not self._machine.driving
@@ -128,7 +152,8 @@ class Requests:
             return _NOT_OURS
         if self._machine.goal is Mode.PASSIVE:
             return lambda: "lying down"  # The reason why it already is stays.
-        return self._head_for(Mode.PASSIVE, "lying down")
+        halted = self._context.stance is not None  # Otherwise it has yet to be seen where.
+        return (halted and self._resting.refusal()) or self._head_for(Mode.PASSIVE, "lying down")
 
     def estop(self, reason: str = "emergency stop requested") -> Plan:
         def act() -> str:
@@ -170,10 +195,13 @@ class Requests:
             self._machine.enter(self._context.now_s, Mode.WAITING)
             return "handing back; the robot may stand up"
 
-        if not self._health.lies_still(self._context.now_s):
+        state = self._health.state
+        if self._context.footing.uneven and not self._health.fallen():
+            return _STANDS_UP_BLIND
+        if state is None or not self._health.lies_still(self._context.now_s):
             cure = "wait, or stand it up and lie it down"
             return self._health.fallen() or f"the robot does not lie folded and still: {cure}"
-        return act
+        return _STANDS_UP_BLIND if lying.tilt_rad(state) > lying.SLOPING_RAD else act
 
     def allow_cmd_vel(self) -> Plan:
         if self._options.on_robot and self._machine.goal is Mode.PASSIVE:

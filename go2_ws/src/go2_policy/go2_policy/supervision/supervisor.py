@@ -35,9 +35,12 @@ from go2_policy.safety.gate import Gate
 from go2_policy.safety.monitor import NO_GUARD, Monitor
 from go2_policy.supervision.ownership import Ownership
 from go2_policy.supervision.requests import NOT_ALLOWED, NOT_STANDING, Requests, carry_out
+from go2_policy.supervision.resting import Resting
 
 BEHAVIOURS = (Waiting, TakingOver, Passive, StandUp, GetUp, Stand, Walk, Track, LieDown, Stopped)
-_NOTICE_S = 3.0
+_NOTICE_S, _FOLDING_S = 3.0, 1.5
+_NO_CLIPS = "clips are made for level ground: walk the robot onto some"
+_ON_ITS_FEET = (Mode.STANDING, Mode.WALKING, Mode.PERFORMING)
 
 
 class Supervisor:
@@ -69,8 +72,10 @@ class Supervisor:
             link.now(),
         )
         self._behaviours = {kind.mode: kind(context) for kind in BEHAVIOURS}
-        pads = self._remote, self._joy
-        self._requests = Requests(context, self.monitor, self.ownership, options, pads, self.stop)
+        pads, self.resting = (self._remote, self._joy), Resting(context, self.health)
+        self._requests = Requests(
+            context, self.monitor, self.ownership, self.resting, options, pads, self.stop
+        )
         self._law_warnings = law.warnings(bundle.spec)
         self._sent_s = self._notice_s = self._dropped_s = -math.inf
         self._notice = ""
@@ -108,6 +113,8 @@ class Supervisor:
 
     def select(self, policy: PolicyRunner, by_ros: bool = True) -> Answer:
         """Walk under this policy from now on. A walking robot blends into it."""
+        if problem := self._unsafe_change(policy):
+            return Answer(False, problem)
         if self.machine.mode is Mode.WALKING:
             if by_ros and not self.mux.ros_allowed:
                 return Answer(False, NOT_ALLOWED)
@@ -119,6 +126,14 @@ class Supervisor:
         self.mux.follow(policy.spec.commands)
         self._law_warnings = self._context.law.warnings(policy.spec)
         return Answer(True, f"selected {policy.name}")
+
+    def _unsafe_change(self, policy: PolicyRunner) -> str:
+        context, now = self._context, self.policies.selected
+        if policy is now or self.machine.mode not in _ON_ITS_FEET or not context.footing.uneven:
+            return ""
+        if context.footing.steep and now.spec.sources and not policy.spec.sources and not now.unready():
+            return f"{policy.name} is blind, and the ground is steep: walk the robot off it first"
+        return "" if context.stance else "the ground is uneven: halt the robot before it changes policy"
 
     def cannot_load(self) -> str:
         """Loading a bundle competes with the loop, so a real robot must hold still for it."""
@@ -132,6 +147,8 @@ class Supervisor:
             return self._requests.latched() or NOT_STANDING
         if self.player.current is not None:
             return "another clip is playing: wait for it, or cancel it"
+        if self._context.footing.uneven:
+            return _NO_CLIPS
         return self.monitor.unmet(Track.needs) if self.mux.ros_allowed else NOT_ALLOWED
 
     def perform(self, performance: Performance, clip: Clip) -> Answer:
@@ -144,11 +161,12 @@ class Supervisor:
 
     def stop(self, reason: str) -> None:
         """Damp now, and latch."""
-        self._damp()
         if self.machine.driving:
             self._dropped_s = self.now_s
+        self._damp()
         self.ownership.interrupt()
         self._behaviour.leave()
+        self._context.stance = None
         self.machine.latch(self.now_s, reason)
         self.player.cancel_loading()
         self.player.finish(f"stopped: {self.machine.reason}")
@@ -186,6 +204,8 @@ class Supervisor:
             self._tell_guard(status if self.ownership.ours else heartbeat.IDLE)
         if state is not None and not self.health.corrupt:
             self._context.odometry.update(now_s, state)
+            if machine.mode in _ON_ITS_FEET or self._context.stance:
+                self._context.footing.update(self._context.odometry, state.quat_wxyz, state.q)
             self._look(state)
 
     def _look(self, state: LowState) -> None:
@@ -204,6 +224,7 @@ class Supervisor:
         stopped, doubt = machine.mode is Mode.STOPPED, self.policies.selected.doubt
         warnings = (
             health.silent(now_s),
+            self.resting.warning,
             *health.warnings,
             *self._law_warnings,
             self.policies.sight.warning(),
@@ -260,10 +281,8 @@ class Supervisor:
         behaviour = self._behaviour
         if problem := monitor.fault(behaviour.stops, behaviour.limits, machine.entered_s):
             raise Fault(problem)
-        if machine.driving and machine.goal is not Mode.PASSIVE:
-            by_hand = machine.mode is Mode.WALKING and self.mux.source in ("remote", "none")
-            if problem := self.health.must_rest or monitor.lost(behaviour.needs, by_hand):
-                machine.aim(Mode.PASSIVE, problem)
+        by_hand = machine.mode is Mode.WALKING and self.mux.source in ("remote", "none")
+        self.resting.watch(monitor.lost(behaviour.needs, by_hand))
         if self.player.current is not None:
             self.player.heed(machine, self.mux.ros_allowed)
 
@@ -291,7 +310,11 @@ class Supervisor:
         if mode is None:
             return
         following = self._behaviours[mode]
-        if machine.goal is not Mode.PASSIVE:
+        if mode is Mode.LYING_DOWN and (problem := self.resting.refusal()):
+            return machine.aim(Mode.STANDING, problem)
+        if mode is Mode.PERFORMING and self._context.footing.uneven:
+            return machine.aim(Mode.STANDING, _NO_CLIPS)
+        if machine.goal is not Mode.PASSIVE and mode is not Mode.STANDING:
             if problem := self.monitor.unmet(following.needs) or self._requests.unconfirmed():
                 # A simulation waits for a late guard. A real robot must not start by surprise.
                 patient = problem == NO_GUARD and not self.options.on_robot
@@ -365,7 +388,9 @@ class Supervisor:
 
     def _damp(self) -> None:
         if self.ownership.may_write:
-            self._record(self._gate.damp())
+            # On stairs, legs that give way slowly pivot the robot down the flight. Soft ones fold under it.
+            folding = self.now_s - self._dropped_s < _FOLDING_S and self._context.footing.steep
+            self._record(self._gate.damp(softly=folding))
 
     def _record(self, sent: MotorCommand) -> None:
         self._sent_s = self.now_s

@@ -101,6 +101,7 @@ def _session(args: Arguments) -> Session:
         autostart=True,
         policies=args.policies,
         get_up_policy=args.get_up_policy,
+        dynamics=args.dynamics,
         torque_mode=args.torque_mode,
         torque_net=args.torque_net,
         lidar=args.lidar or bool(args.lidar_mount),

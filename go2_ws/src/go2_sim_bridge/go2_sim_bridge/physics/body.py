@@ -18,6 +18,7 @@ from go2_sim_bridge.physics.scenes import build_model, prefixes
 STEP_S = 0.002
 CONTACT_N = 1.0
 SENSOR_VALUES = 7
+_AT_REST, _NOSLIP_ITERATIONS = 0.2, 3  # In m/s and rad/s.
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class World:
         self.scene, self.prefixes, self.dynamics = scene, prefixes(robots), dynamics or Dynamics()
         self.model = build_model(scene, STEP_S, self._equip, robots)
         self.data = mujoco.MjData(self.model)
+        self._noslip_iterations = self.model.opt.noslip_iterations
+        self._speeds = self.data.qvel[: 18 * robots].reshape(robots, 18)
 
     def _equip(self, spec: mujoco.MjSpec) -> None:
         add_sensors(spec, len(self.prefixes))
@@ -59,6 +62,10 @@ class World:
             apply_dynamics(spec, self.dynamics, prefix)
 
     def step(self) -> None:
+        # MuJoCo's soft contacts let a standing robot creep down a ramp at 2 cm/s, which no rubber foot does.
+        # Its cure is slow, and only a robot at rest needs it.
+        resting = abs(self._speeds).max(1).min() < _AT_REST
+        self.model.opt.noslip_iterations = max(self._noslip_iterations, _NOSLIP_ITERATIONS * int(resting))
         mujoco.mj_step(self.model, self.data)
 
 
