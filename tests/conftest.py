@@ -90,6 +90,6 @@ def own_plugins(monkeypatch):
     from go2_policy.pipeline.terms import TERMS
 
     tables = TERMS, plugins.SOURCES, plugins.REWARDS, plugins.TERMINATIONS, plugins.TASKS, plugins.BACKENDS
-    for table in tables:
+    for table in (*tables, plugins.ALGORITHMS):
         monkeypatch.setattr(table, "_items", dict(table._items))
     monkeypatch.setattr(registry, "_loaded", {})

@@ -35,7 +35,7 @@ stages:
   # Learn from agile how to catch a kick.
   - until: 727
     settings:
-      ppo.expert.policy: agile
+      imitation.after_kick.teacher: agile
   # Lower feet, less power, and small commands.
   - until: 964
     settings:
@@ -55,7 +55,7 @@ stages:
       env.policy.commands.defaults_by_speed: {frequency: [[1.2, 3.1], [3.0, 3.8]], duty: [[0.6, 0.5], [1.0, 0.44], [3.0, 0.4]]}
       env.policy.commands.defaults.frequency: 3.1
       env.randomization.kick_share: 0.3
-      ppo.expert.weight: 0.25
+      imitation.after_kick.weight: 0.25
       ppo.entropy_weight: 0.0003
       env.terrain.step_m: [0.04, 0.125]
   # Trim the yaw rate.
@@ -112,8 +112,8 @@ stages:
   # Win back the postures from the first stage.
   - until: 1879
     settings:
-      ppo.calm_expert.policy: $parent
-      ppo.calm_expert.weight: 2
+      imitation.undisturbed.teacher: $parent
+      imitation.undisturbed.weight: 2
       env.substeps: 3
       env.commands.default_share: 0.45
       env.rewards.weights.lin_vel_error: -30
@@ -130,7 +130,7 @@ stages:
   # More so.
   - until: 1944
     settings:
-      ppo.calm_expert.weight: 4
+      imitation.undisturbed.weight: 4
       env.rewards.weights.swing_apex: -7000
       env.commands.default_share: 0.35
   # A plain sum of rewards, which ends the stamping. The stages after this one lead to the preset's own values.
@@ -155,11 +155,11 @@ stages:
         body_height: -1200
         orientation_control: -170
         stance: -450
-      ppo: {even_out: 0, entropy_weight: 0.001, target_kl: 0.03, average_over: 20}
+      ppo: {advantage_scaling: 0, entropy_weight: 0.001, target_kl: 0.03, average_over: 20}
   # Learn more from the plain trot.
   - until: 149
     settings:
-      ppo.even_out: 1
+      ppo.advantage_scaling: 1
       env.commands: {default_share: 0.45, all_default_share: 0.5}
       env.policy.commands.defaults.swing_height: 0.072
   # Free the path of the swing.
@@ -201,7 +201,7 @@ stages:
     settings:
       env.policy.commands.defaults: {stance_width: 0.26, stance_length: 0.4}
       env.rewards.weights: {body_height: -2400, stance: -900}
-      ppo.even_out: 0.8
+      ppo.advantage_scaling: 0.8
   # Keep the pace, and the feet's clearance.
   - until: 2085
     settings:

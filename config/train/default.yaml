@@ -113,6 +113,7 @@ env:
   episode:
     length_s: 15
     max_tilt_rad: 1.2
+    bootstrap_disturbances: true
 
 network:
   actor: [320, 160]
@@ -120,11 +121,10 @@ network:
 
 ppo:
   epochs: 2
-  cut_at_jolts: true
-  even_out: 0.8
+  advantage_scaling: 0.8
   gamma: 0.98
   gae_lambda: 0.95
   entropy_weight: 0
   kl_halved_at: 1500
   average_over: 30
-  critic_first: 25
+  critic_warmup: 25

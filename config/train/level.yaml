@@ -58,10 +58,12 @@ network:
   actor: [256, 128]
   critic: [192, 128]
 
+imitation:
+  warm_start: {iterations: 8}
+
 ppo:
   epochs: 3
   minibatches: 8
-  guided: 8
   gamma: 0.975
   gae_lambda: 0.9
   entropy_weight: 0.0005

@@ -78,4 +78,4 @@ network:
 ppo:
   entropy_weight: 0.003
   kl_halved_at: 1500
-  critic_first: 12
+  critic_warmup: 12

@@ -122,6 +122,9 @@ network:
   mirror: true
   initial_std: 0.45
 
+imitation:
+  warm_start: {iterations: 5, cloning: {minibatches: 24}}
+
 ppo:
   epochs: 2
   minibatches: 7
@@ -129,8 +132,6 @@ ppo:
   gae_lambda: 0.9
   clip_value: false
   entropy_weight: 0.004
-  guided: 5
-  cloning: {minibatches: 24}
   optimizer: soap
   learning_rate: 2.0e-3
   steer: iteration

@@ -8,7 +8,7 @@ env:
 
 # A sample costs a thousand times a point's, so there are few, and the steps are small.
 ppo:
-  critic_first: 12
+  critic_warmup: 12
   learning_rate: 3.0e-4
   rate_limits: [1.0e-5, 1.0e-3]
   target_kl: 0.003

@@ -91,6 +91,9 @@ network:
   mirror: true
   initial_std: 0.3
 
+imitation:
+  warm_start: {iterations: 14}
+
 ppo:
   epochs: 3
   minibatches: 6
@@ -99,7 +102,6 @@ ppo:
   clip_value: false
   entropy_weight: 0.002
   estimator_weight: 0.5
-  guided: 14
   optimizer: soap
   learning_rate: 2.0e-3
   steer: iteration

@@ -18,6 +18,7 @@ from go2_policy.lidar.mount import Mount
 from go2_policy.pipeline.actuator_net import ActuatorNet, ActuatorNetSpec
 from go2_policy.recording.log import read_log
 from go2_policy.robot.dynamics import Dynamics
+from go2_training.config import load_config
 
 STORED = Path(__file__).parent / "v1"
 
@@ -96,3 +97,11 @@ def test_the_stored_recipe_keeps_its_stages():
     recipe = pytest.importorskip("go2_training.learn.recipe").read_recipe(str(STORED / "recipe.yaml"))
     assert recipe.start == "agile" and [stage.until for stage in recipe.stages] == [2, 5]
     assert recipe.stages[1].changes() == [{"ppo": {"gamma": 0.9}}]
+
+
+def test_a_users_config_of_either_version_gives_the_same_run():
+    first, second = (load_config(STORED.with_name(version) / "lessons.yaml") for version in ("v1", "v2"))
+    assert first == second and first.imitation.after_kick.weight == 0.25
+    assert not first.env.episode.bootstrap_disturbances
+    with pytest.raises(Go2Error, match="one setting"):
+        load_config("quick", {"ppo": {"even_out": 0.5, "advantage_scaling": 1}})

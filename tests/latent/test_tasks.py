@@ -23,7 +23,7 @@ def learner(preset, env, **changes):
     small = {"env": {"count": 4}, "ppo": {"steps": 6, "minibatches": 2}}
     config = load_config(preset, small, {"env": env}, changes)
     torch.manual_seed(0)
-    return Ppo(load_part(TASKS[config.task].task).create(config, 0, "cpu", 1), config.ppo, Ranks())
+    return Ppo(load_part(TASKS[config.task].task).create(config, 0, "cpu", 1), config, Ranks())
 
 
 def test_the_twist_leads_to_the_goal_and_is_zero_there():
@@ -87,15 +87,16 @@ def test_a_student_with_a_depth_camera_copies_a_teacher_who_knows_where_the_box_
     teacher.export({"network": teacher.task.network.model_dump(mode="json")}).save(tmp_path)
     terms = [term.model_dump(mode="json") for term in load_config("goal").env.policy.observation.terms]
     student = {
-        "transform": {"mode": "mixed", "teacher": str(tmp_path)},
+        "transform": {"mode": "mixed"},
         "depth": {"width": 4, "height": 3},
         "policy": {"observation": {"terms": [*terms, {"name": "depth", "points": 12, "history": [0]}]}},
     }
-    ppo = learner("push_box", student, network={"mirror": False}, ppo={"guided": 9})
+    imitation = {"warm_start": {"iterations": 9, "teacher": str(tmp_path)}}
+    ppo = learner("push_box", student, network={"mirror": False}, imitation=imitation)
     errors, frozen = [], ppo.env.transform.tracker.head.weight.clone()
     for _ in range(4):
         batch = ppo.collect()
-        errors.append((batch.mean - batch.action).square().mean())
+        errors.append((batch.mean - batch.advice).square().mean())
         ppo.learn(batch)
     assert errors[-1] < 0.7 * errors[0] and torch.equal(frozen, ppo.env.transform.tracker.head.weight)
     steps = (ppo.env.latents[0] + 1) * 31 / 2  # Only a teacher's residual leaves the levels.
@@ -122,15 +123,18 @@ def test_each_robot_gets_the_clips_prop_at_rest_on_the_floor_or_on_its_support(c
     "arguments, cause",
     [
         (["goal", "env.transform.tracker=default"], "learnt the task 'walk'"),
-        (["goal", "env.transform.mode=mixed"], "give both or neither"),
-        (["goal", "env.transform={mode: mixed, teacher: default}", "ppo.guided=1"], "residual mode"),
+        (["goal", "env.transform.mode=mixed"], "copies a teacher"),
+        (
+            ["goal", "env.transform.mode=mixed", "imitation.warm_start={teacher: default, iterations: 1}"],
+            "residual mode",
+        ),
         (["goal", "env.transform.base=bow"], "frequency to 0.25"),
         (
             ["goal", "env.transform.primitives.paw={leg: FR, pose: [0, 45, -90]}"],
             "FR_thigh_joint cannot reach 45",
         ),
         (["goal", "env.depth={width: 4}"], "points: 24"),
-        (["goal", "ppo.guided=3"], "has no guide"),
+        (["goal", "imitation.warm_start.iterations=3"], "has no guide"),
         (["goal", "--from=default"], "leave out --from"),
         (["push_box", "env.box.clip=bow"], "has no prop"),
         (["tracker", "env.motions.clips=[bwo]"], "bwo"),

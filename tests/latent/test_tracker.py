@@ -27,9 +27,9 @@ STANDING = RobotState((1, 0, 0, 0), np.zeros(3), STAND_POSE_RAD, np.zeros(12))
 
 def learner(clips, count=4, **env):
     small = {"count": count, "motions": {"clips": clips, "speeds": [], "made_up": 0}, **env}
-    config = load_config("tracker", {"env": small, "ppo": {"steps": 6, "guided": 0, "minibatches": 1}})
+    config = load_config("tracker", {"env": small, "ppo": {"steps": 6, "minibatches": 1}, "imitation": None})
     torch.manual_seed(0)
-    return Ppo(TrackTask.create(config, 0, "cpu", 1), config.ppo, Ranks())
+    return Ppo(TrackTask.create(config, 0, "cpu", 1), config, Ranks())
 
 
 def held(height_m, frames=50):

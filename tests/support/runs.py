@@ -12,7 +12,7 @@ TINY = [
     "--workers=1",
     "env.count=8",
     "ppo.steps=6",
-    "ppo.guided=1",
+    "imitation.warm_start.iterations=1",
     "network.actor=[16]",
     "network.critic=[16]",
 ]

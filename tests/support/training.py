@@ -30,12 +30,12 @@ def make_env(*changes, preset="quick", count=4, seed=0):
 
 def make_learner(config):
     torch.manual_seed(0)
-    return Ppo(WalkTask(Go2Env(config.env, threads=1), config.network), config.ppo, Ranks())
+    return Ppo(WalkTask(Go2Env(config.env, threads=1), config.network), config, Ranks())
 
 
 def fine_tuner(parent, *overrides):
     ppo = make_learner(resolve(["--from", str(parent), "--out=x", *overrides])[1])
-    ppo.start_from(parent)
+    ppo.start_from(*ppo.task.parent(parent))
     return ppo
 
 

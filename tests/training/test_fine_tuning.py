@@ -49,7 +49,7 @@ def test_a_released_bundle_passes_on_the_config_of_its_run():
 def test_the_actor_and_its_claims_stay_until_the_new_critic_is_ready(parent, tmp_path):
     old, seen = Bundle.load(parent), np.ones((1, len(Bundle.load(parent).spec.slots())), np.float32)
     more = ["env.commands.gait_shares.pace=1", "env.policy.commands.ranges.vy=[-2,2]"]
-    train(tmp_path, "--from", parent, "--workers=1", *more, "ppo.critic_first=2", "--iterations=2")
+    train(tmp_path, "--from", parent, "--workers=1", *more, "ppo.critic_warmup=2", "--iterations=2")
     held = Bundle.load(tmp_path / "bundle")
     assert np.array_equal(actions(held, seen), actions(old, seen)) and held.spec.commands == old.spec.commands
     train(tmp_path, "--resume", "--iterations=3")

@@ -39,7 +39,7 @@ def eventful(preset, backend):
     """Small, and with every kind of event every few steps."""
     config = load_config(preset)
     changes = {"env": {"count": 4}, "ppo": {"steps": 6, "epochs": 1, "minibatches": 2}, "iterations": 3}
-    changes["ppo"]["guided"] = min(config.ppo.guided, 1)
+    changes["imitation"] = {"warm_start": {"iterations": min(config.imitation.warm_start.iterations, 1)}}
     if config.task == "team":  # Its physics has no GPU backend, but its learner may be sent there.
         return load_config(preset, changes, {"device": "cuda", "env": {"count": 2, "arena": {"steps": 4}}})
     events = {"interval_s": 0.04, "push_interval_s": 0.06, "gravity_interval_s": 0.08}
@@ -59,9 +59,9 @@ def waits_in_each_step(trainer, rules):
     trainer.env.step = lambda action: marks[-1].append(len(rules.waits)) or step(action)
     for _ in range(2):
         marks.append([])
-        batch = trainer.ppo.collect()
+        batch = trainer.learner.collect()
         marks[-1].append(len(rules.waits))
-        trainer.ppo.learn(batch)
+        trainer.learner.learn(batch)
         trainer.task.figures(trainer.ranks.total)
     del marks[0][0]
     return [rules.waits[start:end] for each in marks for start, end in zip(each, each[1:])]
@@ -71,12 +71,12 @@ def waits_in_each_step(trainer, rules):
 def test_a_preset_trains_on_isaac_gym_under_cudas_rules_with_few_waits(preset, rules, tmp_path):
     trainer = Trainer(eventful(preset, "isaacgym"), tmp_path, Ranks())
     with contextlib.closing(trainer.env):
-        assert trainer.ppo.weights.device == trainer.env.observation.policy.device == GPU
+        assert trainer.learner.weights.device == trainer.env.observation.policy.device == GPU
         steps = waits_in_each_step(trainer, rules)
         # A constant that only a rare event uses is sent once, when that first happens.
         steps = [[wait for wait in waits if "arrays.py" not in wait] for waits in steps[:5]] + steps[5:]
         assert len(max(steps, key=len)) <= MOST_WAITS, max(steps, key=len)
-        trainer.ppo.export({}).save(tmp_path / "bundle")
+        trainer.learner.export({}).save(tmp_path / "bundle")
 
 
 @pytest.mark.skipif(sys.version_info < (3, 10), reason="Warp needs Python 3.10")

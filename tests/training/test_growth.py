@@ -38,7 +38,7 @@ def test_a_grown_actor_starts_with_its_parents_actions_and_symmetry(parent):
 
 
 def test_every_new_weight_comes_into_use(parent):
-    ppo = child_of(parent, WIDER, LONGER, "ppo.critic_first=0", "ppo.steps=6")
+    ppo = child_of(parent, WIDER, LONGER, "ppo.critic_warmup=0", "ppo.steps=6")
     assert not ppo.model.actor.head.weight.all()
     ppo.learn(ppo.collect())
     assert all(weights.all() for weights in (ppo.model.actor.body[0].weight, ppo.model.actor.head.weight))

@@ -16,7 +16,8 @@ from support.training import PLAIN, commanded, fine_tuner, make_env, make_learne
 SMALL = {
     "env": {"count": 8},
     "network": {"actor": [16, 16], "critic": [16]},
-    "ppo": {"steps": 6, "guided": 0},
+    "ppo": {"steps": 6},
+    "imitation": None,
 }
 
 
@@ -45,7 +46,7 @@ def test_a_time_out_is_valued_by_its_last_state_not_by_the_new_episodes_first():
 
 def test_a_cut_keeps_a_new_command_out_of_the_advantages_before_it():
     def advantages_before(seed, cut):
-        ppo = learner({"env": {"commands": {"interval_s": 0.06}}, "ppo": {"cut_at_jolts": cut}})
+        ppo = learner({"env": {"commands": {"interval_s": 0.06}, "episode": {"bootstrap_disturbances": cut}}})
         redraw = ppo.env.commands.redraw
         ppo.env.commands.redraw = lambda ids: ppo.env.random.generator.manual_seed(seed) and redraw(ids)
         return ppo.collect().advantage.view(6, 8)[:3]
@@ -143,14 +144,14 @@ def test_the_adaptation_module_learns_to_estimate_privileged_values():
 
 
 def test_a_fine_tuned_actors_first_update_does_not_wreck_it():
-    ppo = fine_tuner("default", "env.count=32", "ppo.critic_first=3")
+    ppo = fine_tuner("default", "env.count=32", "ppo.critic_warmup=3")
     *held, first = (ppo.learn(ppo.collect())["kl"] for _ in range(4))
     assert max(held) < 1e-5 < first < 0.1
 
 
 def test_a_fine_tunes_new_critic_keeps_learning_while_its_actor_creeps():
     def error_left(*overrides):
-        creeping = ["ppo.learning_rate=1.0e-6", "ppo.rate_limits=[1.0e-6, 1.0e-6]", "ppo.critic_first=0"]
+        creeping = ["ppo.learning_rate=1.0e-6", "ppo.rate_limits=[1.0e-6, 1.0e-6]", "ppo.critic_warmup=0"]
         ppo = fine_tuner("default", "level", "env.count=8", *creeping, *overrides)
         batch = ppo.collect()
         assert ppo.learn(batch)["kl"] < 1e-3
@@ -158,6 +159,19 @@ def test_a_fine_tunes_new_critic_keeps_learning_while_its_actor_creeps():
         return error.square().mean() / batch.advantage.square().mean()
 
     assert error_left() < 0.5 and error_left("ppo.min_critic_rate=0") > 0.9
+
+
+def test_a_new_actor_can_start_by_copying_a_bundle():
+    ppo = learner({"imitation": {"warm_start": {"iterations": 9, "teacher": "agile"}}})
+    controller, sensors = Controller.load("agile"), ppo.env.sensors
+    state = RobotState(*(x[0].numpy() for x in (sensors.quat_wxyz, sensors.gyro, sensors.q, sensors.dq)))
+    controller.step(state, Command(**dict(zip(COMMAND_NAMES, ppo.env.commands.values[0].tolist()))))
+    batch = ppo.collect()
+    assert batch.advice[0].numpy() == pytest.approx(controller.action, abs=1e-4)
+    for _ in range(9):
+        ppo.learn(batch)
+    error = (ppo.actor(batch.observation) - batch.advice).square().mean()
+    assert error < 0.7 * (batch.mean - batch.advice).square().mean()
 
 
 def test_the_guide_trots_the_way_it_is_told():
@@ -200,9 +214,15 @@ def test_the_spread_of_advantages_is_the_states_and_not_the_samples():
     assert (relative_spread(features, torch.zeros(4000)) - 1).abs().max() < 1e-3
 
 
-def test_evening_out_learns_from_quiet_states_that_noisy_ones_would_drown():
-    def gain(even_out):
-        ppo = learner({"env": {"count": 128}, "ppo": {"even_out": even_out}, "network": {"mirror": False}})
+def test_advantage_scaling_learns_from_quiet_states_that_noisy_ones_would_drown():
+    def gain(advantage_scaling):
+        ppo = learner(
+            {
+                "env": {"count": 128},
+                "ppo": {"advantage_scaling": advantage_scaling},
+                "network": {"mirror": False},
+            }
+        )
         batch = ppo.collect()
         noisy = torch.arange(len(batch.value)) % 2
         batch.privileged[:, 0] = 30 * noisy

@@ -8,7 +8,7 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
 from go2_training.env.reward_terms import chin_clearance, feet_stumble, step_clearance
 from go2_training.env.terrain import Terrain, TerrainConfig
-from go2_training.learn.expert import Expert, KickExpert
+from go2_training.learn.teacher import joint_lesson
 from support.training import PLAIN, commanded, fine_tuner, idle, make_env, place
 
 # A ring 0.2 m high from 0.6 to 1.9 m inside the tile's edge.
@@ -89,34 +89,36 @@ def test_a_maps_errors_reach_the_policy_and_no_further_than_their_sizes():
         make_env({"map_errors": {"floor_m": 0.1}})
 
 
-def test_an_expert_advises_only_after_a_kick_and_with_its_own_actions():
+def test_a_teacher_advises_only_after_a_kick_and_with_its_own_actions():
     kicks = {"push_m_s": 0.1, "push_interval_s": 0.4, "kick_share": 1, "kick_m_s": 2}
     still = {"commands": {"gait_shares": {"pace": 0, "bound": 0, "pronk": 0}, "standing_share": 1}}
     env = make_env(PLAIN, still, {"randomization": kicks}, count=2)
     agile = Bundle.load("agile")
-    expert, controller, asked = KickExpert(agile, env), Controller(agile), []
+    lesson, controller, asked = joint_lesson("after_kick", agile, env), Controller(agile), []
     readings = (getattr(env.sensors, name)[0].numpy() for name in ("quat_wxyz", "gyro", "q", "dq"))
     controller.step(RobotState(*readings))
     with torch.no_grad():
-        assert expert.advise()[0, :12].tolist() == pytest.approx(controller.action.tolist(), abs=1e-4)
+        assert lesson.teach()[0].tolist() == pytest.approx(controller.action.tolist(), abs=1e-4)
         for _ in range(21):
             env.step(idle(env))
-            asked.append(bool(expert.advise()[0, 12]))
+            asked.append(bool(lesson.applies()[0]))
     assert asked == [False] * 19 + [True] * 2
     with pytest.raises(Go2Error, match="another kp"):
-        KickExpert(agile, make_env({"randomization": kicks, "policy": {"kp": 20}}))
+        joint_lesson("after_kick", agile, make_env({"randomization": kicks, "policy": {"kp": 20}}))
 
 
-def test_copying_a_calm_expert_draws_the_actor_towards_it():
+def test_copying_a_teacher_draws_the_actor_towards_it():
     def gap(*settings):
-        ppo = fine_tuner("agile", "quick", "env.count=16", "ppo.critic_first=0", "ppo.target_kl=1", *settings)
+        ppo = fine_tuner(
+            "agile", "quick", "env.count=16", "ppo.critic_warmup=0", "ppo.target_kl=1", *settings
+        )
         for _ in range(4):
             ppo.learn(ppo.collect())
         with torch.no_grad():
-            wanted = Expert(Bundle.load("default"), ppo.env).advise()[:, :12]
+            wanted = joint_lesson("undisturbed", Bundle.load("default"), ppo.env).teach()
             return (ppo.model.actor(ppo.env.observation.policy) - wanted).square().mean()
 
-    assert gap("ppo.calm_expert={policy: default, weight: 50}") < 0.6 * gap()
+    assert gap("imitation.undisturbed={teacher: default, weight: 50}") < 0.6 * gap()
 
 
 def test_robots_lent_to_a_plane_move_as_on_the_terrain_and_none_near_a_step_is():

@@ -19,7 +19,7 @@ from go2_training.config import load_config
 from go2_training.env.terms import bind
 from go2_training.learn.mirror import action_mirror, wrongly_mirrored
 from support.runs import TINY, curve, refusal, train
-from support.training import PLAIN, idle, make_env, place
+from support.training import PLAIN, fine_tuner, idle, make_env, place
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "plugin"
 pytestmark = pytest.mark.usefixtures("own_plugins")
@@ -49,7 +49,7 @@ def test_the_installed_example_trains_on_two_workers_and_walks_and_is_refused_by
         "--from=default",
         "--workers=2",
         "--iterations=1",
-        "ppo.critic_first=0",
+        "ppo.critic_warmup=0",
         "ppo.learning_rate=1e-5",
     ]
     done = go2("train", source / "train.yaml", *options, "env.count=8", "--out", bundle.parent, site=site)
@@ -132,6 +132,39 @@ add_task("falling", f"{__name__}:Falling")
     evaluation = "evaluation={every: 1, seconds: 0.2, env: {count: 4}}"
     result = train(tmp_path / "run", *TINY, *own, evaluation, "--iterations=1")
     assert result["evaluation"]["sinking"] == pytest.approx(1.62 * 0.2, abs=0.15)  # On Earth, 1.96.
+
+
+def test_an_algorithm_from_a_file_trains_resumes_and_is_fine_tuned_by_ppo(tmp_path, capsys):
+    code = """
+import copy
+from go2_policy.schema import Schema
+from go2_training.learn.algorithm import Algorithm
+class Settings(Schema):
+    step: float = 1.0
+class Drift(Algorithm):
+    def __init__(self, task, config, ranks):
+        super().__init__(task, config, ranks)
+        self.actor, self.step = task.actor().requires_grad_(False), config.algorithm_settings.step
+    def iterate(self, after_step):
+        self.task.step(self.actor(self.env.observation.policy))
+        self.actor.head.bias += self.step
+        self.iteration += 1
+        return self.env.count, {}
+    def averaged_actor(self): return copy.deepcopy(self.actor)
+    def start_from(self, weights, origin): self.actor.load_state_dict(weights)
+    def state_dict(self): return {"actor": self.actor.state_dict(), "iteration": self.iteration}
+    def load_state_dict(self, saved):
+        self.actor.load_state_dict(saved["actor"])
+        self.iteration = saved["iteration"]
+add_algorithm("drift", f"{__name__}:Drift", settings=f"{__name__}:Settings")
+"""
+    small, run = ["--workers=1", "env.count=4", f"plugins={write(tmp_path, code)}"], tmp_path / "run"
+    own = [*small, "algorithm=drift", "network.mirror=false", "algorithm_settings.step=0.25"]
+    assert "no effect" in refusal(capsys, run, *own, "ppo.gamma=0.5")
+    train(run, *own, "--iterations=1")
+    assert train(run, "--resume", "--iterations=3")["samples"] == 12
+    ppo = fine_tuner(run / "bundle", *small, "algorithm=ppo", "algorithm_settings=null")
+    assert ppo.actor.head.bias.tolist() == [0.75] * 12
 
 
 TERM = "@observation_term(XYZ, mirror=ROTATION)\ndef new(frame): return "

@@ -7,11 +7,12 @@ from go2_policy.cli.main import main
 from go2_training.config import differences, load_config, under
 from go2_training.learn.inherit import recorded_config
 from go2_training.learn.recipe import read_recipe, recipes
+from go2_training.migrations import current_config
 
-TINY = {"workers": 1, "env.count": 8, "ppo.steps": 8, "ppo.guided": 0}
+TINY = {"workers": 1, "env.count": 8, "ppo.steps": 8, "imitation.warm_start.iterations": 0}
 STAGES = [
     {"config": "quick", "until": 2, "settings": TINY},
-    {"config": "own.yaml", "until": 1, "settings": {**TINY, "ppo.critic_first": 0}},
+    {"config": "own.yaml", "until": 1, "settings": {**TINY, "ppo.critic_warmup": 0}},
     {"until": 3, "settings": {"env.rewards.weights.torques": -0.5}},
 ]
 
@@ -82,9 +83,15 @@ def test_the_defaults_recipe_and_preset_both_end_at_the_settings_that_its_bundle
     stages = read_recipe("default").stages
     last_run = stages[max(i for i, stage in enumerate(stages) if stage.config) :]
     changes = [change for stage in last_run for change in stage.changes()]
-    recorded = Bundle.load("default").spec.origin["resolved_config"]
+    recorded = current_config(Bundle.load("default").spec.origin["resolved_config"])
     for config in (load_config("default", *changes), load_config("default")):
         # The rate is the gentle one of any fine-tuning, and the bundle records no margin.
         unlike = differences(recorded_config(config), recorded)
-        own = ["minutes", "ppo.learning_rate", "env.commands.margin", "env.policy.commands.together"]
+        own = [
+            "minutes",
+            "algorithm",
+            "ppo.learning_rate",
+            "env.commands.margin",
+            "env.policy.commands.together",
+        ]
         assert [key for key in unlike if not under(key, own)] == []

@@ -73,7 +73,7 @@ def test_a_change_that_no_further_iteration_would_use_is_refused(finished, chang
         ("env.privileged.friction=[0,9]", "env.privileged"),
         ("env.policy.observation.terms.joint_pos.scale=1", "terms"),
         ("network.initial_std=2", "initial_std"),
-        ("ppo.guided=9", "guided"),
+        ("imitation.warm_start.iterations=9", "warm_start"),
         ("ppo.optimizer=adam", "optimizer"),
         ("ppo.estimator_rate=1", "estimator_rate"),
     ],

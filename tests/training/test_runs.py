@@ -80,7 +80,7 @@ def test_two_torchrun_ranks_keep_equal_weights_and_curricula_and_learn(tmp_path)
         "run = Trainer.run\n"
         "def run_and_report(self, *arguments):\n"
         "    summary = run(self, *arguments)\n"
-        "    held = self.ppo.weights, self.env.commands.curriculum.weights, self.env.observation.policy\n"
+        "    held = self.learner.weights, self.env.commands.curriculum.weights, self.env.observation.policy\n"
         "    torch.save(held, self.folder / f'rank{self.ranks.rank}.pt')\n"
         "    return summary\n"
         "Trainer.run = run_and_report\n"

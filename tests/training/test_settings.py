@@ -27,8 +27,8 @@ OF_EACH_TASK = ["quick", "get_up", "tracker", "goal", "push_box", "team"]
 FINE_TUNING = ("default", "agile", "perceptive", "team_go2")
 # By the launcher, by the evaluation's process, by the config's own checks, or all at once.
 READ_ELSEWHERE = (
-    "plugins", "workers", "evaluation", "network.estimated", "env.transform.clip_primitives",
-    "env.randomization.dynamics",
+    "plugins", "workers", "algorithm_settings", "evaluation", "network.estimated",
+    "env.transform.clip_primitives", "env.randomization.dynamics",
     "env.policy",  # The bundle keeps it for the robot.
 )  # fmt: skip
 
@@ -116,10 +116,11 @@ def test_each_key_of_each_preset_does_so(preset, tmp_path):
 @pytest.mark.parametrize("preset", [*OF_EACH_TASK, "perceptive"])
 def test_a_run_reads_every_key_that_is_not_refused(preset, tmp_path, monkeypatch):
     small = {"iterations": 2, "env": {"count": 4}, "ppo": {"steps": 6, "minibatches": 2, "epochs": 1}}
+    warm = {"imitation": {"warm_start": {"iterations": 1}}}
     own = {
-        "quick": {"ppo": {"guided": 1}},
-        "perceptive": {"ppo": {"guided": 1}, "env": {"terrain": {"levels": 1, "start_levels": [0, 0]}}},
-        "tracker": {"ppo": {"guided": 1}, "env": {"motions": {"made_up": 1, "clips": ["trot"]}}},
+        "quick": warm,
+        "perceptive": {**warm, "env": {"terrain": {"levels": 1, "start_levels": [0, 0]}}},
+        "tracker": {**warm, "env": {"motions": {"made_up": 1, "clips": ["trot"]}}},
         "get_up": {"env": {"falls": {"drops": 1}}},
     }
     soon = {"episode": {"length_s": 0.1}, "randomization": {"push_interval_s": 0.04}}

@@ -22,13 +22,14 @@ from typing_extensions import Annotated
 
 from go2_policy.errors import Go2Error, known, suggest
 from go2_policy.files import MAX_YAML_BYTES, read_bytes, read_yaml, write_yaml
-from go2_policy.plugins import load_part
+from go2_policy.plugins import ALGORITHMS, TASKS, load_part
 from go2_policy.registry import installed_plugins, load_plugin_file, load_plugins
 from go2_policy.resources import shipped
 from go2_policy.schema import Schema
 from go2_training.backends import BACKENDS, load_backend
 from go2_training.env.config import EnvConfig
-from go2_training.learn.config import NetworkConfig, PpoConfig
+from go2_training.learn.config import ImitationConfig, NetworkConfig, PpoConfig
+from go2_training.migrations import current_config, is_resolved
 from go2_training.tasks import find_task
 
 DEFAULT_PRESET = "quick"
@@ -55,11 +56,12 @@ class TrainConfig(Schema):
         name: The preset or file that it came from.
         plugins: Python files to load as plugins, each relative to the config that names it.
         task: A registered task, whose entry gives the schema of `env`.
+        algorithm: A registered one. If its entry gives a schema, `algorithm_settings` stands in for `ppo`.
         device: "auto" is a GPU for the backends that can use one.
         workers: Processes; 0 is one for each core, or one on a GPU. torchrun overrides it.
     """
 
-    format_version: Literal[1] = 1
+    format_version: Literal[2] = 2
     name: str = ""
     plugins: Tuple[str, ...] = ()
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
@@ -72,7 +74,10 @@ class TrainConfig(Schema):
     task: str = "walk"
     env: Any
     network: NetworkConfig = NetworkConfig()
+    algorithm: str = "ppo"
     ppo: PpoConfig = PpoConfig()
+    algorithm_settings: Any = None
+    imitation: ImitationConfig = ImitationConfig()
     evaluation: EvaluationConfig = EvaluationConfig()
 
     @model_validator(mode="before")
@@ -82,17 +87,22 @@ class TrainConfig(Schema):
             return data
         return {**_without_null_sections(cls, data), "plugins": load_config_plugins(data)}
 
-    @field_validator("backend")
+    @field_validator("backend", "task", "algorithm")
     @classmethod
-    def _known_backend(cls, name: str) -> str:
-        BACKENDS.find(name)
+    def _registered(cls, name: str, info: ValidationInfo) -> str:
+        tables: dict[Any, Any] = {"backend": BACKENDS, "task": TASKS, "algorithm": ALGORITHMS}
+        tables[info.field_name].find(name)
         return name
 
-    @field_validator("task")
+    @field_validator("algorithm_settings", mode="before")
     @classmethod
-    def _known_task(cls, name: str) -> str:
-        find_task(name)
-        return name
+    def _the_algorithms_settings(cls, data: Any, info: ValidationInfo) -> Any:
+        name = info.data.get("algorithm", "ppo")
+        if schema := ALGORITHMS[name].settings:
+            return load_part(schema).model_validate(data or {})
+        if data is not None:
+            raise ValueError(f"the algorithm {name} has its settings under `ppo`")
+        return None
 
     @field_validator("env", mode="before")
     @classmethod
@@ -146,11 +156,6 @@ def _without_null_sections(schema: Any, data: Any) -> Any:
         for key, value in data.items()
         if not (value is None and key in fields and isinstance(fields[key].default, (Schema, dict)))
     }
-
-
-def is_resolved(data: dict[str, Any]) -> bool:
-    """Whether a run wrote this config, with every key."""
-    return {"format_version", "checkpoint_s", "env", "network", "ppo"} <= set(data)
 
 
 def _plugin_files(named: Any, folder: Path) -> list[str]:
@@ -209,7 +214,7 @@ def merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
 
 
 def merged(layers: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    return reduce(merge, layers, {})
+    return reduce(merge, map(current_config, layers), {})
 
 
 def nest(key: str, value: Any) -> dict[str, Any]:
@@ -272,7 +277,7 @@ def read_layers(source: str, folder: Path = Path(), seen: tuple[Path, ...] = ())
         raise Go2Error(f"{source!r} is neither a file nor a preset; {suggest(source, presets())}")
     if path.resolve() in seen or len(seen) > 16:
         raise Go2Error(f"{path} extends itself")
-    data, text = {"name": path.stem, **read_yaml(path)}, read_bytes(path, MAX_YAML_BYTES)
+    data, text = {"name": path.stem, **current_config(read_yaml(path))}, read_bytes(path, MAX_YAML_BYTES)
     parent = data.pop("extends", DEFAULT_PRESET)
     env = data["env"] if isinstance(data.get("env"), dict) else {}
     if parent is None and data.get("task", "walk") == "walk" and "policy" not in env:
@@ -287,7 +292,7 @@ def read_layers(source: str, folder: Path = Path(), seen: tuple[Path, ...] = ())
     if is_resolved(data):
         data.pop("earlier", None)
     if parent is not None:
-        written = yaml.load(text, yaml.BaseLoader) or {}
+        written = current_config(yaml.load(text, yaml.BaseLoader) or {})
         data = _without_blank_sections(data, written, merged([*layers.shipped, *layers.own]))
     (layers.shipped if text in map(Path.read_bytes, presets().values()) else layers.own).append(data)
     return layers

@@ -1,11 +1,12 @@
-"""What `go2 train` can learn, beside what plugins add. Importing this imports no task, nor torch."""
+"""What `go2 train` can learn and how, beside what plugins add. Importing this imports no task, nor torch."""
 
 from __future__ import annotations
 
-from go2_policy.plugins import TASKS, TaskEntry, add_task
+from go2_policy.plugins import TASKS, TaskEntry, add_algorithm, add_task
 
 _LATENT = "go2_training.latent"
 
+add_algorithm("ppo", "go2_training.learn.ppo:Ppo")
 add_task(
     "walk",
     "go2_training.learn.walk:WalkTask",

@@ -76,4 +76,4 @@ ppo:
   entropy_weight: 0.003
   target_kl: 0.025
   kl_halved_at: 1500
-  critic_first: 12
+  critic_warmup: 12

@@ -32,7 +32,7 @@ Learner = Tuple[Callable[[], object], Callable[[], Bundle]]
 
 
 def _ours(config: TrainConfig, env: Go2Env) -> Learner:
-    ppo = Ppo(WalkTask(env, config.network), config.ppo, Ranks())
+    ppo = Ppo(WalkTask(env, config.network), config, Ranks())
     return lambda: ppo.learn(ppo.collect()), lambda: ppo.export({})
 
 

@@ -47,8 +47,8 @@ def _on_one_core(factor: int) -> dict[str, float]:
         env.step(action)
         if step >= _SETTLING_STEPS:
             bare_s, env_s = bare_s + between_s - began_s, env_s + time.process_time() - between_s
-    ppo = Ppo(WalkTask(env, config.network), config.ppo, Ranks())
-    ppo.iteration = config.ppo.guided
+    ppo = Ppo(WalkTask(env, config.network), config, Ranks())
+    ppo.iteration = ppo.guided_until
     batch = ppo.collect()
     began_s = time.process_time()
     for observation in batch.observation.split(env.count):

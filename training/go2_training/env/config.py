@@ -249,6 +249,8 @@ class EpisodeConfig(Schema):
     Attributes:
         pose_factor: Multiplies each joint's default angle.
         start_speed: Largest initial velocity on each axis, m/s and rad/s.
+        bootstrap_disturbances: `go2 train` treats a new command, new dynamics or a push like a time-out.
+            No action caused them, so their cost is only noise in the advantages of the steps before.
     """
 
     length_s: PositiveFloat = 20.0
@@ -258,6 +260,7 @@ class EpisodeConfig(Schema):
     start_speed: NonNegativeFloat = 0.5
     min_height_m: float = 0.05
     max_tilt_rad: Annotated[float, Field(gt=0, le=math.pi)] = math.pi
+    bootstrap_disturbances: bool = False
 
 
 class EnvConfig(Schema):

@@ -6,7 +6,6 @@ import numpy as np
 import torch
 
 from go2_policy.arrays import to_numpy
-from go2_policy.errors import Go2Error
 from go2_policy.robot.falls import risen
 from go2_training.get_up.env import GetUpEnv
 from go2_training.learn.task import Task, Total
@@ -28,7 +27,7 @@ class GetUpTask(WalkTask):
         return {**env.statistics.take(total), "standing_share": standing / max(judged, 1)}
 
     def guide(self) -> torch.Tensor:
-        raise Go2Error("this task has no guide: set ppo.guided to 0")
+        return Task.guide(self)
 
     def progress(self, figures: dict[str, float]) -> str:
         return Task.progress(self, figures)

@@ -112,13 +112,13 @@ class TransformConfig(Schema):
     Attributes:
         tracker: The bundle that is frozen under the policy.
         mode: "residual" adds it to the encoded `base`. "direct" makes it the whole latent. "mixed" is direct,
-            but for `ppo.guided` iterations it copies `teacher`, who drives `teacher_share` of the robots.
+            but first copies the teacher of `imitation.warm_start`: a bundle that learnt this task in residual
+            mode, which may observe other terms, and drives `teacher_share` of the robots.
             "joints" leaves the tracker out.
         residual: Whether it is added "before" or "after" quantising.
         scale: Latent for a unit of meta-action.
         clip: Bound on the meta-action. `policy.action_clip` bounds what the decoder makes of it.
         base: A clip, played once in each cycle of the gait clock. If left out, a trot on the spot.
-        teacher: A bundle that learnt this task in residual mode. It may observe other terms.
         primitives: By name. Their actions follow the latent's, in alphabetical order.
         clip_primitives: Those that take no action: each goes as far as the base clip's leg does.
     """
@@ -129,15 +129,12 @@ class TransformConfig(Schema):
     scale: PositiveFloat = 1.0
     clip: PositiveFloat = 5.0
     base: Optional[str] = None
-    teacher: Optional[str] = None
     teacher_share: Share = 0.5
     primitives: Dict[str, PrimitiveConfig] = {}
     clip_primitives: Optional[Tuple[str, ...]] = None
 
     @model_validator(mode="after")
     def _consistent(self) -> TransformConfig:
-        if (self.mode == "mixed") != (self.teacher is not None):
-            raise ValueError("mode `mixed` and `teacher` go together: give both or neither")
         if self.mode == "joints" and self.primitives:
             raise ValueError("mode `joints` has no use for primitives: remove them")
         for name in self.clip_primitives or ():

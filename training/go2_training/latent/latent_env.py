@@ -20,7 +20,6 @@ from go2_training.env.env import Go2Env, Transition
 from go2_training.env.state import State
 from go2_training.latent.config import LatentEnvConfig
 from go2_training.latent.depth import Box, DepthCamera
-from go2_training.latent.teacher import Teacher
 from go2_training.latent.tracker import Tracker
 from go2_training.latent.transform import ActionTransform
 
@@ -86,26 +85,25 @@ class LatentEnv(Go2Env):
             sizes = self.transform.size, self.transform.tracker.size
         self.meta_actions, self.latents = (torch.zeros(2, self.count, n, device=self.device) for n in sizes)
         self.teachers = torch.arange(self.count, device=self.device) < settings.teacher_share * self.count
-        self._teacher = settings.teacher and Teacher(
-            settings.teacher, self.origin, sizes[0], self.commands.values
-        )
         self._taught: Tensor | None = None
-        for sensor, name in self._teacher.pipeline.spec.needs().items() if self._teacher else ():
-            if sensor not in (*self.supplied, *self._sources) or (sensor == "depth" and not config.depth):
-                raise Go2Error(f"the teacher observes {name}, which this run lacks: choose another teacher")
-            self._needs[sensor] = name
-            self._senses_accel |= sensor == "accel"
         self.camera = config.depth and DepthCamera(config.depth, self.count, self.random)
         self._outcomes = torch.zeros(2 + len(self.misses), device=self.device)
         self._means: list[float] = []
 
-    def teach(self) -> Tensor:
-        """What a student should do now. In the next step, the teacher drives the robots `teachers`."""
-        assert self._teacher and self.transform
-        self._taught = self._teacher.act(self)
-        return self.transform.as_direct(
-            self._taught, self.transform.groups(self.observation.policy).tokenizer
-        )
+    def sense_too(self, needs: dict[str, str]) -> None:
+        """The sensors that a teacher reads, each with a term that does."""
+        for sensor, name in needs.items():
+            if sensor not in (*self.supplied, *self._sources) or (sensor == "depth" and not self.camera):
+                raise Go2Error(f"the teacher observes {name}, which this run lacks: choose another teacher")
+        self._needs.update(needs)
+        self._senses_accel |= "accel" in needs
+        self.sensors = self._observe(self._state(self.state.robots), remember=False)[0]
+
+    def demonstrate(self, residual: Tensor) -> Tensor:
+        """A teacher's residuals as a student's actions. In the next step they drive the robots `teachers`."""
+        assert self.transform
+        self._taught = residual
+        return self.transform.as_direct(residual, self.transform.groups(self.observation.policy).tokenizer)
 
     @torch.no_grad()
     def step(self, action: Tensor) -> Transition:
@@ -133,7 +131,7 @@ class LatentEnv(Go2Env):
 
     def load_state_dict(self, saved: dict[str, Any]) -> None:
         for name in (name for name in self.origin if saved["transform"].get(name) != self.origin[name]):
-            if name not in ("tracker", "teacher", "teacher_share"):
+            if name not in ("tracker", "teacher_share"):
                 raise Go2Error(f"the action transform's {name} has changed")
         super().load_state_dict(saved)
 

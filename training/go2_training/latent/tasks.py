@@ -5,20 +5,18 @@ from __future__ import annotations
 import copy
 from typing import TYPE_CHECKING, Any
 
-from torch import Tensor
-
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
 from go2_training.env.env import Go2Env
 from go2_training.latent.box_env import BoxEnv
 from go2_training.latent.goal_env import GoalEnv
 from go2_training.latent.latent_env import LatentEnv
+from go2_training.latent.teacher import residual_lesson
 from go2_training.latent.transform import LatentPolicy
 from go2_training.learn.bundles import make_bundle
 from go2_training.learn.config import NetworkConfig
-from go2_training.learn.mirror import Mirror, WeightMirror, action_mirror, paired
-from go2_training.learn.networks import ActorCritic
-from go2_training.learn.task import Task, Total
+from go2_training.learn.mirror import Mirror, paired
+from go2_training.learn.task import Lesson, Task, Total
 from go2_training.learn.walk import WalkTask
 
 if TYPE_CHECKING:
@@ -35,11 +33,9 @@ class LatentTask(WalkTask):
 
     @classmethod
     def create(cls, config: TrainConfig, seed: int, device: str, threads: int, camera: bool = False) -> Task:
-        mode, guided = config.env.transform.mode, config.ppo.guided
-        if mode == "mixed" and not guided:
-            raise Go2Error("mode `mixed` copies its teacher for ppo.guided iterations: set that above 0")
-        if mode in ("residual", "direct") and guided:
-            raise Go2Error(f"mode `{mode}` has no guide: set ppo.guided to 0")
+        start = config.imitation.warm_start
+        if config.env.transform.mode == "mixed" and not (start.teacher and start.iterations):
+            raise Go2Error("mode `mixed` copies a teacher: give imitation.warm_start one, and its iterations")
         return super().create(config, seed, device, threads, camera)
 
     def figures(self, total: Total) -> dict[str, float]:
@@ -50,24 +46,23 @@ class LatentTask(WalkTask):
         policy = LatentPolicy(actor, copy.deepcopy(transform).cpu()) if transform else actor
         return make_bundle(self.env.config.policy, policy, {**origin, "transform": self.env.origin})
 
-    def mirror(self, model: ActorCritic) -> Mirror:
-        action, transform = action_mirror(self.env), self.env.transform
-        if transform:
-            if transform.config.primitives or not transform.tracker.mirrored:
-                raise Go2Error(
-                    "primitives and unmirrored trackers have no image: set network.mirror to false"
-                )
-            action = paired(transform.size)
-        weights = WeightMirror(model, self.env, self.critic_columns, self.estimated_columns, action)
-        weights.tie_actor(weights.observation, action)
-        return weights.whole()
+    def action_image(self) -> Mirror:
+        action, transform = super().action_image(), self.env.transform
+        if transform and (transform.config.primitives or not transform.tracker.mirrored):
+            raise Go2Error("primitives and unmirrored trackers have no image: set network.mirror to false")
+        return paired(transform.size) if transform else action
 
     def evaluation_env(self) -> Go2Env:
         self.env.transform = None
         return self.env
 
-    def guide(self) -> Tensor:
-        return self.env.teach() if self.env.transform else super().guide()
+    def lesson(self, rule: str, teacher: str | None) -> Lesson:
+        mode = self.env.config.transform.mode
+        if mode == "joints":
+            return super().lesson(rule, teacher)
+        if not (mode == "mixed" and rule == "warm_start" and teacher):
+            raise Go2Error(f"mode `{mode}` has no guide or teacher for imitation.{rule}: leave that out")
+        return residual_lesson(teacher, self.env, self.action_size)
 
     def progress(self, figures: dict[str, float]) -> str:
         return Task.progress(self, figures)

@@ -46,11 +46,12 @@ def stored_weights(bundle: Bundle) -> dict[str, Tensor]:
     return {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in stored}
 
 
-def load_actor(bundle: Bundle) -> Actor:
-    """The torch module that a walking bundle's ONNX file was exported from."""
+def load_actor(bundle: Bundle, actions: int = 12) -> Actor:
+    """The torch module that a bundle's ONNX file was exported from, less any frozen tracker under it."""
     weights, inputs = stored_weights(bundle), len(bundle.spec.slots())
+    weights = {name[6:]: x for name, x in weights.items() if name.startswith("actor.")} or weights
     try:
-        actor = Actor(network_of(bundle), inputs, weights["body.0.weight"].shape[1] - inputs)
+        actor = Actor(network_of(bundle), inputs, weights["body.0.weight"].shape[1] - inputs, actions)
         actor.load_state_dict(weights)
     except (RuntimeError, KeyError):
         raise Go2Error(f"{bundle.path}: policy.onnx is not the network that its origin describes") from None

@@ -16,6 +16,7 @@ from go2_policy.errors import Go2Error
 from go2_policy.files import read_yaml
 from go2_training.config import differences, flatten, merge, under
 from go2_training.learn.run_folder import load_checkpoint
+from go2_training.migrations import current_config
 
 _TERM = "unweighted/"
 _LEARNERS_OWN = ("kl", "rate", "value_loss", "estimator_loss", "samples_per_s", "episodes", "judged_episodes")
@@ -26,7 +27,10 @@ _WEIGHING = tuple(
     for key in ("weights", "eased", "combine", "sigma", "termination", "ramped", "ramp_s")
 )
 # What a policy is, and how many copies of it run, do not change the test that it is put to.
-_THE_POLICYS = tuple(f"env.{key}" for key in ("count", "policy", "privileged", "tokens", "transform"))
+_THE_POLICYS = tuple(
+    f"env.{key}"
+    for key in ("count", "policy", "privileged", "tokens", "transform", "episode.bootstrap_disturbances")
+)
 
 
 class Run(NamedTuple):
@@ -60,7 +64,7 @@ def read_run(folder: Path, name: str) -> Run:
             raise Go2Error(
                 f"{folder} holds no {part}: name a folder that `go2 train --out` has saved a run in"
             )
-    data = read_yaml(folder / "config.yaml")
+    data = current_config(read_yaml(folder / "config.yaml"))
     earlier, config = data.pop("earlier", []), flatten(data)
     samples = load_checkpoint(folder, torch.device("cpu"))["history"][:, 0].numpy()
     events = EventAccumulator(str(folder / "tensorboard"), size_guidance={"scalars": 0}).Reload()

@@ -1,4 +1,4 @@
-"""Settings of the networks and of PPO. The defaults are Walk-These-Ways'."""
+"""Settings of the networks, of imitation and of PPO. The defaults are Walk-These-Ways'."""
 
 from __future__ import annotations
 
@@ -40,20 +40,44 @@ class CloningConfig(Schema):
     learning_rate: PositiveFloat = 6e-3
 
 
-class ExpertConfig(Schema):
-    """A bundle that `go2 train` made, whose actions the actor also learns to copy."""
+class WarmStartConfig(Schema):
+    """For its first `iterations` a new actor only copies, and learns nothing from rewards.
 
-    policy: str
+    Attributes:
+        teacher: A bundle that `go2 train` made. If left out, the task's own model-based guide.
+        cloning: How it learns in those iterations, if not with PPO's settings.
+    """
+
+    iterations: NonNegativeInt = 0
+    teacher: Optional[str] = None
+    cloning: Optional[CloningConfig] = None
+
+
+class LessonConfig(Schema):
+    """A bundle that `go2 train` made, whose actions the actor copies while it learns from rewards."""
+
+    teacher: str
     weight: PositiveFloat = 0.5
+
+
+class ImitationConfig(Schema):
+    """Each key is a rule for where its teacher applies.
+
+    Attributes:
+        after_kick: While the robot can feel a kick, which is rare and ends in a fall.
+        undisturbed: Wherever the rewards are not eased, so that new skills do not cost old ones.
+    """
+
+    warm_start: WarmStartConfig = WarmStartConfig()
+    after_kick: Optional[LessonConfig] = None
+    undisturbed: Optional[LessonConfig] = None
 
 
 class PpoConfig(Schema):
     """An iteration collects `steps` from each robot, then learns from them.
 
     Attributes:
-        cut_at_jolts: Treat a new command, new dynamics or a push like a time-out. No action caused them,
-            so their cost is only noise in the advantages of the steps before.
-        even_out: Weigh each sample down by the usual spread of its state's advantages, to this power.
+        advantage_scaling: Divide each advantage by the usual spread in its state, to this power.
             Otherwise the noise of hard states drowns what is left to learn in easy ones.
         target_kl: The learning rate is steered to it, after each minibatch or each iteration (`steer`).
         kl_halved_at: The target is divided by 1 + (iteration / this)², down to `min_kl`. It follows
@@ -61,11 +85,7 @@ class PpoConfig(Schema):
         min_critic_rate: The critic shares the steered rate, but never goes below this. A trained actor needs
             so low a rate that a new critic could not catch up, and its errors would mislead the actor.
         average_over: The bundle's weights are a moving average over about this many iterations.
-        guided: Iterations in which a new actor copies a model-based gait, before PPO takes it over.
-        cloning: How it learns in those iterations, if not with PPO's settings.
-        expert: Copied just after a kick.
-        calm_expert: Copied wherever the rewards are not eased, so that new skills do not cost old ones.
-        critic_first: When fine-tuning, iterations in which only the new critic learns.
+        critic_warmup: When fine-tuning, iterations in which only the new critic learns.
     """
 
     steps: Annotated[int, Field(ge=1, le=1024)] = 24
@@ -73,8 +93,7 @@ class PpoConfig(Schema):
     minibatches: PositiveInt = 4
     gamma: Share = 0.99
     gae_lambda: Share = 0.95
-    cut_at_jolts: bool = False
-    even_out: Share = 0.0
+    advantage_scaling: Share = 0.0
     clip: PositiveFloat = 0.2
     clip_value: bool = True
     value_weight: PositiveFloat = 1.0
@@ -91,8 +110,4 @@ class PpoConfig(Schema):
     min_kl: NonNegativeFloat = 0.0
     min_critic_rate: NonNegativeFloat = 0.0
     average_over: PositiveInt = 1
-    guided: NonNegativeInt = 0
-    cloning: Optional[CloningConfig] = None
-    expert: Optional[ExpertConfig] = None
-    calm_expert: Optional[ExpertConfig] = None
-    critic_first: NonNegativeInt = 15
+    critic_warmup: NonNegativeInt = 15

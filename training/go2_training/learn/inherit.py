@@ -7,7 +7,6 @@ from typing import Any
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
-from go2_policy.files import read_yaml
 from go2_policy.pipeline.commands import GAITS
 from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.resources import without_paths
@@ -22,6 +21,7 @@ from go2_training.config import (
     read_layers,
 )
 from go2_training.learn.config import NetworkConfig
+from go2_training.migrations import config_of_bundle
 
 
 def network_of(bundle: Bundle) -> NetworkConfig:
@@ -47,8 +47,8 @@ def recorded_config(config: TrainConfig) -> dict[str, Any]:
 def parent_config(bundle: Bundle) -> dict[str, Any]:
     """The data of the config that made a bundle, as far as it is known. Its `plugins` are only names."""
     origin, claimed = bundle.spec.origin, bundle.spec.commands
-    data = origin.get("resolved_config") or _config_beside(bundle)
-    if not isinstance(data, dict):
+    data = config_of_bundle(origin, bundle.path or Path())
+    if data is None:
         name = origin.get("config")
         data = merged(read_layers(name if name in presets() else DEFAULT_PRESET).shipped)
         data["env"].get("policy", {})["commands"] = claimed.model_dump(mode="json")
@@ -57,23 +57,9 @@ def parent_config(bundle: Bundle) -> dict[str, Any]:
     # Go on from where the curriculum had come to.
     axes = {key.split(".")[3] for key in flatten(data) if key.startswith("env.commands.curriculum.")}
     reached = {name: list(span) for name, span in claimed.ranges.items() if name in axes}
-    # Its experts have taught it what they could, and are not here.
-    untaught = {
-        "ppo": {key: value for key, value in data.get("ppo", {}).items() if not key.endswith("expert")}
-    }
-    return merge({**data, **untaught}, nest("env.policy.commands.ranges", reached))
-
-
-def _config_beside(bundle: Bundle) -> dict[str, Any] | None:
-    """A released version's bundle holds no config, but its run's folder does."""
-    assert bundle.path is not None
-    path = bundle.path.parent / "config.yaml"
-    if bundle.path.name != "bundle" or not path.is_file():
-        return None
-    data = {key: value for key, value in read_yaml(path).items() if key not in ("extends", "plugins")}
-    if data.get("name") != bundle.spec.origin.get("config") or "format_version" not in data:
-        return None
-    return recorded_config(TrainConfig.parse(data, str(path)))
+    # Its teachers have taught it what they could, and are not here.
+    untaught = {**data, "imitation": {}}
+    return merge(untaught, nest("env.policy.commands.ranges", reached))
 
 
 def inherited(path: Path, task: str = "walk") -> list[dict[str, Any]]:

@@ -16,8 +16,9 @@ from typing import Any, Iterator
 from go2_policy.errors import Go2Error
 from go2_policy.files import read_yaml
 from go2_training.backends import load_backend
-from go2_training.config import TrainConfig, is_resolved
+from go2_training.config import TrainConfig
 from go2_training.learn import workers
+from go2_training.migrations import is_resolved
 
 _MAX_DEFAULT_WORKERS = 16  # Beyond this, more cores step each worker's robots instead.
 _RUN_FILES = ("checkpoint.pt", "bundle", "config.yaml", "curves.png", "videos")

@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 import copy
-from pathlib import Path
-from typing import Any, Callable
+from typing import TYPE_CHECKING, Any, Callable
 
 import torch
 from torch import Tensor
 
 from go2_policy.errors import Go2Error
-from go2_policy.version import __version__
 from go2_training.env.env import Observation
+from go2_training.learn.algorithm import Algorithm
 from go2_training.learn.config import PpoConfig
+from go2_training.learn.imitation import Imitation
 from go2_training.learn.networks import ActorCritic, Policy, flatten
 from go2_training.learn.ranks import Ranks
 from go2_training.learn.rollout import Batch, Frames
 from go2_training.learn.soap import Soap
 from go2_training.learn.spread import relative_spread
-from go2_training.learn.task import Task
+from go2_training.learn.task import Exported, Task
+
+if TYPE_CHECKING:
+    from go2_training.config import TrainConfig
 
 _SAVED = ("rate", "iteration", "guided_until", "actor_starts_at")
-_FEW_ADVISED = 20  # So few samples must not outweigh a whole minibatch.
 
 
 def advantages(
@@ -40,11 +42,14 @@ def advantages(
     return result
 
 
-class Ppo:
-    """Seed torch alike on all ranks before making one: they keep equal weights by equal gradients."""
+class Ppo(Algorithm):
+    """The ranks keep equal weights by equal gradients."""
 
-    def __init__(self, task: Task, config: PpoConfig, ranks: Ranks) -> None:
-        self.task, self.env, self.config, self._ranks = task, task.env, config, ranks
+    curves = ("std",)
+
+    def __init__(self, task: Task, run: TrainConfig, ranks: Ranks) -> None:
+        super().__init__(task, run, ranks)
+        self.config = config = run.ppo
         env, network = task.env, task.network
         self._seen, self._estimated = (
             torch.tensor(columns, dtype=torch.long, device=env.device)
@@ -55,7 +60,7 @@ class Ppo:
         self.weights, self._gradients = flatten(self.model.to(env.device))
         self._mirror = task.mirror(self.model) if network.mirror else None
         self._symmetrize(self.weights)
-        self.average = self.weights.clone()
+        self.actor, self.average = self.model.actor, self.weights.clone()
 
         kind = Soap if config.optimizer == "soap" else torch.optim.Adam
         steered = [weight for name, weight in self.model.named_parameters() if not name.startswith("critic.")]
@@ -65,43 +70,42 @@ class Ppo:
         if self._estimator is not None:
             self._optimizers.append(torch.optim.Adam(self._estimator.parameters(), config.estimator_rate))
         self._finite = torch.ones((), dtype=torch.bool, device=env.device)
-        experts = (config.expert, True), (config.calm_expert, False)
-        self._experts = [(x.weight, task.expert(x.policy, for_kicks)) for x, for_kicks in experts if x]
-        if config.cut_at_jolts:
-            task.jolted()
+        self._imitation, self._cloning = Imitation(task, run.imitation), run.imitation.warm_start.cloning
         self.rate = config.learning_rate
-        self.iteration = 0
-        self.guided_until = self.actor_starts_at = config.guided
+        self.guided_until = self.actor_starts_at = run.imitation.warm_start.iterations
+
+    @property
+    def _warming(self) -> bool:
+        return self.iteration < self.guided_until
+
+    def iterate(self, after_step: Callable[[], None]) -> tuple[int, dict[str, float]]:
+        batch = self.collect(after_step)
+        return len(batch.value), self.learn(batch)
 
     def averaged_actor(self) -> Policy:
         model = copy.deepcopy(self.model)
         torch.nn.utils.vector_to_parameters(self.average.clone(), model.parameters())
         return model.actor.cpu().eval()
 
-    def start_from(self, path: Path) -> dict[str, Any]:
-        """Take an exported actor, and return its origin. A new critic learns alone for a while."""
-        weights, origin = self.task.parent(path)
-        try:
-            self.model.actor.load_state_dict(weights)
+    def start_from(self, weights: dict[str, Tensor], origin: dict[str, Any]) -> None:
+        """A new critic learns alone for a while."""
+        self.actor.load_state_dict(weights)
+        if "action_std" in origin:
             self.model.log_std.data.copy_(torch.tensor(origin["action_std"]).log())
-        except (RuntimeError, KeyError, TypeError):
-            raise Go2Error(f"{path} does not fit this run: leave its policy and actor as they are") from None
         self._symmetrize(self.weights)
         self.average.copy_(self.weights)
-        self.guided_until, self.actor_starts_at = 0, self.config.critic_first
-        return {key: value for key, value in origin.items() if key != "action_std"}
+        self.guided_until, self.actor_starts_at = 0, self.config.critic_warmup
 
-    def export(self, origin: dict[str, Any]) -> Any:
-        """What the task makes of the averaged actor."""
+    def export(self, origin: dict[str, Any]) -> Exported:
         stds = [round(std, 4) for std in self.model.log_std.exp().tolist()]
-        origin = {"made_by": f"go2 train {__version__}", **origin, "action_std": stds}
-        return self.task.export(self.averaged_actor(), origin)
+        return super().export({**origin, "action_std": stds})
 
     def state_dict(self) -> dict[str, Any]:
         return {
             "model": self.model.state_dict(),
             "average": self.average,
             "optimizers": [optimizer.state_dict() for optimizer in self._optimizers],
+            "first_rate": self.config.learning_rate,
             **{name: getattr(self, name) for name in _SAVED},
         }
 
@@ -109,12 +113,11 @@ class Ppo:
         self.model.load_state_dict(saved["model"])
         self.average.copy_(saved["average"])
         for optimizer, state in zip(self._optimizers, saved["optimizers"]):
-            groups = optimizer.state_dict()["param_groups"]
-            # A checkpoint may hold the critic in the actor's group. The weights' order is the same.
-            regrouped = len(state["param_groups"]) != len(groups)
-            optimizer.load_state_dict({**state, "param_groups": groups} if regrouped else state)
+            optimizer.load_state_dict(state)
         for name in _SAVED:
             setattr(self, name, saved[name])
+        if saved["first_rate"] != self.config.learning_rate:  # A new one takes the steered one's place.
+            self.rate = self.config.learning_rate
 
     def _critic_features(self, observation: Observation) -> Tensor:
         seen = observation.policy.index_select(1, self._seen)
@@ -126,14 +129,14 @@ class Ppo:
     @torch.no_grad()
     def _emphasis(self, batch: Batch) -> Tensor:
         """How much each sample counts."""
-        if not self.config.even_out:
+        if not self.config.advantage_scaling:
             return torch.ones_like(batch.value)
         seen = batch.observation.index_select(0, torch.arange(len(batch.value), device=self.env.device))
         features = self._critic_features(Observation(seen, batch.privileged))
-        return relative_spread(features, batch.advantage) ** -self.config.even_out
+        return relative_spread(features, batch.advantage) ** -self.config.advantage_scaling
 
     def _standardized(self, values: Tensor) -> Tensor:
-        mean, square = self._ranks.mean(torch.stack([values.mean(), values.square().mean()]))
+        mean, square = self.ranks.mean(torch.stack([values.mean(), values.square().mean()]))
         return (values - mean) / ((square - mean**2).clamp(min=0).sqrt() + 1e-8)
 
     @torch.no_grad()
@@ -151,14 +154,11 @@ class Ppo:
                 seen.append(pinned)
             mean = model.actor(pinned)
             action = mean + std * torch.randn(mean.shape, generator=env.random.generator, device=env.device)
-            taught = self.task.guide() if self.iteration < self.guided_until else action
-            advice = torch.cat([mean[:, :0], *(advise() for _, advise in self._experts)], 1)
-            _, reward, terminated, truncated, final = env.step(action)
-            if self.config.cut_at_jolts:
-                truncated = truncated | self.task.jolted()
+            advice = self._imitation.advise(self._warming)
+            _, reward, terminated, truncated, final = self.task.step(action)
             after_step()
             value = self._value(observation)
-            rows.append((observation.privileged, mean, taught, value, reward, terminated, truncated, advice))
+            rows.append((observation.privileged, mean, action, value, reward, terminated, truncated, advice))
             if final is not env.observation:
                 ids = truncated.nonzero()[:, 0]
                 endings.append((step * env.count + ids, *(part.index_select(0, ids) for part in final)))
@@ -167,9 +167,7 @@ class Ppo:
         if endings:
             samples, *last = map(torch.cat, zip(*endings))
             next_value.view(-1).index_copy_(0, samples, self._value(Observation(*last)))
-        if self.task.charges_for_falls():
-            # A weak or laden robot may earn less than nothing. One that falls still owes the average of that.
-            reward = reward + terminated * reward.mean().clamp(max=0) / max(1 - self.config.gamma, 1e-3)
+        reward = self.task.priced(reward, terminated, self.config.gamma)
         advantage = advantages(reward, value, next_value, terminated, truncated, self.config)
         observations: Any = frames or torch.cat(seen)
         return Batch(
@@ -187,7 +185,7 @@ class Ppo:
         waking = self.iteration == self.actor_starts_at > self.guided_until
         if waking:
             self._optimizers[0].state.clear()
-        cloning = config.cloning if self.iteration < self.guided_until else None
+        cloning = self._cloning if self._warming else None
         minibatches = min(cloning.minibatches, len(batch.value) // 2) if cloning else config.minibatches
         updates = config.epochs * minibatches
         for _ in range(config.epochs):
@@ -250,11 +248,10 @@ class Ppo:
         if self.iteration >= self.actor_starts_at:
             loss = loss - gain.mean() - config.entropy_weight * log_std.sum()
             loss = loss + config.estimator_weight * estimator_loss
-            for (weight, _), advice in zip(self._experts, part.advice.split(mean.shape[1] + 1, 1)):
-                misses, asked = (mean - advice[:, :-1]).square().mean(1), advice[:, -1]
-                loss = loss + weight * (misses * asked).sum() / asked.sum().clamp(min=_FEW_ADVISED)
-        elif self.iteration < self.guided_until:
-            loss = loss + (mean - part.action).square().mean() + config.estimator_weight * estimator_loss
+            loss = sum(self._imitation.losses(mean, part.advice, False), loss)
+        elif self._warming:
+            loss = sum(self._imitation.losses(mean, part.advice, True), loss)
+            loss = loss + config.estimator_weight * estimator_loss
         elif model.probe is not None:
             loss = loss + (model.probe(probed.detach()) - self._truth(part)).square().mean()
         with torch.no_grad():
@@ -277,9 +274,9 @@ class Ppo:
         """Set the gradients to their mean over the ranks, and return that of `metrics`."""
         self._gradients.zero_()
         loss.backward()
-        if self._ranks.size == 1:
+        if self.ranks.size == 1:
             return metrics
-        shared = self._ranks.mean(torch.cat([metrics, self._gradients]))
+        shared = self.ranks.mean(torch.cat([metrics, self._gradients]))
         self._gradients.copy_(shared[len(metrics) :])
         return shared[: len(metrics)].clone()
 

@@ -13,6 +13,7 @@ from go2_training.settings.unused import refuse_unused
 
 # The checkpoint holds what these began, or was laid out by them.
 _SETTLED = (
+    "algorithm",
     "network",
     "env.privileged",
     "env.policy.commands.ranges",
@@ -21,9 +22,9 @@ _SETTLED = (
     "env.motions.most_loaded",
     "ppo.optimizer",
     "ppo.estimator_rate",
-    "ppo.cloning",
-    "ppo.guided",
-    "ppo.critic_first",
+    "ppo.critic_warmup",
+    "imitation.warm_start.iterations",
+    "imitation.warm_start.cloning",
 )
 OF_THE_MACHINE = ("backend", "device", "workers")
 _OF_THE_CALL = {"name", "plugins", "minutes", "iterations", "checkpoint_s", "evaluation"}

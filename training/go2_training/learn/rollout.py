@@ -50,7 +50,7 @@ class Frames:
 
 
 class Batch(NamedTuple):
-    """A row for each sample. During the warm start, `action` is the one to copy."""
+    """A row for each sample."""
 
     observation: Tensor
     privileged: Tensor
@@ -58,4 +58,4 @@ class Batch(NamedTuple):
     action: Tensor
     value: Tensor
     advantage: Tensor
-    advice: Tensor  # Each expert's, side by side.
+    advice: Tensor  # The teachers'.

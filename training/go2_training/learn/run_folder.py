@@ -10,6 +10,7 @@ import torch
 
 from go2_policy.errors import Go2Error
 from go2_policy.files import write_atomic
+from go2_training.migrations import current_checkpoint
 
 CHECKPOINT_VERSION = 1
 
@@ -33,7 +34,10 @@ def load_checkpoint(folder: Path, device: torch.device) -> dict[str, Any]:
         ) from None
     if version > CHECKPOINT_VERSION:
         raise Go2Error(f"{path} has format version {version}, newer than this go2-stack reads: upgrade it")
-    return contents
+    try:
+        return current_checkpoint(contents, folder)
+    except (LookupError, TypeError):
+        raise Go2Error(f"cannot resume from {path}: it is damaged; start a new run") from None
 
 
 def plot_curves(folder: Path, names: tuple[str, ...], history: Any) -> None:

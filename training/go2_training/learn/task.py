@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Callable, Protocol
+from typing import TYPE_CHECKING, Any, Callable, NamedTuple, Protocol
 
 import torch
 from torch import Tensor
@@ -40,9 +40,18 @@ class Env(Protocol):
 
     def load_state_dict(self, saved: dict[str, Any]) -> None: ...
 
+    def close(self) -> None: ...
+
 
 class Exported(Protocol):
     def save(self, folder: str | Path) -> None: ...
+
+
+class Lesson(NamedTuple):
+    """A teacher's actions for the present state, and the rows in which to copy them, if not in all."""
+
+    teach: Callable[[], Tensor]
+    applies: Callable[[], Tensor] | None = None
 
 
 class Task(ABC):
@@ -87,28 +96,30 @@ class Task(ABC):
         """The left-right mirror of the model's flattened weights."""
         raise Go2Error("this task has no mirror image: set network.mirror to false")
 
+    def step(self, action: Tensor) -> Transition:
+        """The environment's step, with `truncated` wherever what comes next is none of the action's doing."""
+        return self.env.step(action)
+
+    def priced(self, reward: Tensor, terminated: Tensor, gamma: float) -> Tensor:
+        """A rollout's rewards, with any price for ending an episode."""
+        return reward
+
     def guide(self) -> Tensor:
         """The actions that a new actor is to copy, for the present observation."""
-        raise Go2Error("this task has no guide: set ppo.guided to 0")
+        raise Go2Error("this task has no guide: set imitation.warm_start.iterations to 0")
 
-    def expert(self, policy: str, for_kicks: bool) -> Callable[[], Tensor]:
-        """Gives a trained policy's actions for the present state, and then 1 where to copy them."""
-        raise Go2Error("this task takes no expert: leave out ppo.expert")
-
-    def charges_for_falls(self) -> bool:
-        """Whether a fall could be a way out of its costs, unless the learner charges for those."""
-        return False
-
-    def jolted(self) -> Tensor:
-        """The rows whose luck the last step changed. Its `final` shows them before that."""
-        raise Go2Error("this task has no jolts: leave out ppo.cut_at_jolts")
+    def lesson(self, rule: str, teacher: str | None) -> Lesson:
+        """`rule` is a key of the config's `imitation`, and `teacher` a bundle, or None for the guide."""
+        if teacher:
+            raise Go2Error(f"this task takes no teacher: leave out imitation.{rule}")
+        return Lesson(self.guide)
 
     def parent(self, path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
         """The actor's weights in what `export` made, and its origin."""
         raise Go2Error("this task cannot start from a trained policy: leave out --from")
 
     def after_learning(self) -> None:  # noqa: B027
-        """Called after each iteration in which PPO changed the actor."""
+        """Called after each iteration in which rewards changed the actor."""
 
     def review(self, iteration: int, actor: Policy, ranks: Ranks) -> dict[str, float]:
         """Called by every process after each iteration. It may restart episodes, and give further figures."""

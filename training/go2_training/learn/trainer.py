@@ -14,29 +14,22 @@ import torch
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
-from go2_policy.plugins import load_part
-from go2_training.config import TrainConfig, load_config
+from go2_policy.plugins import ALGORITHMS, load_part
+from go2_training.config import TrainConfig
 from go2_training.env.config import EnvConfig
 from go2_training.env.env import Go2Env
 from go2_training.learn import run_folder
+from go2_training.learn.algorithm import Algorithm
 from go2_training.learn.broadcast import Broadcast
 from go2_training.learn.bundles import source_commit
 from go2_training.learn.device import choose_device, describe_device
 from go2_training.learn.evaluation import start_evaluation
 from go2_training.learn.inherit import recorded_config
 from go2_training.learn.monitor import Monitor
-from go2_training.learn.ppo import Ppo
 from go2_training.learn.ranks import Ranks
 from go2_training.learn.resume import OF_THE_MACHINE, check_changes, replaced
 from go2_training.learn.task import Task
 from go2_training.tasks import find_task
-
-
-def _saved_config(saved: dict[str, Any], folder: Path) -> TrainConfig:
-    """The one that the checkpoint was trained under: config.yaml may have been edited since."""
-    if "config" not in saved:
-        return load_config(folder / "config.yaml")
-    return TrainConfig.parse({**saved["config"], "plugins": []}, str(folder / "checkpoint.pt"))
 
 
 class Trainer:
@@ -59,8 +52,8 @@ class Trainer:
         threads = max(1, len(os.sched_getaffinity(0)) // ranks.local_size)
         torch.set_num_threads(min(threads, torch.get_num_threads()))
         saved = run_folder.load_checkpoint(folder, self.device) if resume else None
-        before = _saved_config(saved, folder) if saved else config
-        if saved:
+        if saved:  # By the checkpoint's own config, as config.yaml may have been edited since.
+            before = TrainConfig.parse(saved["config"], str(folder / "checkpoint.pt"))
             check_changes(before, config, "fine_tuned_from" in saved.get("totals", {}))
         kind = load_part(find_task(config.task).task)
         self.task: Task = kind.create(config, self._seed(0), str(self.device), threads)
@@ -68,9 +61,11 @@ class Trainer:
         if self._lopsided:
             self.task.network = config.network.model_copy(update={"mirror": False})
             self.config = config.model_copy(update={"network": self.task.network})
-        self.env, self._curves = self.task.env, (*self.task.curves, "std")
         torch.manual_seed(config.seed)
-        self.ppo = Ppo(self.task, config.ppo, ranks)
+        self.learner: Algorithm = load_part(ALGORITHMS[config.algorithm].algorithm)(
+            self.task, self.config, ranks
+        )
+        self.env, self._curves = self.task.env, (*self.task.curves, *self.learner.curves)
         self._history: list[list[float]] = []
         self._totals: dict[str, Any] = {"samples": 0, "training_s": 0.0, "core_hours": 0.0, "diverged": 0}
         self._evaluations: dict[int, Future] = {}
@@ -81,28 +76,37 @@ class Trainer:
         if saved:
             self._restore(saved)
             self._note_changes(before)
-            if config.ppo.learning_rate != before.ppo.learning_rate:
-                self.ppo.rate = config.ppo.learning_rate
         elif parent:
-            origin = self.ppo.start_from(parent)
-            self._totals["fine_tuned_from"] = {key: origin[key] for key in origin if key != "resolved_config"}
-        self.env.reset(self._seed(1 + self.ppo.iteration), stagger=True)
+            self._start_from(parent)
+        self.env.reset(self._seed(1 + self.learner.iteration), stagger=True)
 
     def _seed(self, stage: int) -> int:
         return int(np.random.SeedSequence([self.config.seed, self.ranks.rank, stage]).generate_state(1)[0])
 
+    def _start_from(self, parent: Path) -> None:
+        weights, origin = self.task.parent(parent)
+        try:
+            self.learner.start_from(weights, origin)
+        except (RuntimeError, TypeError):
+            raise Go2Error(
+                f"{parent} does not fit this run: leave its policy and actor as they are"
+            ) from None
+        self._totals["fine_tuned_from"] = {
+            x: origin[x] for x in origin if x not in ("resolved_config", "action_std")
+        }
+
     def _restore(self, saved: dict[str, Any]) -> None:
         try:
-            self.ppo.load_state_dict(saved["ppo"])
+            self.learner.load_state_dict(saved[self.config.algorithm])
             self.env.load_state_dict(saved["env"])
-            self.task.load_state_dict(saved.get("task", {}))
+            self.task.load_state_dict(saved["task"])
             self._history, self._totals = saved["history"].tolist(), saved["totals"]
         except (RuntimeError, KeyError, ValueError) as error:
             reason = " ".join(str(error).split())[:200]
             raise Go2Error(f"the checkpoint does not fit this config ({reason}): undo the change") from None
 
     def _note_changes(self, before: TrainConfig) -> None:
-        iteration, settings = self.ppo.iteration, replaced(before, self.config)
+        iteration, settings = self.learner.iteration, replaced(before, self.config)
         asked = [key for key in settings if key not in (*OF_THE_MACHINE, "network.mirror")]
         if asked and iteration >= (self.config.iterations or math.inf):
             raise Go2Error(
@@ -113,7 +117,7 @@ class Trainer:
 
     def run(self, started_s: float, interrupted: Callable[[], bool]) -> dict[str, Any]:
         """Train until the config's limit or an interruption. Minutes count from `started_s` (monotonic)."""
-        monitor = Monitor(self.folder, self.ppo.iteration) if self.ranks.rank == 0 else None
+        monitor = Monitor(self.folder, self.learner.iteration) if self.ranks.rank == 0 else None
         try:
             if monitor:
                 self.config.write(self.folder / "config.yaml", self._totals.get("earlier", ()))
@@ -127,7 +131,7 @@ class Trainer:
                 if monitor and figures:
                     pace = f"{self._totals['samples'] / 1e6:.1f}M at {figures['samples_per_s']:,.0f}/s"
                     progress = f"{pace}, {self.task.progress(figures)}"
-                    monitor.show(self.ppo.iteration, done, progress)
+                    monitor.show(self.learner.iteration, done, progress)
                     if self._broadcast:
                         self._broadcast.send(progress)
                 votes = torch.tensor([float(done >= 1), float(interrupted())], device=self.device)
@@ -136,7 +140,7 @@ class Trainer:
                     break
                 figures = self._iterate()
                 if monitor:
-                    monitor.log(self.ppo.iteration, figures)
+                    monitor.log(self.learner.iteration, figures)
                     self._evaluate(monitor)
                     if time.monotonic() - saved_s >= self.config.checkpoint_s:
                         self._save(monitor)
@@ -144,8 +148,8 @@ class Trainer:
             if monitor:
                 self._save(monitor)
                 self._collect_evaluations(monitor, wait=True)
-                if self.ppo.guided_until < self.ppo.iteration <= self.ppo.actor_starts_at:
-                    first = self.ppo.actor_starts_at
+                first = self.learner.actor_starts_at
+                if "fine_tuned_from" in self._totals and 0 < self.learner.iteration <= first:
                     monitor.say(
                         f"The policy is still its parent's: only the critic learns until iteration {first}."
                     )
@@ -159,16 +163,16 @@ class Trainer:
     def _share_done(self, started_s: float) -> float:
         minutes, iterations = self.config.minutes, self.config.iterations
         by_time = (time.monotonic() - started_s) / (60 * minutes) if minutes else 0.0
-        return max(by_time, self.ppo.iteration / iterations if iterations else 0.0)
+        return max(by_time, self.learner.iteration / iterations if iterations else 0.0)
 
     def _iterate(self) -> dict[str, float]:
         began_s, began_cpu_s = time.monotonic(), time.process_time()
-        batch = self.ppo.collect(self._broadcast.capture) if self._broadcast else self.ppo.collect()
-        figures = {**self.ppo.learn(batch), **self.task.figures(self.ranks.total)}
-        if self.ppo.iteration > self.ppo.actor_starts_at:
+        samples, figures = self.learner.iterate(self._broadcast.capture if self._broadcast else lambda: None)
+        figures.update(self.task.figures(self.ranks.total))
+        if self.learner.iteration > self.learner.actor_starts_at:
             self.task.after_learning()
-        figures.update(self.task.review(self.ppo.iteration, self.ppo.model.actor, self.ranks))
-        samples, seconds = len(batch.value) * self.ranks.size, time.monotonic() - began_s
+        figures.update(self.task.review(self.learner.iteration, self.learner.actor, self.ranks))
+        samples, seconds = samples * self.ranks.size, time.monotonic() - began_s
         figures["samples_per_s"] = samples / seconds
         self._totals["samples"] += samples
         self._totals["training_s"] += seconds
@@ -187,7 +191,7 @@ class Trainer:
             "commit": source_commit(),
             "backend": config.backend,
             "workers": self.ranks.size,
-            "iterations": self.ppo.iteration,
+            "iterations": self.learner.iteration,
             **self._totals,
             "training_s": round(self._totals["training_s"], 2),
             "core_hours": round(self._totals["core_hours"], 4),
@@ -195,7 +199,9 @@ class Trainer:
 
     def _bundle(self) -> Any:
         recipe = recorded_config(self.config)
-        made = self.ppo.export({**self._origin(), "network": recipe["network"], "resolved_config": recipe})
+        made = self.learner.export(
+            {**self._origin(), "network": recipe["network"], "resolved_config": recipe}
+        )
         env = self.config.env
         return (
             made.trained_for(env.hardware)
@@ -205,16 +211,21 @@ class Trainer:
 
     def _save(self, monitor: Monitor) -> None:
         history = torch.tensor(self._history, dtype=torch.float64).view(-1, 1 + len(self._curves))
-        state = {"ppo": self.ppo.state_dict(), "env": self.env.state_dict(), "totals": self._totals}
-        state.update(
-            task=self.task.state_dict(), config=self.config.model_dump(mode="json", exclude={"plugins"})
-        )
-        run_folder.save_checkpoint(self.folder, {**state, "history": history, "commit": source_commit()})
+        state = {
+            self.config.algorithm: self.learner.state_dict(),
+            "env": self.env.state_dict(),
+            "task": self.task.state_dict(),
+            "config": self.config.model_dump(mode="json", exclude={"plugins"}),
+            "totals": self._totals,
+            "history": history,
+            "commit": source_commit(),
+        }
+        run_folder.save_checkpoint(self.folder, state)
         self._bundle().save(self.folder / "bundle")
         run_folder.plot_curves(self.folder, self._curves, history.numpy())
 
     def _evaluate(self, monitor: Monitor) -> None:
-        settings, iteration = self.config.evaluation, self.ppo.iteration
+        settings, iteration = self.config.evaluation, self.learner.iteration
         due = bool(settings.every and iteration % settings.every == 0)
         self._collect_evaluations(monitor, wait=due)
         if due:

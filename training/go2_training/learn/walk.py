@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Callable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from torch import Tensor
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.vectors import record_vectors
-from go2_training.env.env import Go2Env
+from go2_policy.errors import Go2Error
+from go2_training.env.env import Go2Env, Transition
 from go2_training.learn.bundles import load_actor, make_bundle
 from go2_training.learn.claims import Claims
 from go2_training.learn.config import NetworkConfig
-from go2_training.learn.expert import Expert, KickExpert
 from go2_training.learn.lopsided import lopsided_robot, lopsided_term
 from go2_training.learn.mirror import Mirror, WeightMirror, action_mirror
 from go2_training.learn.net2net import grow
 from go2_training.learn.networks import ActorCritic
-from go2_training.learn.task import Task, Total
+from go2_training.learn.task import Lesson, Task, Total
+from go2_training.learn.teacher import joint_lesson
 from go2_training.learn.warm_start import guide_action
 
 if TYPE_CHECKING:
@@ -42,6 +43,10 @@ class WalkTask(Task):
         spec = env.config.policy
         if spec.needed_plugins():  # Training gives their terms torch tensors, but the robot numpy arrays.
             record_vectors(spec, lambda seen: np.zeros((1, 12), np.float32))
+        if env.config.episode.bootstrap_disturbances:
+            if type(env) is not Go2Env:
+                raise Go2Error("this task cannot tell its disturbances: leave out bootstrap_disturbances")
+            env.jolted()
         self.claims = Claims(env.config.terrain, env.device)
         slots, privileged = spec.slots(), env.privileged.slots
         self.critic_columns = [i for i, slot in enumerate(slots) if network.critic_history or slot.age == 0]
@@ -81,8 +86,11 @@ class WalkTask(Task):
     def lopsided(self) -> str | None:
         return lopsided_robot(self.env.config.randomization) or lopsided_term(self.env)
 
+    def action_image(self) -> Mirror:
+        return action_mirror(self.env)
+
     def mirror(self, model: ActorCritic) -> Mirror:
-        action = action_mirror(self.env)
+        action = self.action_image()
         weights = WeightMirror(model, self.env, self.critic_columns, self.estimated_columns, action)
         weights.tie_actor(weights.observation, action)
         return weights.whole()
@@ -94,16 +102,20 @@ class WalkTask(Task):
     def guide(self) -> Tensor:
         return guide_action(self.env)
 
-    def expert(self, policy: str, for_kicks: bool) -> Callable[[], Tensor]:
-        if type(self.env) is not Go2Env:
-            return super().expert(policy, for_kicks)
-        return (KickExpert if for_kicks else Expert)(Bundle.load(policy), self.env).advise
+    def lesson(self, rule: str, teacher: str | None) -> Lesson:
+        return joint_lesson(rule, Bundle.load(teacher), self.env) if teacher else super().lesson(rule, None)
 
-    def charges_for_falls(self) -> bool:
-        return self.env.config.rewards.combine == "sum"
+    def step(self, action: Tensor) -> Transition:
+        result = self.env.step(action)
+        if self.env.config.episode.bootstrap_disturbances:
+            return result._replace(truncated=result.truncated | self.env.jolted())
+        return result
 
-    def jolted(self) -> Tensor:
-        return self.env.jolted() if type(self.env) is Go2Env else super().jolted()
+    def priced(self, reward: Tensor, terminated: Tensor, gamma: float) -> Tensor:
+        """A weak or laden robot may earn less than nothing. One that falls still owes the average of that."""
+        if self.env.config.rewards.combine != "sum":
+            return reward
+        return reward + terminated * reward.mean().clamp(max=0) / max(1 - gamma, 1e-3)
 
     def parent(self, path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
         bundle = Bundle.load(path)

@@ -9,8 +9,9 @@ from go2_policy.errors import Go2Error
 from go2_policy.pipeline.terms import TERMS
 from go2_policy.plugins import TASKS
 from go2_policy.registry import installed_plugins
-from go2_training.config import TrainConfig, differences, flatten, is_resolved, merged, under
+from go2_training.config import TrainConfig, differences, flatten, merged, under
 from go2_training.env.config import EnvConfig
+from go2_training.migrations import is_resolved
 
 Rule = Tuple[str, str, Any, str]
 """A section, some of its keys, what must be true for them to count, and that in words."""
@@ -40,9 +41,15 @@ def _learner(config: TrainConfig, fine_tuning: bool) -> Iterator[Rule]:
     yield "network", "critic_history", aged, "an observation with a history"
     yield "network", "estimator", network.estimated, "network.estimated"
     yield "network", "initial_std", not fine_tuning, "a run without --from"
-    yield "ppo", "guided cloning", not fine_tuning, "a run without --from"
-    yield "ppo", "cloning", ppo.guided, "ppo.guided above 0"
-    yield "ppo", "critic_first", fine_tuning, "--from"
+    yield "imitation", "warm_start", not fine_tuning, "a run without --from"
+    yield (
+        "imitation.warm_start",
+        "teacher cloning",
+        config.imitation.warm_start.iterations,
+        "its `iterations`",
+    )
+    yield "", "ppo", config.algorithm_settings is None, "algorithm: ppo"
+    yield "ppo", "critic_warmup", fine_tuning, "--from"
     yield "ppo", "estimator_rate", network.estimator and network.estimated, "network.estimator"
     probed = network.estimated and not network.estimator
     yield "ppo", "estimator_weight", probed, "network.estimated, with no network.estimator"
@@ -66,7 +73,7 @@ def _rewards(config: TrainConfig) -> Iterator[Rule]:
         config.env.terrain.kind != "plane",
         "an env.terrain.kind other than plane",
     )
-    yield section, "eased_for_s", rewards.eased or config.ppo.expert, "env.rewards.eased"
+    yield section, "eased_for_s", rewards.eased or config.imitation.after_kick, "env.rewards.eased"
     kicked = drawn.kick_share and drawn.push_m_s
     yield section, "eased_for_s", kicked, _KICKS
     somewhere = config.env.terrain.kind != "plane" or rewards.eased_above_m_s
@@ -74,14 +81,10 @@ def _rewards(config: TrainConfig) -> Iterator[Rule]:
     if not config.plugins and not installed_plugins():  # Their terms may read any of these.
         for name in rewards.params:
             yield section, f"params.{name}", name in used, f"a weight for {name}"
+        guided = config.imitation.warm_start.iterations and config.task != "track"
         for key, terms in _READ_BY.items():
-            guided = key == "body_height_m" and config.ppo.guided and config.task != "track"
-            yield (
-                section,
-                key,
-                guided or used & set(terms.split()),
-                f"a weight for {' or '.join(terms.split())}",
-            )
+            read = used & set(terms.split()) or (key == "body_height_m" and guided)
+            yield section, key, read, f"a weight for {' or '.join(terms.split())}"
 
 
 def _randomization(config: TrainConfig) -> Iterator[Rule]:
@@ -178,7 +181,7 @@ def unused(config: TrainConfig, fine_tuning: bool = False) -> dict[str, str]:
     elif not TASKS.plugin(config.task):  # Only a plugin knows what its task reads.
         rules += _go2(config)
     return {
-        f"{section}.{key}": needs
+        f"{section}.{key}".lstrip("."): needs
         for section, keys, counts, needs in reversed(rules)
         for key in keys.split()
         if not counts

@@ -16,7 +16,7 @@ from go2_policy.robot.rotations import gravity_in_body
 __all__ = [
     "FEET", "JOINTS", "JOINT_NAMES", "LEGS", "ROTATION", "VECTOR", "XYZ",
     "Frame", "Reading", "Scene", "SourceSpec",
-    "add_backend", "add_source", "add_task", "gravity_in_body", "like", "namespace",
+    "add_algorithm", "add_backend", "add_source", "add_task", "gravity_in_body", "like", "namespace",
     "observation_term", "reward_term", "termination_term",
 ]  # fmt: skip
 
@@ -39,6 +39,13 @@ class TaskEntry(NamedTuple):
     grows_history: bool = False
 
 
+class AlgorithmEntry(NamedTuple):
+    """Where a subclass of `Algorithm` is, and the schema of its `algorithm_settings` if it has its own."""
+
+    algorithm: str
+    settings: str | None = None
+
+
 class BackendEntry(NamedTuple):
     """Where a subclass of `Backend` is, and whether it runs on a GPU or on a worker for each core."""
 
@@ -49,6 +56,7 @@ class BackendEntry(NamedTuple):
 REWARDS: Registry[Callable[..., Any]] = Registry("reward term")
 TERMINATIONS: Registry[Callable[..., Any]] = Registry("termination term")
 TASKS: Registry[TaskEntry] = Registry("task")
+ALGORITHMS: Registry[AlgorithmEntry] = Registry("algorithm")
 BACKENDS: Registry[BackendEntry] = Registry("backend")
 
 
@@ -81,6 +89,11 @@ def add_task(name: str, task: str, **others: Any) -> None:
     TASKS.add(name, TaskEntry(task, **others), _split(task)[0])
 
 
+def add_algorithm(name: str, algorithm: str, settings: str | None = None) -> None:
+    """Registers a way to learn, for a config's `algorithm`. See `AlgorithmEntry`."""
+    ALGORITHMS.add(name, AlgorithmEntry(algorithm, settings), _split(algorithm)[0])
+
+
 def add_backend(name: str, backend: str, gpu: bool = False) -> None:
     """Registers a simulator for `--backend`. See `BackendEntry`."""
     BACKENDS.add(name, BackendEntry(backend, gpu), _split(backend)[0])
@@ -88,7 +101,7 @@ def add_backend(name: str, backend: str, gpu: bool = False) -> None:
 
 def _split(place: str) -> list[str]:
     if not isinstance(place, str) or place.count(":") != 1:
-        raise PluginError(f'name a task or a backend by where it is, "module:Class", found {place!r}')
+        raise PluginError(f'name a class by where it is, "module:Class", found {place!r}')
     return place.split(":")
 
 
