@@ -15,7 +15,7 @@ from go2_policy.bringup.settings import TARGETS, launch_arguments
 from go2_policy.resources import shipped
 from support.dds import eventually
 from support.parents import EVERY_NAME, install, write_parent
-from support.ros import ROS2, Running, new_domain
+from support.ros import GO2, ROS2, Running, new_domain
 
 THE_NODES = {"go2_policy": ("guard", "policy_node", "lidar_node"), "go2_sim_bridge": ("sim_bridge_node",)}
 
@@ -158,6 +158,17 @@ def test_show_args_lists_every_argument(target, run):
 def test_a_parent_shows_only_what_can_be_typed_for_it(run):
     shown = run(f"DeclareLaunchArgument('own', default_value='1'), {ours()[0]}", "--show-args").output
     assert re.findall(r"^    '(\w+)':", shown, re.MULTILINE) == ["own"]
+
+
+def test_go2_launch_gives_ros2_launch_a_terminal_so_that_it_does_not_repeat_ctrl_c(
+    run, tmp_path, monkeypatch
+):
+    pytest.importorskip("cyclonedds")
+    install(tmp_path, "bin", "ros2", script="test -t 0")
+    monkeypatch.setenv("PATH", str(tmp_path / "lib/bin"), prepend=":")
+    words = ["sim", "--prefer-ros2", "headless:=true", f"dds_domain:={new_domain()}"]
+    with Running([*GO2, "launch", *words]) as running:
+        assert running.wait() == 0
 
 
 def test_the_manuals_parent_gives_the_robot_what_it_says(run, tmp_path, pytestconfig):

@@ -36,12 +36,17 @@ def on_stop_signal(handler: Callable[[], None]) -> None:
 
 @dataclass(frozen=True)
 class Job:
-    """A command line. SIGTERM is the default because, unlike SIGINT, it ends a starting Python in silence."""
+    """A command line. SIGTERM is the default because, unlike SIGINT, it ends a starting Python in silence.
+
+    Attributes:
+        on_terminal: Its input is a terminal on which nobody types.
+    """
 
     name: str
     command: Sequence[str]
     ends_launch: Callable[[int], bool]
     stop_signal: int = signal.SIGTERM
+    on_terminal: bool = False
 
 
 def not_sourced(package: str) -> Go2Error:
@@ -67,7 +72,7 @@ def _start(job: Job) -> subprocess.Popen:
     """In a session of its own, so that it hears each Ctrl-C once."""
     return subprocess.Popen(
         job.command,
-        stdin=subprocess.DEVNULL,
+        stdin=os.openpty()[1] if job.on_terminal else subprocess.DEVNULL,
         start_new_session=True,
         preexec_fn=lambda: end_with_parent(job.stop_signal),
     )

@@ -83,7 +83,8 @@ def main(argv: list[str]) -> int:
     if "--prefer-ros2" in argv and shutil.which("ros2"):
         typed = [f"{name}:={text}" for name, text in arguments.items() if text]  # It refuses an empty value.
         command = ["ros2", "launch", "go2_policy", f"{target}.launch.py", *typed]
-        jobs = [Job("ros2 launch", command, lambda _: True, signal.SIGINT)]
+        # Off a terminal it repeats Ctrl-C to the nodes, and a late echo would damp the robot as it lies down.
+        jobs = [Job("ros2 launch", command, lambda _: True, signal.SIGINT, on_terminal=True)]
     with launch_claims(plan) as environment:
         if advice := terminal_advice(environment):
             print(advice, file=sys.stderr)
