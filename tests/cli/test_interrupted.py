@@ -14,7 +14,7 @@ pytest.importorskip("mjbatch")
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.main import main
 from go2_policy.robot.dynamics import Dynamics
-from go2_training.learn.run_folder import load_checkpoint
+from go2_training.learn.checkpoint import load_checkpoint
 from support import foreign, logs
 
 TESTS = Path(__file__).parents[1]

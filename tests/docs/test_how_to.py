@@ -10,7 +10,7 @@ import pytest
 from go2_policy.cli.main import main
 from go2_training.config import flatten, load_config
 from go2_training.evaluate import check
-from go2_training.learn.compare import curve_names, read_run
+from go2_training.progress.compare import curve_names, read_run
 from support import foreign
 
 ROOT = Path(__file__).parents[2]

@@ -94,7 +94,7 @@ def test_the_stored_lidar_mount_places_a_point():
 
 
 def test_the_stored_recipe_keeps_its_stages():
-    recipe = pytest.importorskip("go2_training.learn.recipe").read_recipe(str(STORED / "recipe.yaml"))
+    recipe = pytest.importorskip("go2_training.run.recipe").read_recipe(str(STORED / "recipe.yaml"))
     assert recipe.start == "agile" and [stage.until for stage in recipe.stages] == [2, 5]
     assert recipe.stages[1].changes() == [{"ppo": {"gamma": 0.9}}]
 

@@ -60,7 +60,7 @@ def test_only_figures_from_one_test_stand_side_by_side(runs, tmp_path, capsys, m
         result = compare(capsys, *folders, "--out", tmp_path / "a.png")
         return set(result["runs"][1]["final"]), result["unlike_tests"]
 
-    monkeypatch.setattr("go2_training.learn.compare.plot", lambda runs: b"")
+    monkeypatch.setattr("go2_training.progress.compare.plot", lambda runs: b"")
     shown, causes = rows(*runs)
     assert "reward" not in shown and "gait_match" in shown and causes == ["env.rewards.weights.torques"]
     bare, same_test = {"env": {"randomization": None}}, {"evaluation": {"env": {"randomization": None}}}

@@ -8,7 +8,7 @@ from go2_policy.pipeline.terms import TERMS
 from go2_training.env.env import Go2Env
 from go2_training.env.privileged import PRIVILEGED_TERMS
 from go2_training.env.tiles import TILES
-from go2_training.learn.warm_start import guide_action
+from go2_training.walk.guide import guide_action
 from support.payload import ARM, assert_carries_the_arm
 from support.training import PLAIN, commanded, idle, make_env, place
 

@@ -10,7 +10,7 @@ import torch
 from go2_policy.bundle.bundle import Bundle
 from go2_training.cli.train import resolve
 from go2_training.config import load_config, presets
-from go2_training.learn.claims import POSTURES
+from go2_training.walk.claims import POSTURES
 from support.runs import TINY, refusal, train
 from support.training import fine_tuner, make_learner
 

@@ -10,9 +10,9 @@ import torch
 from go2_policy.errors import Go2Error
 from go2_training.config import load_config, presets
 from go2_training.env.env import Go2Env
-from go2_training.learn.device import choose_device, describe_device
 from go2_training.learn.ranks import Ranks
-from go2_training.learn.trainer import Trainer
+from go2_training.run.device import choose_device, describe_device
+from go2_training.run.trainer import Trainer
 from support.cuda_rules import GPU, emulated_gpu, on_gpu, put_on_gpu
 from support.runs import TINY, train
 from support.simulators import backend_class, isaac_stand_in

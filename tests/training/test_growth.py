@@ -6,7 +6,7 @@ import torch
 from go2_policy import Go2Error
 from go2_policy.bundle.bundle import Bundle
 from go2_training.config import load_config
-from go2_training.learn.mirror import action_mirror, observation_mirror
+from go2_training.networks.mirror import action_mirror, observation_mirror
 from support.training import fine_tuner, make_learner
 
 WIDER, LONGER = "network.actor=[20,10]", "env.policy.observation.history=[0,2,1,7,3]"

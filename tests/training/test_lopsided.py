@@ -7,7 +7,7 @@ from go2_policy.plugins import REWARDS
 from go2_training.config import load_config
 from go2_training.env.config import RandomizationConfig
 from go2_training.env.terms import bind
-from go2_training.learn.lopsided import favours_a_side, lopsided_robot, lopsided_term
+from go2_training.walk.lopsided import favours_a_side, lopsided_robot, lopsided_term
 from support.runs import TINY, train
 from support.training import make_env
 

@@ -8,7 +8,7 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
 from go2_training.env.reward_terms import chin_clearance, feet_stumble, step_clearance
 from go2_training.env.terrain import Terrain, TerrainConfig
-from go2_training.learn.teacher import joint_lesson
+from go2_training.walk.teacher import joint_lesson
 from support.training import PLAIN, commanded, fine_tuner, idle, make_env, place
 
 # A ring 0.2 m high from 0.6 to 1.9 m inside the tile's edge.

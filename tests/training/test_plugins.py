@@ -17,7 +17,7 @@ from go2_policy.pipeline.terms import TERMS
 from go2_policy.registry import load_plugin_file
 from go2_training.config import load_config
 from go2_training.env.terms import bind
-from go2_training.learn.mirror import action_mirror, wrongly_mirrored
+from go2_training.networks.mirror import action_mirror, wrongly_mirrored
 from support.runs import TINY, curve, refusal, train
 from support.training import PLAIN, fine_tuner, idle, make_env, place
 
@@ -116,7 +116,7 @@ def test_our_own_terminations_can_be_turned_off():
 def test_a_task_and_a_backend_from_a_file_train_and_are_evaluated(tmp_path):
     code = """
 from go2_training.backends.mujoco_cpu import MujocoBackend
-from go2_training.learn.walk import WalkTask
+from go2_training.walk.task import WalkTask
 class Moon(MujocoBackend):
     def __init__(self, world):
         super().__init__(world)

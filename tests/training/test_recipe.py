@@ -5,9 +5,9 @@ import yaml
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.main import main
 from go2_training.config import differences, load_config, under
-from go2_training.learn.inherit import recorded_config
-from go2_training.learn.recipe import read_recipe, recipes
 from go2_training.migrations import current_config
+from go2_training.run.recipe import read_recipe, recipes
+from go2_training.settings.inherit import recorded_config
 
 TINY = {"workers": 1, "env.count": 8, "ppo.steps": 8, "imitation.warm_start.iterations": 0}
 STAGES = [

@@ -9,7 +9,7 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.verdict import bundle_sha256
 from go2_policy.files import read_yaml
 from go2_training.cli.train import resolve
-from go2_training.learn.compare import read_run
+from go2_training.progress.compare import read_run
 from support.runs import TINY, curve, refusal, train
 
 EASY = ["env.commands.thresholds={tracking_lin_vel: 0, tracking_ang_vel: 0}", "env.commands.interval_s=0.1"]

@@ -12,7 +12,7 @@ from go2_policy.plugins import REWARDS
 from go2_training.env.config import RewardConfig
 from go2_training.env.foot_friction import foot_moments
 from go2_training.env.rewards import Rewards
-from go2_training.learn.warm_start import guide_action
+from go2_training.walk.guide import guide_action
 from support.training import PLAIN, commanded, make_env
 
 # Level and facing +y, with each foot 0.213 m straight below its hip: the legs are equilateral triangles.

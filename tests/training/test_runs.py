@@ -76,7 +76,7 @@ def test_two_torchrun_ranks_keep_equal_weights_and_curricula_and_learn(tmp_path)
     script.write_text(
         "import sys, torch\n"
         "from go2_policy.cli.main import main\n"
-        "from go2_training.learn.trainer import Trainer\n"
+        "from go2_training.run.trainer import Trainer\n"
         "run = Trainer.run\n"
         "def run_and_report(self, *arguments):\n"
         "    summary = run(self, *arguments)\n"

@@ -16,11 +16,11 @@ from go2_policy.resources import shipped
 from go2_policy.schema import Schema
 from go2_training.cli.train import config_and_settings, resolve
 from go2_training.config import flatten, load_config, merged, nest, presets, read_layers, under
-from go2_training.learn.fine_tune import new_config
 from go2_training.learn.ranks import Ranks
-from go2_training.learn.recipe import Recipe, stage_configs
-from go2_training.learn.trainer import Trainer
+from go2_training.run.recipe import Recipe, stage_configs
+from go2_training.run.trainer import Trainer
 from go2_training.settings import unused
+from go2_training.settings.new_run import new_config
 from support.runs import refusal
 
 OF_EACH_TASK = ["quick", "get_up", "tracker", "goal", "push_box", "team"]

@@ -9,8 +9,8 @@ import pytest
 pytest.importorskip("viser")
 
 from go2_policy.cli.main import main
-from go2_training.learn.broadcast import Broadcast
-from go2_training.learn.watch import Gallery, Receiver
+from go2_training.progress.broadcast import Broadcast
+from go2_training.progress.watch import Gallery, Receiver
 from support.training import idle, make_env
 
 STAIRS = {"kind": "mesh", "levels": 2, "start_levels": [1, 1], "tile_m": 4, "start_within_m": 1}

@@ -9,8 +9,8 @@ _LATENT = "go2_training.latent"
 add_algorithm("ppo", "go2_training.learn.ppo:Ppo")
 add_task(
     "walk",
-    "go2_training.learn.walk:WalkTask",
-    inherited="go2_training.learn.inherit:inherited",
+    "go2_training.walk.task:WalkTask",
+    inherited="go2_training.settings.inherit:inherited",
     grows_history=True,
 )
 add_task(

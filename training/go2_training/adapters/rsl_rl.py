@@ -10,8 +10,8 @@ from torch import Tensor
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
 from go2_training.env.env import Go2Env, Observation
-from go2_training.learn.bundles import make_bundle
-from go2_training.learn.claims import Claims
+from go2_training.networks.bundles import make_bundle
+from go2_training.walk.claims import Claims
 
 try:
     from tensordict import TensorDict

@@ -11,7 +11,7 @@ import torch
 
 from go2_policy import Command, Controller, RobotState
 from go2_policy.robot.joints import STAND_POSE_RAD
-from go2_training.learn.bundles import load_actor
+from go2_training.networks.bundles import load_actor
 
 _CALLS = 500
 

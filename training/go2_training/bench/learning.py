@@ -22,7 +22,7 @@ from go2_training.evaluate.rollout import simulate
 from go2_training.evaluate.trials import plan
 from go2_training.learn.ppo import Ppo
 from go2_training.learn.ranks import Ranks
-from go2_training.learn.walk import WalkTask
+from go2_training.walk.task import WalkTask
 
 TARGET_M_S, MOST_S = 0.15, 240.0
 _FIRST_LOOK_S, _GROWTH = 4.0, 1.3

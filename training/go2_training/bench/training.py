@@ -21,7 +21,7 @@ from go2_training.config import load_config
 from go2_training.env.env import Go2Env
 from go2_training.learn.ppo import Ppo
 from go2_training.learn.ranks import Ranks
-from go2_training.learn.walk import WalkTask
+from go2_training.walk.task import WalkTask
 
 _SETTLING_STEPS, _STEPS = 15, 24
 

@@ -54,7 +54,7 @@ def main(argv: list[str]) -> int:
         raise Go2Error(f"name from 1 to {MAX_RUNS} run folders, as in `go2 compare runs/a runs/b`")
     if args.out and args.out.suffix.lower() != ".png":
         raise Go2Error(f"--out is the plot's file: end {args.out} in .png")
-    from go2_training.learn import compare
+    from go2_training.progress import compare
 
     distinct = len({folder.resolve().name for folder in args.runs}) == len(args.runs)
     runs = [compare.read_run(x, x.resolve().name if distinct else str(x)) for x in args.runs]

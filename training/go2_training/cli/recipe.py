@@ -10,8 +10,8 @@ import tyro
 
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.errors import Go2Error
-from go2_training.learn.launch import keep_threads_from_spinning
-from go2_training.learn.recipe import read_recipe, run_recipe
+from go2_training.run.launch import keep_threads_from_spinning
+from go2_training.run.recipe import read_recipe, run_recipe
 
 
 @dataclass

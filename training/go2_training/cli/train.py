@@ -17,9 +17,9 @@ from go2_policy.files import parse_yaml
 from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.robot.dynamics import Dynamics
 from go2_training.config import TrainConfig, nest
-from go2_training.learn.fine_tune import new_config
-from go2_training.learn.launch import keep_threads_from_spinning, train
-from go2_training.learn.resume import resumed_config
+from go2_training.run.launch import keep_threads_from_spinning, train
+from go2_training.settings.new_run import new_config
+from go2_training.settings.resume import resumed_config
 
 
 @dataclass

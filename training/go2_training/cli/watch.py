@@ -31,7 +31,7 @@ def main(argv: list[str]) -> int:
         raise Go2Error(f"{args.run} holds no run: name the --out of a `go2 train` that has started")
     if read_yaml(args.run / "config.yaml").get("task") == "team":
         raise Go2Error("a team's training has no view: launch its bundle with `team:=` to see it")
-    from go2_training.learn.watch import watch
+    from go2_training.progress.watch import watch
 
     watch(args.run, args.port)
     return 0

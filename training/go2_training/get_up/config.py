@@ -10,7 +10,7 @@ from typing_extensions import Annotated
 
 from go2_policy.schema import Schema, Share
 from go2_training.env.config import EnvConfig
-from go2_training.learn import inherit
+from go2_training.settings import inherit
 
 
 class FallConfig(Schema):

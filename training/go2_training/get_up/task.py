@@ -9,7 +9,7 @@ from go2_policy.arrays import to_numpy
 from go2_policy.robot.falls import risen
 from go2_training.get_up.env import GetUpEnv
 from go2_training.learn.task import Task, Total
-from go2_training.learn.walk import WalkTask
+from go2_training.walk.task import WalkTask
 
 
 class GetUpTask(WalkTask):

@@ -13,8 +13,8 @@ from go2_policy.errors import known
 from go2_policy.robot.joints import JOINT_NAMES, LEGS, Q_MAX_RAD, Q_MIN_RAD
 from go2_policy.schema import Range, Schema, Share
 from go2_training.env.config import EnvConfig
-from go2_training.learn.config import Widths
-from go2_training.learn.inherit import inherited
+from go2_training.networks.config import Widths
+from go2_training.settings.inherit import inherited
 
 
 class TokenConfig(Schema):

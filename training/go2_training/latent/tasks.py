@@ -13,11 +13,11 @@ from go2_training.latent.goal_env import GoalEnv
 from go2_training.latent.latent_env import LatentEnv
 from go2_training.latent.teacher import residual_lesson
 from go2_training.latent.transform import LatentPolicy
-from go2_training.learn.bundles import make_bundle
-from go2_training.learn.config import NetworkConfig
-from go2_training.learn.mirror import Mirror, paired
 from go2_training.learn.task import Lesson, Task, Total
-from go2_training.learn.walk import WalkTask
+from go2_training.networks.bundles import make_bundle
+from go2_training.networks.config import NetworkConfig
+from go2_training.networks.mirror import Mirror, paired
+from go2_training.walk.task import WalkTask
 
 if TYPE_CHECKING:
     from go2_training.config import TrainConfig

@@ -7,7 +7,7 @@ from go2_policy.errors import Go2Error
 from go2_policy.resources import without_paths
 from go2_training.latent.latent_env import LatentEnv
 from go2_training.learn.task import Lesson
-from go2_training.learn.teacher import Teacher
+from go2_training.walk.teacher import Teacher
 
 _SHARED = ("tracker_sha256", "residual", "scale", "clip", "base", "primitives", "clip_primitives")
 

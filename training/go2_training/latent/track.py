@@ -19,12 +19,12 @@ from go2_training.env.env import Go2Env
 from go2_training.latent.sweep import sweep
 from go2_training.latent.track_env import TrackEnv
 from go2_training.latent.tracker import DeployedTracker, Tracker
-from go2_training.learn.bundles import make_bundle
-from go2_training.learn.mirror import Mirror, WeightMirror, action_mirror, join, paired
-from go2_training.learn.networks import ActorCritic, Policy
 from go2_training.learn.ranks import Ranks
 from go2_training.learn.task import Total
-from go2_training.learn.walk import WalkTask
+from go2_training.networks.actor import ActorCritic, Policy
+from go2_training.networks.bundles import make_bundle
+from go2_training.networks.mirror import Mirror, WeightMirror, action_mirror, join, paired
+from go2_training.walk.task import WalkTask
 
 _GUIDE_LEAD_S = 0.03  # The command's delay, and half a control step.
 

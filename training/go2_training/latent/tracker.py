@@ -10,10 +10,9 @@ from go2_policy.errors import Go2Error
 from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.pipeline.terms import TERMS
 from go2_training.latent.config import TokenConfig
-from go2_training.learn.bundles import stored_weights
-from go2_training.learn.config import NetworkConfig
-from go2_training.learn.inherit import network_of, require_task
-from go2_training.learn.networks import Policy, linear, mlp
+from go2_training.networks.actor import Policy, linear, mlp
+from go2_training.networks.bundles import stored_weights
+from go2_training.networks.config import NetworkConfig, network_of, require_task
 
 _TOKEN_SCALE = 2.0  # To about unit variance, like the decoder's other inputs.
 

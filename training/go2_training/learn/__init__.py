@@ -1,1 +1,1 @@
-"""PPO, and what makes a run of it."""
+"""What a task and an algorithm ask of each other, imitation, and PPO."""

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Callable
 from torch import Tensor
 
 from go2_policy.version import __version__
-from go2_training.learn.networks import Policy
 from go2_training.learn.ranks import Ranks
 from go2_training.learn.task import Exported, Task
+from go2_training.networks.actor import Policy
 
 if TYPE_CHECKING:
     from go2_training.config import TrainConfig

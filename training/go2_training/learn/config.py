@@ -1,36 +1,13 @@
-"""Settings of the networks, of imitation and of PPO. The defaults are Walk-These-Ways'."""
+"""Settings of imitation and of PPO. The defaults are Walk-These-Ways'."""
 
 from __future__ import annotations
 
-from typing import Literal, Optional, Tuple
+from typing import Literal, Optional
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from typing_extensions import Annotated
 
 from go2_policy.schema import Range, Schema, Share
-
-Widths = Annotated[Tuple[Annotated[int, Field(ge=2, le=8192)], ...], Field(min_length=1, max_length=16)]
-
-
-class NetworkConfig(Schema):
-    """Hidden layers' widths, and what each network sees.
-
-    Attributes:
-        estimated: Privileged terms that the policy learns to estimate from its history.
-        estimator: The adaptation module, whose estimate the actor reads. Without one, the estimate is
-            only a second output of the actor, which shapes its hidden layers.
-        critic_history: Give the critic the whole history, not just the newest frame.
-        mirror: Tie the weights so that a mirrored situation gets the mirrored action.
-    """
-
-    actor: Widths = (512, 256, 128)
-    critic: Widths = (512, 256, 128)
-    activation: Literal["elu", "silu", "relu"] = "elu"
-    estimated: Tuple[str, ...] = ()
-    estimator: Optional[Widths] = None
-    critic_history: bool = True
-    mirror: bool = False
-    initial_std: PositiveFloat = 1.0
 
 
 class CloningConfig(Schema):

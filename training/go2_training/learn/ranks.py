@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from datetime import timedelta
 
 import torch
@@ -11,6 +10,10 @@ import torch.distributed as distributed
 from torch import Tensor
 
 from go2_policy.errors import Go2Error
+
+
+class RankLostError(Go2Error):
+    """The processes cannot exchange their sums. The one that failed may know why."""
 
 
 class Ranks:
@@ -39,12 +42,10 @@ class Ranks:
             try:
                 distributed.all_reduce(values)
             except RuntimeError as error:
-                reason = " ".join(str(error).split())
-                if re.search(
-                    "closed by peer|reset by peer|broken pipe|remote process exited", reason, re.IGNORECASE
-                ):
-                    raise Go2Error("another process of this run has gone: go on with --resume") from None
-                raise Go2Error(f"the run's processes cannot exchange their sums: {reason[:300]}") from None
+                reason = " ".join(str(error).split())[:200]
+                raise RankLostError(
+                    f"another process of this run is lost ({reason}): go on with --resume"
+                ) from None
         return values
 
     def mean(self, values: Tensor) -> Tensor:

@@ -12,10 +12,10 @@ from torch import Tensor
 from go2_policy.errors import Go2Error
 from go2_training.env.env import Observation, Transition
 from go2_training.env.random import Random
-from go2_training.learn.config import NetworkConfig
-from go2_training.learn.mirror import Mirror
-from go2_training.learn.networks import Actor, ActorCritic, Policy
 from go2_training.learn.ranks import Ranks
+from go2_training.networks.actor import Actor, ActorCritic, Policy
+from go2_training.networks.config import NetworkConfig
+from go2_training.networks.mirror import Mirror
 
 if TYPE_CHECKING:
     from go2_training.config import TrainConfig

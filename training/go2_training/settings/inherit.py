@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from go2_policy.bundle.bundle import Bundle
-from go2_policy.errors import Go2Error
 from go2_policy.pipeline.commands import GAITS
 from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.resources import without_paths
@@ -20,20 +19,8 @@ from go2_training.config import (
     presets,
     read_layers,
 )
-from go2_training.learn.config import NetworkConfig
 from go2_training.migrations import config_of_bundle
-
-
-def network_of(bundle: Bundle) -> NetworkConfig:
-    if "network" not in bundle.spec.origin:
-        raise Go2Error(f"{bundle.path} was not made by `go2 train`, so its network cannot be rebuilt")
-    return NetworkConfig.parse(bundle.spec.origin["network"], f"{bundle.path}: origin.network")
-
-
-def require_task(bundle: Bundle, task: str) -> None:
-    made_for = bundle.spec.origin.get("task", "walk")
-    if made_for != task:
-        raise Go2Error(f"{bundle.path} learnt the task {made_for!r}, but one that learnt {task!r} is needed")
+from go2_training.networks.config import network_of, require_task
 
 
 def recorded_config(config: TrainConfig) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Sequence
 import torch
 from torch import Tensor, nn
 
-from go2_training.learn.config import NetworkConfig
+from go2_training.networks.config import NetworkConfig
 
 _ACTIVATIONS = {"elu": nn.ELU, "silu": nn.SiLU, "relu": nn.ReLU}
 

@@ -16,7 +16,7 @@ from go2_policy.pipeline.symmetry import FEET, JOINTS, ROTATION, VECTOR, Images,
 from go2_policy.pipeline.terms import ESTIMATED, MEASURED, TERMS, XYZ, Sensors
 from go2_policy.robot.joints import JOINT_NAMES, LEGS, STAND_POSE_RAD
 from go2_training.env.env import Go2Env
-from go2_training.learn.networks import Actor, ActorCritic
+from go2_training.networks.actor import Actor, ActorCritic
 
 
 class Mirror(NamedTuple):

@@ -1,4 +1,4 @@
-"""The task of following commands, and what the other tasks of one Go2 build on."""
+"""The task `walk`."""
 
 from __future__ import annotations
 
@@ -12,16 +12,16 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.vectors import record_vectors
 from go2_policy.errors import Go2Error
 from go2_training.env.env import Go2Env, Transition
-from go2_training.learn.bundles import load_actor, make_bundle
-from go2_training.learn.claims import Claims
-from go2_training.learn.config import NetworkConfig
-from go2_training.learn.lopsided import lopsided_robot, lopsided_term
-from go2_training.learn.mirror import Mirror, WeightMirror, action_mirror
-from go2_training.learn.net2net import grow
-from go2_training.learn.networks import ActorCritic
 from go2_training.learn.task import Lesson, Task, Total
-from go2_training.learn.teacher import joint_lesson
-from go2_training.learn.warm_start import guide_action
+from go2_training.networks.actor import ActorCritic
+from go2_training.networks.bundles import load_actor, make_bundle
+from go2_training.networks.config import NetworkConfig
+from go2_training.networks.mirror import Mirror, WeightMirror, action_mirror
+from go2_training.networks.net2net import grow
+from go2_training.walk.claims import Claims
+from go2_training.walk.guide import guide_action
+from go2_training.walk.lopsided import lopsided_robot, lopsided_term
+from go2_training.walk.teacher import joint_lesson
 
 if TYPE_CHECKING:
     from go2_training.config import TrainConfig

@@ -19,7 +19,7 @@ from go2_sim_bridge.view.server import announce, serving
 from go2_sim_bridge.view.stage import Stage
 from go2_training.backends.mujoco_model import add_terrain
 from go2_training.env.terrain import Terrain, TerrainConfig
-from go2_training.learn.broadcast import ASK_EVERY_S, ASKING_FILE, FRAMES_FILE
+from go2_training.progress.broadcast import ASK_EVERY_S, ASKING_FILE, FRAMES_FILE
 
 _PATIENCE_S, _SILENT_S = 120.0, 10.0
 _APART_M = 2.0

@@ -18,17 +18,17 @@ from go2_policy.plugins import ALGORITHMS, load_part
 from go2_training.config import TrainConfig
 from go2_training.env.config import EnvConfig
 from go2_training.env.env import Go2Env
-from go2_training.learn import run_folder
 from go2_training.learn.algorithm import Algorithm
-from go2_training.learn.broadcast import Broadcast
-from go2_training.learn.bundles import source_commit
-from go2_training.learn.device import choose_device, describe_device
-from go2_training.learn.evaluation import start_evaluation
-from go2_training.learn.inherit import recorded_config
-from go2_training.learn.monitor import Monitor
+from go2_training.learn.checkpoint import load_checkpoint, save_checkpoint
 from go2_training.learn.ranks import Ranks
-from go2_training.learn.resume import OF_THE_MACHINE, check_changes, replaced
 from go2_training.learn.task import Task
+from go2_training.networks.bundles import source_commit
+from go2_training.progress.broadcast import Broadcast
+from go2_training.progress.monitor import Monitor, plot_curves
+from go2_training.run.device import choose_device, describe_device
+from go2_training.run.evaluation import start_evaluation
+from go2_training.settings.inherit import recorded_config
+from go2_training.settings.resume import OF_THE_MACHINE, check_changes, replaced
 from go2_training.tasks import find_task
 
 
@@ -51,7 +51,7 @@ class Trainer:
         )
         threads = max(1, len(os.sched_getaffinity(0)) // ranks.local_size)
         torch.set_num_threads(min(threads, torch.get_num_threads()))
-        saved = run_folder.load_checkpoint(folder, self.device) if resume else None
+        saved = load_checkpoint(folder, self.device) if resume else None
         if saved:  # By the checkpoint's own config, as config.yaml may have been edited since.
             before = TrainConfig.parse(saved["config"], str(folder / "checkpoint.pt"))
             check_changes(before, config, "fine_tuned_from" in saved.get("totals", {}))
@@ -220,9 +220,9 @@ class Trainer:
             "history": history,
             "commit": source_commit(),
         }
-        run_folder.save_checkpoint(self.folder, state)
+        save_checkpoint(self.folder, state)
         self._bundle().save(self.folder / "bundle")
-        run_folder.plot_curves(self.folder, self._curves, history.numpy())
+        plot_curves(self.folder, self._curves, history.numpy())
 
     def _evaluate(self, monitor: Monitor) -> None:
         settings, iteration = self.config.evaluation, self.learner.iteration

@@ -1,4 +1,4 @@
-"""What a run leaves on disk: config.yaml, checkpoint.pt, bundle/, curves.png and tensorboard/."""
+"""A run's checkpoint.pt."""
 
 from __future__ import annotations
 
@@ -38,18 +38,3 @@ def load_checkpoint(folder: Path, device: torch.device) -> dict[str, Any]:
         return current_checkpoint(contents, folder)
     except (LookupError, TypeError):
         raise Go2Error(f"cannot resume from {path}: it is damaged; start a new run") from None
-
-
-def plot_curves(folder: Path, names: tuple[str, ...], history: Any) -> None:
-    """`history` has a row for each iteration: the samples so far, then each of `names`."""
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(12, 6))
-    figure.subplots_adjust(left=0.05, right=0.98, top=0.94, hspace=0.4)
-    for column, (axes, name) in enumerate(zip(figure.subplots(2, 3).flat, names), 1):
-        axes.plot(history[:, 0] / 1e6, history[:, column], linewidth=1)
-        axes.set(title=name, xlabel="million samples")
-        axes.grid(alpha=0.3)
-    file = io.BytesIO()
-    figure.savefig(file, format="png")
-    write_atomic(folder / "curves.png", file.getvalue())

@@ -1,4 +1,4 @@
-"""The config of a run that starts `--from` a trained policy. Imports no torch."""
+"""The config of a run that starts from nothing, or `--from` a trained policy."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from go2_training.config import (
     read_layers,
     under,
 )
-from go2_training.learn.inherit import parent_config
+from go2_training.settings.inherit import parent_config
 from go2_training.settings.unused import resolve
 from go2_training.tasks import find_task
 

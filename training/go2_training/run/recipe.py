@@ -17,9 +17,9 @@ from go2_policy.resources import find_bundle, shipped
 from go2_policy.schema import Schema
 from go2_policy.team.policy import TeamPolicy
 from go2_training.config import TrainConfig, differences, load_config, merged, nest, presets, read_layers
-from go2_training.learn.fine_tune import new_config
-from go2_training.learn.launch import train
-from go2_training.learn.resume import OF_THE_MACHINE, check_changes, resumed_config, trained_with
+from go2_training.run.launch import train
+from go2_training.settings.new_run import new_config
+from go2_training.settings.resume import OF_THE_MACHINE, check_changes, resumed_config, trained_with
 from go2_training.settings.unused import resolve
 
 

@@ -25,7 +25,7 @@ def _work(inbox: IO[bytes], outbox: IO[bytes]) -> int:
         config = TrainConfig.parse(data, "config")
         load_backend(config.backend)
         from go2_training.learn.ranks import Ranks
-        from go2_training.learn.trainer import Trainer
+        from go2_training.run.trainer import Trainer
 
         ranks = Ranks(rank, config.workers, rank, config.workers)
         trainer = Trainer(config, Path(folder), ranks, resume, parent and Path(parent))
@@ -61,6 +61,8 @@ def running(
     config: TrainConfig, folder: Path, resume: bool, parent: Path | None, place: str
 ) -> Iterator[list[subprocess.Popen[bytes]]]:
     """Ranks 1 and up, which meet at `place`. If one fails, the run's error gives its reason."""
+    from go2_training.learn.ranks import RankLostError
+
     workers: list[subprocess.Popen[bytes]] = []
     order = [config.model_dump(mode="json"), str(folder), resume, parent and str(parent)]
     try:
@@ -70,13 +72,13 @@ def running(
             with contextlib.suppress(BrokenPipeError), worker.stdin:
                 worker.stdin.write(json.dumps([*order, rank, place]).encode())
         yield workers
-    except Go2Error as error:
+    except RankLostError:
         for worker in workers:
             worker.kill()
         said = [
             worker.stdout.read().replace(_READY, b"").decode().strip() for worker in workers if worker.stdout
         ]
-        if str(error).startswith("another process") and any(said):
+        if any(said):
             raise Go2Error(f"a worker failed: {next(filter(None, said))}") from None
         raise
     finally:

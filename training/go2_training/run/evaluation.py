@@ -20,7 +20,7 @@ from go2_training.config import TrainConfig
 from go2_training.tasks import find_task
 
 if TYPE_CHECKING:
-    from go2_training.learn.walk import WalkTask
+    from go2_training.walk.task import WalkTask
 
 _FRAME_STEPS = 2
 

@@ -8,7 +8,7 @@ from typing import Any, Sequence
 from go2_policy.errors import Go2Error
 from go2_policy.resources import without_paths
 from go2_training.config import TrainConfig, differences, flatten, load_config, merged, under
-from go2_training.learn.fine_tune import FREE, MEANING
+from go2_training.settings.new_run import FREE, MEANING
 from go2_training.settings.unused import refuse_unused
 
 # The checkpoint holds what these began, or was laid out by them.

@@ -16,8 +16,8 @@ from go2_policy.bundle.vectors import record_vectors
 from go2_policy.errors import Go2Error
 from go2_policy.pipeline.spec import PolicySpec
 from go2_training.export import to_onnx
-from go2_training.learn.inherit import network_of
-from go2_training.learn.networks import Actor
+from go2_training.networks.actor import Actor
+from go2_training.networks.config import network_of
 
 
 @lru_cache(maxsize=1)

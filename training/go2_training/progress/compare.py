@@ -15,7 +15,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from go2_policy.errors import Go2Error
 from go2_policy.files import read_yaml
 from go2_training.config import differences, flatten, merge, under
-from go2_training.learn.run_folder import load_checkpoint
+from go2_training.learn.checkpoint import load_checkpoint
 from go2_training.migrations import current_config
 
 _TERM = "unweighted/"

@@ -1,7 +1,8 @@
-"""Shows a run as it goes: a progress bar or plain lines on stderr, and TensorBoard."""
+"""Shows a run as it goes: a progress bar or plain lines on stderr, TensorBoard and curves.png."""
 
 from __future__ import annotations
 
+import io
 import os
 import time
 from pathlib import Path
@@ -14,6 +15,7 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from go2_policy.errors import Go2Error
+from go2_policy.files import write_atomic
 
 _LINE_EVERY = 25
 
@@ -61,3 +63,18 @@ class Monitor:
     def close(self) -> None:
         if self._console.is_terminal:
             self._bar.stop()
+
+
+def plot_curves(folder: Path, names: tuple[str, ...], history: Any) -> None:
+    """`history` has a row for each iteration: the samples so far, then each of `names`."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(12, 6))
+    figure.subplots_adjust(left=0.05, right=0.98, top=0.94, hspace=0.4)
+    for column, (axes, name) in enumerate(zip(figure.subplots(2, 3).flat, names), 1):
+        axes.plot(history[:, 0] / 1e6, history[:, column], linewidth=1)
+        axes.set(title=name, xlabel="million samples")
+        axes.grid(alpha=0.3)
+    file = io.BytesIO()
+    figure.savefig(file, format="png")
+    write_atomic(folder / "curves.png", file.getvalue())

@@ -17,8 +17,8 @@ from go2_policy.errors import Go2Error
 from go2_policy.files import read_yaml
 from go2_training.backends import load_backend
 from go2_training.config import TrainConfig
-from go2_training.learn import workers
 from go2_training.migrations import is_resolved
+from go2_training.run import workers
 
 _MAX_DEFAULT_WORKERS = 16  # Beyond this, more cores step each worker's robots instead.
 _RUN_FILES = ("checkpoint.pt", "bundle", "config.yaml", "curves.png", "videos")
@@ -97,7 +97,7 @@ def train(
     keep_threads_from_spinning()
     load_backend(config.backend)
     from go2_training.learn.ranks import Ranks
-    from go2_training.learn.trainer import Trainer
+    from go2_training.run.trainer import Trainer
 
     by_torchrun = Ranks.from_torchrun()
     size = by_torchrun.size if by_torchrun else _worker_count(config)

@@ -12,8 +12,8 @@ from go2_policy.pipeline.commands import COLUMN, TIMING, TWIST, Command
 from go2_policy.pipeline.pipeline import Pipeline
 from go2_training.env.env import Go2Env
 from go2_training.env.reward_terms import linear_error
-from go2_training.learn.bundles import load_actor
 from go2_training.learn.task import Lesson
+from go2_training.networks.bundles import load_actor
 
 _SHARED = ("dt", "joint_names", "default_pose", "action_scale", "action_relative", "kp", "kd")
 _ASTRAY_M_S, _ASTRAY_TILT = 0.5, 0.25
