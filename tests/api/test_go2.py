@@ -53,6 +53,33 @@ def test_a_call_that_is_refused_or_cut_short_says_why():
             robot.stand()
 
 
+def test_a_simulated_robot_answers_as_a_real_one_does(tmp_path):
+    (tmp_path / "arm.yaml").write_text("payload_kg: 3")
+    with SimulatedGo2(dynamics=tmp_path / "arm.yaml") as robot:
+        robot.stand()
+        for call, said in (
+            (lambda: robot.move("0.5"), "vx is '0.5': give a finite number"),
+            (lambda: robot.move(0.5, seconds="1"), "give a time above 0"),
+            (lambda: robot.wait(math.nan), "give a time above 0"),
+            (lambda: robot.select_policy("tracker"), "does not walk"),
+        ):
+            with pytest.raises(Go2Error, match=said):
+                call()
+        start_s, start_m = robot.time_s, robot.truth().position_m
+        robot.wait(0.5)
+        assert robot.time_s == pytest.approx(start_s + 0.5)
+        assert robot.truth().position_m == pytest.approx(start_m, abs=0.005)
+        robot.estop()
+        assert robot.state == "stopped"
+        robot.reset_estop()
+        with pytest.raises(Go2Error, match="not checked under these dynamics"):
+            robot.get_up()
+        robot.stand()
+    assert robot.state == "passive" and robot.truth().position_m[2] < 0.15
+    with pytest.raises(Go2Error, match="has ended"):
+        robot.wait(1)
+
+
 @pytest.mark.parametrize("policy", ["default", "perceptive"])
 def test_the_same_calls_walk_a_robot_over_dds(tmp_path, monkeypatch, policy):
     monkeypatch.setenv("HOME", str(tmp_path))

@@ -5,13 +5,14 @@ pytest.importorskip("go2_sim_bridge.robot")
 from go2_policy.behaviours.motion_player import MotionPlayer
 from go2_policy.behaviours.passive import Stopped
 from go2_policy.control.status import Mode
+from go2_policy.robot.footing import Footing
 from go2_policy.safety import gate
 from go2_policy.safety.health import Health
 from go2_policy.safety.writers import OtherWriters
 from go2_policy.supervision.requests import Requests
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
-from support.campaign import STARTS, Sequence, prepare
+from support.campaign import PLACES, STARTS, Sequence, prepare
 from support.mannequin import Mannequin
 from support.rig import HASTY, Rig, bundle_with
 
@@ -21,6 +22,21 @@ def test_random_faults_and_requests_break_no_promise(seed):
     sequence = Sequence(prepare(STARTS[seed]), seed)
     tally = sequence.play()
     assert sequence.rig.mode is Mode.WALKING and tally["drive_commands"] > 0
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_nor_do_they_off_the_flat(seed):
+    sequence = Sequence(prepare(PLACES[seed], period_ms=16), seed)
+    assert sequence.rig.robot.body.position_m[0] > 1.2
+    assert sequence.play()["drive_commands"] > 0 and sequence.rig.mode is Mode.WALKING
+
+
+def test_the_campaign_notices_a_stand_that_takes_the_ground_for_level(monkeypatch):
+    monkeypatch.setattr(Footing, "update", lambda *_: None)
+    sequence = Sequence(prepare(PLACES[4], period_ms=16), 0)
+    sequence.request("stand")
+    with pytest.raises(AssertionError, match="our own transition"):
+        sequence.run(6)
 
 
 def test_the_campaign_notices_a_controller_that_fights_a_second_writer(monkeypatch):

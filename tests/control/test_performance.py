@@ -113,6 +113,15 @@ def test_whatever_ends_a_clip_early_first_brings_the_robot_smoothly_to_standing(
     assert rig.mode is Mode.STANDING and rig.until(then, within_s=1.0)
 
 
+def test_a_clip_that_the_robot_has_lost_is_left_to_the_walking_policy_which_halts(rig, dip):
+    performance = ask(rig, dip)
+    rig.until(Mode.PERFORMING).run(0.3)
+    rig.robot.changes.update(quat_wxyz=np.array([0.98, 0.2, 0, 0]))
+    rig.until(Mode.WALKING, within_s=0.05)
+    assert not performance.result.accepted and "lost the clip" in performance.result.message
+    assert rig.core.machine.goal is Mode.STANDING
+
+
 def test_a_stop_damps_at_once_and_the_clip_does_not_resume_after_a_reset(rig, dip):
     performance = ask(rig, dip)
     rig.until(Mode.PERFORMING).run(0.9)

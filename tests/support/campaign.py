@@ -13,6 +13,8 @@ import math
 import multiprocessing
 import re
 import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
 
@@ -24,11 +26,13 @@ from go2_policy.control.options import Options
 from go2_policy.control.status import REQUESTS, Mode
 from go2_policy.link.remote import Key, Remote
 from go2_policy.link.services import MOTION_SWITCHER
+from go2_policy.robot import falls
 from go2_policy.robot.joints import JOINT_NAMES
 from go2_policy.safety import lying
 from go2_sim_bridge.faults.kinds import FAULTS, LastingFault
 from go2_sim_bridge.robot import STEP_S, SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
+from support.grounds import Place
 from support.rig import LIMITS, PEAK_NM, Rig, bundle_with, standing_bundle
 
 # The mode to start in, the policy, and the torque mode.
@@ -44,6 +48,17 @@ STARTS = (
     (Mode.PERFORMING, "default", "motor_pd"),
     (Mode.PERFORMING, "default", "host_pd"),
 )
+# Further starts, in mid-stride off the flat.
+PLACES = (
+    Place("stairs", 0, "up", "default", 2.1),
+    Place("ramp", 20, "down", "default", 1.3),
+    Place("rough", 0, "up", "default", 2.2),
+    Place("steps", 0.17, "up", "perceptive", 1.2),
+    Place("ramp", 20, "across", "default", 1.3, 1.4),
+    Place("steps", 0.14, "down", "perceptive", 1.2),
+)
+# These leave the robot's body, its readings and its commands as they are.
+_HARMLESS = ("clear", "hot_motor", "low_battery", "remote_lost", "bad_lidar", "busy", "remote")
 _CHORDS = ("L2+B", "L2+A", "L2+X", "L2+Y", "L2+R2", "L2+R1", "START", "SELECT", "RIGHT", "L2", "L2+UP")
 _SPEEDS = (0.0, 0.3, -0.5, 2.0, 1e30, math.inf, math.nan)
 
@@ -71,7 +86,27 @@ class SlowTalker(SimulatedRobot):
         return super()._after_physics(written)
 
 
+def _prepare_off_the_flat(place, period_ms):
+    with tempfile.TemporaryDirectory() as folder:
+        robot = SlowTalker(Scenario(scene=str(place.scene(Path(folder))), released=True), period_ms // 2)
+    rig = Rig(robot, Bundle.load(place.policy), on_robot=False, max_speed_m_s=LIMITS.robot_speed_m_s)
+    _walk_to(rig.walk(), place)
+    return rig
+
+
+def _walk_to(rig, place):
+    """The policy may fail on the way, which is not what is judged here."""
+    give_up_s = rig.robot.time_s + 12
+    for twist in place.twists(rig.robot.truth):
+        if rig.mode is not Mode.WALKING or rig.robot.time_s > give_up_s:
+            break
+        rig.runner.set_velocity(*twist)
+        rig.step()
+
+
 def prepare(start, period_ms=2):
+    if isinstance(start, Place):
+        return _prepare_off_the_flat(start, period_ms)
     mode, policy, torque_mode = start
     torque_mode = torque_mode if period_ms == 2 else "motor_pd"  # The host's loop needs every state.
     bundle = bundle_with(gain=0.3) if policy == "flailing" else Bundle.load(policy)
@@ -128,6 +163,7 @@ class Sequence:
         self.changes = rig.core.events.tap(kinds=["transition"])
         self.velocity, self.policy = (0.0, 0.0, 0.0), rig.core.policies.selected
         self.performances = list(filter(None, [rig.core.player.current]))
+        self.flat, self.excused_until_s, self.dropped = rig.robot.scenario.scene == "flat", -math.inf, False
 
     def play(self):
         rng, auditor = self.rng, self.rig.auditor
@@ -139,6 +175,8 @@ class Sequence:
             self.get_up: 0.5,
         }  # fmt: skip
         weights = np.array(list(actions.values()))
+        self.tally["began off the flat"] += self.rig.core._context.footing.uneven
+        self.halt()
         for action in rng.choice(list(actions), rng.integers(4, 10), p=weights / weights.sum()):
             self.tally[f"action: {action.__name__}"] += 1
             action()
@@ -166,6 +204,43 @@ class Sequence:
             self.check_writers(len(rig.wire) > written)
             assert math.hypot(rig.now.command.vx, rig.now.command.vy) <= LIMITS.robot_speed_m_s + 1e-9
             self.check_performances()
+            self.check_balance()
+
+    def check_balance(self):
+        """A fall is our own doing unless a fault, a stop or the policy's own walking came just before it."""
+        rig, core = self.rig, self.rig.core
+        if rig.mode in (Mode.STANDING, Mode.WALKING):
+            self.dropped &= bool(falls.tipped(rig.robot.body.quat_wxyz, 0.6))
+        trained = core.policies.selected.spec.origin  # The tests' own bundles cannot balance.
+        if not trained or (core.mux.moving and core.machine.goal is Mode.WALKING):
+            self.excuse(0.5)
+        if falls.tipped(rig.robot.body.quat_wxyz, core.policies.selected.limits.tilt_rad):
+            assert self.dropped or rig.robot.time_s < self.excused_until_s, (
+                "our own transition tipped it over"
+            )
+            self.dropped = True
+        tilted = rig.mode is Mode.STOPPED and core.machine.reason.startswith("tilt")
+        if not tilted and rig.mode in (Mode.STOPPED, Mode.WAITING, Mode.GETTING_UP):
+            self.dropped = True
+
+    def excuse(self, seconds):
+        self.excused_until_s = max(self.excused_until_s, self.rig.robot.time_s + seconds)
+
+    def halt(self):
+        """Off the flat, one way of coming to rest gets the time to go wrong before anything else does."""
+        if self.flat:
+            return
+        way = self.rng.choice(
+            ["stand", "lie_down", "let go", "low_battery", "hot_motor", "bad_lidar", "clip"]
+        )
+        self.tally[f"halt: {way}"] += 1
+        if way in REQUESTS:
+            self.request(way)
+        elif way in FAULTS:
+            self.inject({**_fault(self.rng, way), "for_s": 5.0})
+        elif way == "clip":
+            self.perform()
+        self.run(self.rng.choice([1.0, 3.0, 6.0]))
 
     def check_writers(self, we_wrote):
         robot = self.rig.robot
@@ -180,7 +255,8 @@ class Sequence:
         reply = self.call(service, api_id, parameter)
         if service == MOTION_SWITCHER and robot.firmware.mode != before:
             event, truth = "release" if before else "hand-back", robot.truth()
-            still = truth.position_m[2] < 0.16 and abs(truth.dq).max() < 1 and abs(truth.lin_vel).max() < 0.2
+            low = truth.position_m[2] < 0.16 if self.flat else truth.q[2::3].max() < -2.3
+            still = low and abs(truth.dq).max() < 1 and abs(truth.lin_vel).max() < 0.2
             unforeseeable = robot.time_s - self.handled_s <= LIMITS.stale_state_s
             assert still or unforeseeable, f"a {event} of a robot that does not lie still"
             self.tally[event if still else f"{event} in the instant of a blow"] += 1
@@ -190,16 +266,18 @@ class Sequence:
         """With the faults gone, an operator who does as the status says gets the robot walking."""
         rig, self.velocity = self.rig, (0.0, 0.0, 0.0)
         rig.robot.inject({"kind": "clear"})
+        rig.core.select(self.policy)
         rig.guard_runs, start_s, hopeful_s = True, rig.robot.time_s, rig.robot.time_s
         self.cancel()
-        rig.core.select(self.policy)
         self.run(0.15)
         while rig.mode is not Mode.WALKING:
+            rig.core.select(self.policy)
             now = rig.now
             assert rig.robot.time_s < start_s + 40, (
                 f"a dead end: {now.mode.value}: {now.reason}: {now.advice}"
             )
             helpless = lying.CURE in now.advice + now.reason and now.next_request != "get_up"
+            helpless |= not self.flat and now.mode is Mode.WAITING and bool(now.advice or now.reason)
             hopeful_s = hopeful_s if helpless else rig.robot.time_s
             if helpless and max(self.handled_s + 2, hopeful_s) < rig.robot.time_s - 1:
                 self.inject({"kind": "upright"})
@@ -230,6 +308,8 @@ class Sequence:
         self.tally[f"fault: {fault['kind']}"] += 1
         if fault["kind"] in ("push", "flip", "upright"):
             self.handled_s = self.rig.robot.time_s
+        if fault["kind"] not in _HARMLESS:
+            self.excuse(fault.get("for_s", 0) + 3)
         self.rig.robot.inject(fault)
 
     def fault(self):
@@ -282,6 +362,7 @@ class Sequence:
         rig, duration_s = self.rig, self.rng.choice([0.02, 0.05, 0.09, 0.2])
         fatal = duration_s > LIMITS.overrun_s and rig.core.ownership.ours
         rig.controller_runs = False
+        self.excuse(3)
         self.run(duration_s)
         rig.controller_runs = True
         if fatal and rig.core.machine.driving:
@@ -294,11 +375,13 @@ class Sequence:
 
     def pull_cable(self):
         self.rig.link.cut = True
+        self.excuse(3)
         self.run(self.rng.choice([0.02, 0.2, 0.7]))
         self.rig.link.cut = False
 
     def swap(self):
         self.rig.core.select(PolicyRunner(standing_bundle(), LIMITS))
+        self.excuse(3)
 
 
 _prepared, _IN_A_ROW = {}, 5
@@ -306,9 +389,12 @@ _prepared, _IN_A_ROW = {}, 5
 
 def _play_in_fork(first):
     """Each fork has its own copy of a prepared rig, and each sequence goes on where the last ended."""
-    rig, tally = _prepared[STARTS[first // _IN_A_ROW % len(STARTS)]], collections.Counter()
+    start = (STARTS + PLACES)[first // _IN_A_ROW % len(STARTS + PLACES)]
+    rig, tally = _prepared[start], collections.Counter()
     try:
         for seed in range(first, first + _IN_A_ROW):
+            if start in PLACES and abs(rig.robot.body.position_m[:2]).max() < 0.3:  # It was carried back.
+                _walk_to(rig, start)
             tally.update(Sequence(rig, seed).play())
         return tally
     except Exception as error:
@@ -317,7 +403,7 @@ def _play_in_fork(first):
 
 
 def main(count, processes=1, period_ms=2, first_seed=0):
-    _prepared.update({start: prepare(start, period_ms) for start in set(STARTS)})
+    _prepared.update({start: prepare(start, period_ms) for start in {*STARTS, *PLACES}})
     gc.freeze()  # A collection in each fork would copy all of this process's memory.
     total = collections.Counter(failures=0)
     with multiprocessing.get_context("fork").Pool(processes, maxtasksperchild=1) as pool:

@@ -14,7 +14,6 @@ from go2_policy.robot.state import MotorCommand
 from go2_policy.safety import lying
 from go2_policy.safety.monitor import Need, Stop
 
-GAVE_UP = "the robot did not get up"
 _FADE_IN_S = 0.2
 
 
@@ -44,7 +43,7 @@ class GetUp(Behaviour):
             machine.goal = Mode.STANDING if goal is Mode.GETTING_UP else goal
             return Mode.STANDING
         if now_s - machine.entered_s > most_s:
-            machine.aim(Mode.PASSIVE, f"{GAVE_UP} within {most_s:g} s: {lying.CURE}")
+            machine.give_up(f"the robot did not get up within {most_s:g} s: {lying.CURE}")
             return Mode.PASSIVE
         if goal is Mode.PASSIVE:
             return Mode.LYING_DOWN if now_s > self._down_s + self._policy.spec.dt else Mode.PASSIVE

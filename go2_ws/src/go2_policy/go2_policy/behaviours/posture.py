@@ -48,7 +48,7 @@ def _spreading(q: np.ndarray) -> list[np.ndarray]:
 
 
 def _lying_pose(ahead: float, left: float) -> np.ndarray:
-    """For ground that rises by this much. Folded as on a floor, the lower legs let the trunk roll over them."""
+    """For ground that rises by this much. Folded as on a floor, the lower legs would let the trunk roll."""
     floor, mirror = LYING_POSE_RAD.reshape(4, 3), np.array([(side, 1, 1) for side in LEFT_SIGNS])
     across = mirror * np.where(mirror[:, :1] * left < 0, _LOWER_LEG_RAD, _UPPER_LEG_RAD)
     uphill = mirror * np.repeat([_FRONT_LEG_RAD, _HIND_LEG_RAD], 2, axis=0)
@@ -125,7 +125,7 @@ class StandUp(_Posture):
 
     def _give_up(self, why: str) -> Mode:
         self.context.stance = None
-        self.context.machine.aim(Mode.PASSIVE, f"the robot did not stand up, as {why}: {lying.CURE}")
+        self.context.machine.give_up(f"the robot did not stand up, as {why}: {lying.CURE}")
         return Mode.PASSIVE
 
 

@@ -14,12 +14,14 @@ class Machine:
     Attributes:
         goal: The mode that was asked for. A stop forgets it, so a reset resumes nothing.
         reason: Why the robot is not doing what was last asked.
+        failed: The way of rising that it has just given up, if any.
     """
 
     def __init__(self, observe: Callable[[float, Transition], None]) -> None:
         self._observe = observe
         self.mode, self.goal = Mode.WAITING, Mode.PASSIVE
         self.reason = ""
+        self.failed: Mode | None = None
         self.entered_s = -math.inf
 
     @property
@@ -39,4 +41,7 @@ class Machine:
             self.enter(now_s, Mode.STOPPED)
 
     def aim(self, goal: Mode, reason: str = "") -> None:
-        self.goal, self.reason = goal, reason
+        self.goal, self.reason, self.failed = goal, reason, None
+
+    def give_up(self, reason: str) -> None:
+        self.goal, self.reason, self.failed = Mode.PASSIVE, reason, self.mode

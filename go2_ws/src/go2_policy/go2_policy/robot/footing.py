@@ -74,4 +74,6 @@ class Footing:
         if level and (not len(near_m) or np.ptp(near_m[:, 2]) < _UNEVEN_M):
             self.forget()
         elif len(near_m):
-            self.uneven, self.slope = True, slope_of(near_m)
+            # Odometry reads a climb short, so the older footholds flatten the slope.
+            newest_m = np.array([kept[-1] for kept in self._footholds_m if kept])
+            self.uneven, self.slope = True, max(map(slope_of, (near_m, newest_m)), key=lambda s: s @ s)

@@ -15,7 +15,7 @@ from go2_policy.robot.state import MotorCommand
 
 # Inside the range by more than the wire's float32 can round.
 _Q_MIN_RAD, _Q_MAX_RAD = Q_MIN_RAD + 1e-6, Q_MAX_RAD - 1e-6
-_SOFT_SHARE = 0.3
+_SOFT_SHARE = 0.4
 
 
 def is_our_damping(command: MotorCommand) -> bool:

@@ -17,7 +17,7 @@ from go2_policy.safety.health import Health
 from go2_policy.safety.heartbeat import GuardContact
 from go2_policy.safety.writers import OtherWriters
 
-NO_GUARD = "no guard is running: start `go2 guard`"
+
 _SATURATION_PERIOD_S = 0.013  # Every seventh state, which falls on each moment of a policy step in turn.
 
 
@@ -85,7 +85,7 @@ class Monitor:
     def lost(self, needs: frozenset[Need], by_hand: bool = False) -> str:
         """Why it cannot go on. `by_hand`: nothing but the remote's sticks is moving the robot."""
         if Need.GUARD in needs and not self.guard.alive:
-            return NO_GUARD
+            return "no guard is running: start `go2 guard`"
         if Need.ONBOARD_GUARD in needs and self._onboard_required and not self.guard.onboard:
             return (
                 "no guard runs on the robot's side of the cable: start `go2 guard` on the Jetson, "

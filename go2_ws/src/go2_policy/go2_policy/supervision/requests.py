@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Callable, Union
 
 from go2_policy.behaviours.base import Context
-from go2_policy.behaviours.get_up import GAVE_UP, GetUp
+from go2_policy.behaviours.get_up import GetUp
 from go2_policy.behaviours.posture import StandUp
 from go2_policy.behaviours.walk import Walk
 from go2_policy.control.options import Options
@@ -68,9 +68,10 @@ class Requests:
         name = _TOWARDS_WALKING.get((self._machine.mode, self._machine.goal))
         if name is None or self._options.shadow:
             return "", ""
-        plan, reason = self.plan(name), self._machine.reason
+        plan, state, failed = self.plan(name), self._health.state, self._machine.failed
         refusal = plan if isinstance(plan, str) else ""
-        down = name == "stand" and lying.CURE in refusal + reason and GAVE_UP not in reason
+        tipped = refusal and state is not None and lying.would_tip(state)
+        down = name == "stand" and (tipped or failed is Mode.STANDING_UP) and failed is not Mode.GETTING_UP
         if down and not isinstance(self.plan("get_up"), str):
             return "get_up", refusal and f"{refusal}, or stand clear and ask it to get up"
         return "" if refusal else name, refusal

@@ -36,7 +36,9 @@ class Resting:
 
     def watch(self, lost: str) -> None:
         """Call on every tick. `lost` is what the robot's state needs and no longer has."""
-        context, machine, self.warning = self._context, self._machine, ""
+        context, machine = self._context, self._machine
+        # Once it waits, it does so until all four feet are well clear of the slope.
+        steep, self.warning = context.footing.uneven if self.warning else context.footing.steep, ""
         problem, resting = self._health.must_rest or lost, machine.goal is Mode.PASSIVE
         self.insists &= machine.driving and resting
         self._ordered &= machine.driving and resting
@@ -49,7 +51,7 @@ class Resting:
         left_s = self._since_s + most_s - context.now_s
         if left_s <= 0:
             self.insist(problem)
-        elif not (context.footing.steep and on_its_feet):
+        elif not (steep and on_its_feet):
             if not resting:
                 self._ordered = True
                 machine.aim(Mode.PASSIVE, problem)

@@ -32,7 +32,7 @@ from go2_policy.robot.estimator import Estimate
 from go2_policy.robot.state import MotorCommand
 from go2_policy.safety import heartbeat
 from go2_policy.safety.gate import Gate
-from go2_policy.safety.monitor import NO_GUARD, Monitor
+from go2_policy.safety.monitor import Monitor, Need
 from go2_policy.supervision.ownership import Ownership
 from go2_policy.supervision.requests import NOT_ALLOWED, NOT_STANDING, Requests, carry_out
 from go2_policy.supervision.resting import Resting
@@ -78,7 +78,7 @@ class Supervisor:
         )
         self._law_warnings = law.warnings(bundle.spec)
         self._sent_s = self._notice_s = self._dropped_s = -math.inf
-        self._notice = ""
+        self._notice, self._awaits_guard = "", False
         self._looked_from: Estimate | None = None
         self._autostart = options.autostart and not options.shadow
 
@@ -317,10 +317,11 @@ class Supervisor:
         if machine.goal is not Mode.PASSIVE and mode is not Mode.STANDING:
             if problem := self.monitor.unmet(following.needs) or self._requests.unconfirmed():
                 # A simulation waits for a late guard. A real robot must not start by surprise.
-                patient = problem == NO_GUARD and not self.options.on_robot
-                return machine.aim(machine.goal if patient else machine.mode, problem)
-            if machine.reason == NO_GUARD:
-                machine.reason = ""
+                alone = not (self.monitor.guard.alive or self.monitor.unmet(following.needs - {Need.GUARD}))
+                self._awaits_guard = alone and not self.options.on_robot
+                return machine.aim(machine.goal if self._awaits_guard else machine.mode, problem)
+            if self._awaits_guard:
+                machine.reason, self._awaits_guard = "", False
         if not machine.driving:
             self._gate.widen_to(state.q)
             self.monitor.rest()
