@@ -17,7 +17,7 @@ from support.rig import LIMITS, Rig
 
 ON_THE_STAIRCASE = Place("steps", 0.17, "up", "perceptive", 1.3)
 UP_A_RAMP = Place("ramp", 20, "up", "default", 1.4)
-ACROSS_A_RAMP = Place("ramp", 24, "across", "agile", 1.6, 1.5)
+ACROSS_STAIRS = Place("steps", 0.16, "across", "perceptive", 1.25, 1.4)
 
 
 def core_of(robot):
@@ -54,6 +54,8 @@ def test_on_a_staircase_it_outlasts_a_dead_lidar_and_a_low_battery_and_lies_down
 
 def test_a_hot_robot_that_nobody_walks_off_lies_down_where_it_is_and_can_stand_again(tmp_path):
     robot = UP_A_RAMP.robot(tmp_path)
+    with pytest.raises(Go2Error, match="halt the robot before it changes policy"):
+        robot.select_policy("agile")
     core = core_of(robot)
     core._context.limits = LIMITS.model_copy(update={"walk_off_s": 2.5})
     robot._robot.inject({"kind": "hot_motor", "joint": "FR_calf", "for_s": 6})
@@ -66,10 +68,8 @@ def test_a_hot_robot_that_nobody_walks_off_lies_down_where_it_is_and_can_stand_a
     assert robot.truth().foot_contact.all() and watch(robot, 1)[1] < 0.02
 
 
-def test_across_a_slope_it_keeps_its_place_when_let_go_or_pushed_and_lies_down_only_at_the_exit(tmp_path):
-    robot = ACROSS_A_RAMP.robot(tmp_path)
-    with pytest.raises(Go2Error, match="halt the robot before it changes policy"):
-        robot.select_policy("default")
+def test_across_stairs_it_keeps_its_place_when_let_go_or_pushed_and_lies_down_only_at_the_exit(tmp_path):
+    robot = ACROSS_STAIRS.robot(tmp_path)
     assert watch(robot, 2.5)[0] < 0.4 and robot.state == "walking"
     robot._robot.inject({"kind": "push", "velocity_m_s": [-0.3, 0, 0]})
     assert watch(robot, 1)[0] < 0.4

@@ -17,7 +17,6 @@ from go2_policy.safety.health import Health
 from go2_policy.safety.heartbeat import GuardContact
 from go2_policy.safety.writers import OtherWriters
 
-
 _SATURATION_PERIOD_S = 0.013  # Every seventh state, which falls on each moment of a policy step in turn.
 
 
