@@ -138,7 +138,8 @@ def test_auto_says_when_it_falls_back_to_the_cpu(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("reason", "said"), [("Connection closed by peer", "has gone"), ("CUDA out of memory", "out of memory")]
+    ("reason", "said"),
+    [("Connection closed by peer", "is lost .Connection closed"), ("CUDA out of memory", "out of memory")],
 )
 def test_a_failed_exchange_between_processes_keeps_its_reason(reason, said, monkeypatch):
     def fail(values):

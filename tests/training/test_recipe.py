@@ -10,6 +10,13 @@ from go2_training.run.recipe import read_recipe, recipes
 from go2_training.settings.inherit import recorded_config
 
 TINY = {"workers": 1, "env.count": 8, "ppo.steps": 8, "imitation.warm_start.iterations": 0}
+
+
+@pytest.fixture(autouse=True)
+def no_curves(monkeypatch):
+    monkeypatch.setattr("go2_training.run.trainer.plot_curves", lambda *_: None)
+
+
 STAGES = [
     {"config": "quick", "until": 2, "settings": TINY},
     {"config": "own.yaml", "until": 1, "settings": {**TINY, "ppo.critic_warmup": 0}},
@@ -17,10 +24,10 @@ STAGES = [
 ]
 
 
-def run(folder, out, stages):
+def run(folder, out, stages, *options):
     (folder / "own.yaml").write_text("ppo: {gamma: 0.9}")
     (folder / "recipe.yaml").write_text(yaml.safe_dump({"stages": stages}))
-    return main(["recipe", str(folder / "recipe.yaml"), "--out", str(folder / out)])
+    return main(["recipe", str(folder / "recipe.yaml"), "--out", str(folder / out), *options])
 
 
 def test_stages_chain_and_a_recipe_that_was_cut_short_ends_with_the_same_weights(tmp_path, capsys):
@@ -95,3 +102,10 @@ def test_the_defaults_recipe_and_preset_both_end_at_the_settings_that_its_bundle
             "env.policy.commands.together",
         ]
         assert [key for key in unlike if not under(key, own)] == []
+
+
+def test_a_short_trial_gives_each_stage_an_iteration_so_that_none_of_their_settings_is_lost(tmp_path):
+    stages = [STAGES[0], {"until": 3, "settings": {"ppo.gamma": 0.5}}, {"until": 4}]
+    assert run(tmp_path, "out", stages, "--share=0.1") == 0
+    origin = Bundle.load(tmp_path / "out/run-1/bundle").spec.origin
+    assert (origin["iterations"], origin["resolved_config"]["ppo"]["gamma"]) == (3, 0.5)

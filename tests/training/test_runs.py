@@ -213,3 +213,15 @@ def test_a_worker_that_dies_at_start_up_gives_one_line(death, cause, tmp_path, c
     plugin.write_text(f"import os\nif os.getpid() != {os.getpid()}:\n    {death}\n")
     message = refusal(capsys, tmp_path / "run", *TINY[1:], "--workers=2", f"plugins={plugin}")
     assert "worker 1 did not start" in message and cause in message
+
+
+@pytest.mark.slow
+def test_a_worker_that_fails_in_mid_run_gives_its_own_reason(tmp_path, capsys, own_plugins):
+    plugin = tmp_path / "fatal.py"
+    plugin.write_text(
+        "import os\nfrom go2_policy.plugins import reward_term\n@reward_term\n"
+        f"def fatal(state): return state.age if os.getpid() == {os.getpid()} else state.lost\n"
+    )
+    own = ["--workers=2", f"plugins={plugin}", "env.rewards.weights.fatal=1"]
+    message = refusal(capsys, tmp_path / "run", *TINY[1:], *own)
+    assert "a worker failed" in message and "no attribute 'lost'" in message

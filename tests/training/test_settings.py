@@ -190,7 +190,7 @@ def test_a_stored_config_keeps_every_value_that_it_holds_used_or_not():
 @pytest.mark.parametrize(
     "arguments, needs",
     [
-        (["env.terrain.step_m=[0.1,0.2]"], "other than plane"),
+        (["env.terrain.step_m=[0.1,0.2]"], "kind: mesh"),
         (["env.randomization.kick_m_s=[2,4]"], "kick_share"),
         (["env.noise.accel=1"], "the observation term accel"),
         (["env.rewards.power_scale_w=5"], "log_power"),

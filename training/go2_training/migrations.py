@@ -9,7 +9,6 @@ from typing import Any
 from go2_policy.errors import Go2Error
 from go2_policy.files import read_yaml
 
-CONFIG_VERSION = 2
 # Version 1's keys, in the order in which they move.
 _MOVED = {
     "ppo.guided": "imitation.warm_start.iterations",
@@ -44,7 +43,7 @@ def _place(data: Any, key: str, make: bool = False) -> tuple[dict[str, Any], str
 def current_config(data: dict[str, Any]) -> dict[str, Any]:
     """A whole config or a change to one. Users' files and scripts carry no version, so each key tells."""
     if data.get("format_version") == 1:
-        data = {**data, "format_version": CONFIG_VERSION}
+        data = {**data, "format_version": 2}
     for old, new in _MOVED.items():
         section, name = _place(data, old)
         if name not in section:

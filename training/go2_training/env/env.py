@@ -119,7 +119,7 @@ class Go2Env:
         self.motors = Motors(config, self.randomization.values, self.pipeline.kp, self.pipeline.kd)
         self.age = torch.zeros(self.count, dtype=torch.long, device=self.device)
         self.episode_steps = config.steps(config.episode.length_s)
-        self._head_start, self._reeling_until = torch.zeros_like(self.age), torch.zeros_like(self.age)
+        self._head_start, self._kicked_until = torch.zeros_like(self.age), torch.zeros_like(self.age)
         events = config.randomization
         intervals_s = config.commands.interval_s, events.interval_s, events.push_interval_s
         self._intervals = [config.steps(s) for s in intervals_s[: 3 if events.push_m_s else 2]]
@@ -128,7 +128,7 @@ class Go2Env:
         self._forces_n = torch.zeros(self.count, len(CONTACT_PARTS), 3, device=self.device)
         self._peak_m = torch.zeros(self.count, 4, device=self.device)
         self._steps = 0
-        self._jolted: Tensor | None = None
+        self._disturbed: Tensor | None = None
         self._prepare()
         self.reset()
 
@@ -214,10 +214,13 @@ class Go2Env:
         due = [going & (clock % interval == 0) for interval in self._intervals]
         leaving = [] if shift_m is None else [going & shift_m.any(1)]
         ids, commanded, redrawn, *moved = _rows([ended, *due, *leaving])
-        final, jolts = None, 0
-        if self._jolted is not None:
-            self._jolted, jolts = torch.stack(due).any(0), sum(map(len, (commanded, redrawn, *moved[:1])))
-        if len(ids) or jolts:
+        final, disturbances = None, 0
+        if self._disturbed is not None:
+            self._disturbed, disturbances = (
+                torch.stack(due).any(0),
+                sum(map(len, (commanded, redrawn, *moved[:1]))),
+            )
+        if len(ids) or disturbances:
             final = self._observe(state, remember=False)[1]
         if len(ids):
             # A diverged simulation says nothing about the robot: it counts as one that was asked nothing.
@@ -236,14 +239,14 @@ class Go2Env:
         observation = self._settle(None if any(map(len, (ids, commanded, *moved))) else state)
         return Transition(observation, reward, fell, truncated, final or observation)
 
-    def jolted(self) -> Tensor:
+    def disturbed(self) -> Tensor:
         """The robots that the last step ended with a new command, new dynamics or a push.
 
         From the first call on, `final` shows them before it.
         """
-        if self._jolted is None:
-            self._jolted = self.age < 0
-        return self._jolted
+        if self._disturbed is None:
+            self._disturbed = self.age < 0
+        return self._disturbed
 
     def trained_spec(self) -> PolicySpec:
         """The policy's spec, with the command ranges that the curriculum has reached."""
@@ -301,7 +304,7 @@ class Go2Env:
                 ~kicked[:, None], size_m_s * torch.stack([angle.cos(), angle.sin()], 1)
             )
             until = self._steps + round(config.rewards.eased_for_s / config.policy.dt)
-            self._reeling_until[ids] = self._reeling_until[ids].masked_fill(kicked, until)
+            self._kicked_until[ids] = self._kicked_until[ids].masked_fill(kicked, until)
         robots.lin_vel_world[:, :2] += change_m_s
         self.backend.write(ids, robots)
 
@@ -314,9 +317,9 @@ class Go2Env:
         return self.ground.limit(self.config.terrain.max_push_m_s).clamp(max=largest_m_s)
 
     @property
-    def reeling(self) -> Tensor:
+    def just_kicked(self) -> Tensor:
         """Which robots were kicked within `rewards.eased_for_s`."""
-        return self._reeling_until > self._steps
+        return self._kicked_until > self._steps
 
     def _eased(self, robots: Robots) -> Tensor | None:
         settings = self.config.rewards
@@ -327,7 +330,7 @@ class Go2Env:
         if settings.eased_near_steps:
             scan_m = self.ground.scan(robots.position_m, robots.quat_wxyz)
             uneven = scan_m.amax(1) - scan_m.amin(1) > _LEVEL_M
-        return uneven | fast | self.reeling
+        return uneven | fast | self.just_kicked
 
     def _redraw(self, ids: Tensor) -> None:
         self.randomization.redraw(ids)
@@ -338,7 +341,7 @@ class Go2Env:
         robots = robots or self._starting_state(ids)
         self.commands.redraw(ids)
         self._redraw(ids)
-        self._reeling_until.index_fill_(0, ids, 0)
+        self._kicked_until.index_fill_(0, ids, 0)
         self.backend.write(ids, robots)
         self.pipeline.reset(ids)
         self.motors.reset(ids, robots.q)

@@ -50,7 +50,7 @@ class Tracker(Policy):
         """Frozen."""
         require_task(bundle, "track")
         tokens = TokenConfig.parse(bundle.spec.origin.get("tokens"), f"{bundle.path}: origin.tokens")
-        tracker, weights = cls(bundle.spec, network_of(bundle), tokens), stored_weights(bundle)
+        tracker, weights = cls(bundle.spec, network_of(bundle), tokens), stored_weights(bundle.model)
         try:
             tracker.load_state_dict({name: weights[f"tracker.{name}"] for name in tracker.state_dict()})
         except (RuntimeError, KeyError):

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from go2_policy.version import __version__
 from go2_training.learn.ranks import Ranks
-from go2_training.learn.task import Exported, Task
+from go2_training.learn.task import Task
 from go2_training.networks.actor import Policy
 
 if TYPE_CHECKING:
@@ -52,5 +52,5 @@ class Algorithm(ABC):
     @abstractmethod
     def load_state_dict(self, saved: dict[str, Any]) -> None: ...
 
-    def export(self, origin: dict[str, Any]) -> Exported:
+    def export(self, origin: dict[str, Any]) -> Any:
         return self.task.export(self.averaged_actor(), {"made_by": f"go2 train {__version__}", **origin})

@@ -17,7 +17,7 @@ from go2_training.learn.ranks import Ranks
 from go2_training.learn.rollout import Batch, Frames
 from go2_training.learn.soap import Soap
 from go2_training.learn.spread import relative_spread
-from go2_training.learn.task import Exported, Task
+from go2_training.learn.task import Task
 from go2_training.networks.actor import ActorCritic, Policy, flatten
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ class Ppo(Algorithm):
         self.average.copy_(self.weights)
         self.guided_until, self.actor_starts_at = 0, self.config.critic_warmup
 
-    def export(self, origin: dict[str, Any]) -> Exported:
+    def export(self, origin: dict[str, Any]) -> Any:
         stds = [round(std, 4) for std in self.model.log_std.exp().tolist()]
         return super().export({**origin, "action_std": stds})
 

@@ -48,7 +48,7 @@ class Exported(Protocol):
 
 
 class Lesson(NamedTuple):
-    """A teacher's actions for the present state, and the rows in which to copy them, if not in all."""
+    """A teacher's actions for the present state, and the rows in which to copy them after a warm start."""
 
     teach: Callable[[], Tensor]
     applies: Callable[[], Tensor] | None = None

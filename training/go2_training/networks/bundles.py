@@ -41,14 +41,14 @@ def make_bundle(spec: PolicySpec, actor: nn.Module, origin: dict[str, Any]) -> B
     return Bundle.create(spec, to_onnx(actor, size, latent=latent), vectors, origin)
 
 
-def stored_weights(bundle: Bundle) -> dict[str, Tensor]:
-    stored = onnx.load_from_string(bundle.model).graph.initializer
+def stored_weights(model: bytes) -> dict[str, Tensor]:
+    stored = onnx.load_from_string(model).graph.initializer
     return {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in stored}
 
 
 def load_actor(bundle: Bundle, actions: int = 12) -> Actor:
     """The torch module that a bundle's ONNX file was exported from, less any frozen tracker under it."""
-    weights, inputs = stored_weights(bundle), len(bundle.spec.slots())
+    weights, inputs = stored_weights(bundle.model), len(bundle.spec.slots())
     weights = {name[6:]: x for name, x in weights.items() if name.startswith("actor.")} or weights
     try:
         actor = Actor(network_of(bundle), inputs, weights["body.0.weight"].shape[1] - inputs, actions)

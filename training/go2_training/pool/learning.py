@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
 import torch
 from torch import Tensor
 
@@ -19,6 +18,7 @@ from go2_training.env.env import Observation, Transition
 from go2_training.env.random import Random
 from go2_training.export import to_onnx
 from go2_training.learn.task import Task, Total
+from go2_training.networks.bundles import stored_weights
 from go2_training.pool.config import TeamConfig
 from go2_training.pool.factory import make
 from go2_training.pool.score import landmark_gaps_m
@@ -124,7 +124,4 @@ class TeamTask(Task):
 
     def parent(self, path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
         team = TeamPolicy.load(path)
-        stored = onnx.load_from_string(team.model).graph.initializer
-        return {
-            each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in stored
-        }, team.spec.origin
+        return stored_weights(team.model), team.spec.origin

@@ -19,7 +19,7 @@ from go2_policy.team.policy import TeamPolicy
 from go2_training.config import TrainConfig, differences, load_config, merged, nest, presets, read_layers
 from go2_training.run.launch import train
 from go2_training.settings.new_run import new_config
-from go2_training.settings.resume import OF_THE_MACHINE, check_changes, resumed_config, trained_with
+from go2_training.settings.resume import INCIDENTAL, check_changes, resumed_config, trained_with
 from go2_training.settings.unused import resolve
 
 
@@ -64,11 +64,13 @@ class Recipe(Schema):
 
 
 class Step(NamedTuple):
-    """A stage, with its run's folder and the bundle that this run started from."""
+    """A stage, with its run's folder, the bundle that this run started from, and its iterations."""
 
     stage: Stage
     folder: Path
     parent: Path | None
+    first: int
+    until: int
 
 
 def recipes() -> list[str]:
@@ -112,13 +114,15 @@ def stage_configs(recipe: Recipe, source: str = "") -> list[TrainConfig]:
     return configs
 
 
-def _steps(recipe: Recipe, out: Path) -> Iterator[Step]:
+def _steps(recipe: Recipe, out: Path, share: float) -> Iterator[Step]:
     policy, runs = Path(recipe.start) if recipe.start else None, 0
     for stage in recipe.stages:
         if stage.config:
             runs += 1
-            folder, parent = out / f"run-{runs}", policy
-        yield Step(stage, folder, parent)
+            folder, parent, until = out / f"run-{runs}", policy, 0
+        # At least one iteration, or its settings would be lost.
+        first, until = until + 1, max(until + 1, math.ceil(share * stage.until))
+        yield Step(stage, folder, parent, first, until)
         policy = folder / "bundle"
 
 
@@ -135,43 +139,37 @@ def _reached(folder: Path) -> int:
     return _origin(folder / "bundle")["iterations"] if (folder / "bundle").exists() else 0
 
 
-def _differences(step: Step, config: TrainConfig, first: int, last: int) -> Iterator[str]:
-    """Between a stage's config and what its run was trained with, in those iterations."""
+def _other_settings(step: Step, config: TrainConfig, last: int) -> Iterator[str]:
+    """Those that a stage's run was trained with up to the iteration `last`, where they are not `config`'s."""
     path, wanted = step.folder / "config.yaml", trained_with(config)
     had, earlier = trained_with(load_config(path)), read_yaml(path).get("earlier", [])
     for span in reversed([{"until": 0}, *earlier]):
-        if span["until"] < last:
-            for key in differences(had, wanted):
-                if key not in (*OF_THE_MACHINE, "network.mirror"):  # A run may turn its mirror off.
-                    yield f"{key} was {had.get(key)}, not {wanted.get(key)}"
-        if span["until"] < first:
+        for key in differences(had, wanted) if span["until"] < last else ():
+            if key not in INCIDENTAL:
+                yield f"{key} was {had.get(key)}, not {wanted.get(key)}"
+        if span["until"] < step.first:
             return
         had = {**had, **span["settings"]}
 
 
-def _other_stages(steps: list[Step], share: float, all_on_record: bool) -> Iterator[str]:
+def _other_stages(steps: list[Step], all_on_record: bool) -> Iterator[str]:
     """How the runs that are there differ from this recipe's. Some kept only their last settings on record."""
     for number, (step, following) in enumerate(zip(steps, [*steps[1:], None]), 1):
-        reached, until = _reached(step.folder), math.ceil(share * step.stage.until)
-        goes_on = following is not None and following.folder == step.folder
-        if step.stage.config:
-            first = 1
-            if not reached:
-                return
-            config = new_config(step.stage.config, step.stage.changes(step.parent), step.parent)
-            parent = step.parent and _origin(step.parent)
-            if _identity(_origin(step.folder / "bundle").get("fine_tuned_from")) != _identity(parent):
+        reached, changes = _reached(step.folder), step.stage.changes(step.parent)
+        if step.stage.config and reached:
+            config = new_config(step.stage.config, changes, step.parent)
+            started_from = _origin(step.folder / "bundle").get("fine_tuned_from")
+            if _identity(started_from) != _identity(_origin(step.parent) if step.parent else None):
                 yield f"stage {number} started from another policy"
-        else:
-            config = config.changed(step.stage.changes(step.parent))
-        if first <= min(until, reached) and (all_on_record or reached <= until):
-            yield from (
-                f"in stage {number} {x}" for x in _differences(step, config, first, min(until, reached))
-            )
-        built_on = following is not None and _reached(following.folder) > 0
-        if not goes_on and (reached > until or (reached < until and built_on)):
-            yield f"stage {number} ended at iteration {reached}, not {until}"
-        first = until + 1
+        elif step.first <= reached:
+            config = config.changed(changes)
+        if step.first <= reached and (all_on_record or reached <= step.until):
+            for other in _other_settings(step, config, min(step.until, reached)):
+                yield f"in stage {number} {other}"
+        ends_its_run = following is None or following.stage.config
+        built_on = following and _reached(following.folder)
+        if ends_its_run and (reached > step.until or (reached < step.until and built_on)):
+            yield f"stage {number} ended at iteration {reached}, not {step.until}"
 
 
 def run_recipe(
@@ -181,23 +179,22 @@ def run_recipe(
 
     Gives the last one's bundle, or None if it was interrupted.
     """
-    note, steps = out / "share.yaml", list(_steps(recipe, out))
+    note, steps = out / "share.yaml", list(_steps(recipe, out, share))
     noted = read_yaml(note) if note.exists() else {"share": share, "keeps_earlier": True}
     if noted.get("share") != share:
         raise Go2Error(
             f"{out} holds runs of --share {noted.get('share')}, which others cannot build on: "
             "choose another --out"
         )
-    if others := list(_other_stages(steps, share, "keeps_earlier" in noted)):
+    if others := list(_other_stages(steps, "keeps_earlier" in noted)):
         raise Go2Error(f"{out} holds another recipe's runs ({'; '.join(others[:3])}): choose another --out")
     write_yaml(note, noted)
     for number, step in enumerate(steps, 1):
-        until = math.ceil(share * step.stage.until)
-        if _reached(step.folder) >= until:
+        if _reached(step.folder) >= step.until:
             continue
-        say(f"Stage {number} of {len(recipe.stages)}, to iteration {until} of {step.folder}.")
+        say(f"Stage {number} of {len(recipe.stages)}, to iteration {step.until} of {step.folder}.")
         resume = (step.folder / "checkpoint.pt").exists()
-        own = [*step.stage.changes(step.parent), *changes, {"minutes": None, "iterations": until}]
+        own = [*step.stage.changes(step.parent), *changes, {"minutes": None, "iterations": step.until}]
         config = (
             resumed_config(step.folder, own) if resume else new_config(step.stage.config, own, step.parent)
         )

@@ -28,7 +28,7 @@ from go2_training.progress.monitor import Monitor, plot_curves
 from go2_training.run.device import choose_device, describe_device
 from go2_training.run.evaluation import start_evaluation
 from go2_training.settings.inherit import recorded_config
-from go2_training.settings.resume import OF_THE_MACHINE, check_changes, replaced
+from go2_training.settings.resume import INCIDENTAL, check_changes, replaced
 from go2_training.tasks import find_task
 
 
@@ -43,12 +43,8 @@ class Trainer:
         resume: bool = False,
         parent: Path | None = None,
     ) -> None:
-        self.config, self.folder, self.ranks, self.device = (
-            config,
-            folder,
-            ranks,
-            choose_device(config, ranks),
-        )
+        self.config, self.folder, self.ranks = config, folder, ranks
+        self.device = choose_device(config, ranks)
         threads = max(1, len(os.sched_getaffinity(0)) // ranks.local_size)
         torch.set_num_threads(min(threads, torch.get_num_threads()))
         saved = load_checkpoint(folder, self.device) if resume else None
@@ -62,9 +58,8 @@ class Trainer:
             self.task.network = config.network.model_copy(update={"mirror": False})
             self.config = config.model_copy(update={"network": self.task.network})
         torch.manual_seed(config.seed)
-        self.learner: Algorithm = load_part(ALGORITHMS[config.algorithm].algorithm)(
-            self.task, self.config, ranks
-        )
+        algorithm = load_part(ALGORITHMS[config.algorithm].algorithm)
+        self.learner: Algorithm = algorithm(self.task, self.config, ranks)
         self.env, self._curves = self.task.env, (*self.task.curves, *self.learner.curves)
         self._history: list[list[float]] = []
         self._totals: dict[str, Any] = {"samples": 0, "training_s": 0.0, "core_hours": 0.0, "diverged": 0}
@@ -91,9 +86,8 @@ class Trainer:
             raise Go2Error(
                 f"{parent} does not fit this run: leave its policy and actor as they are"
             ) from None
-        self._totals["fine_tuned_from"] = {
-            x: origin[x] for x in origin if x not in ("resolved_config", "action_std")
-        }
+        bulky = ("resolved_config", "action_std")
+        self._totals["fine_tuned_from"] = {key: origin[key] for key in origin if key not in bulky}
 
     def _restore(self, saved: dict[str, Any]) -> None:
         try:
@@ -107,7 +101,7 @@ class Trainer:
 
     def _note_changes(self, before: TrainConfig) -> None:
         iteration, settings = self.learner.iteration, replaced(before, self.config)
-        asked = [key for key in settings if key not in (*OF_THE_MACHINE, "network.mirror")]
+        asked = [key for key in settings if key not in INCIDENTAL]
         if asked and iteration >= (self.config.iterations or math.inf):
             raise Go2Error(
                 f"{asked[0]} would have no effect: the run is at {iteration}, so raise --iterations"
@@ -199,15 +193,10 @@ class Trainer:
 
     def _bundle(self) -> Any:
         recipe = recorded_config(self.config)
-        made = self.learner.export(
-            {**self._origin(), "network": recipe["network"], "resolved_config": recipe}
-        )
-        env = self.config.env
-        return (
-            made.trained_for(env.hardware)
-            if isinstance(made, Bundle) and isinstance(env, EnvConfig)
-            else made
-        )
+        origin = {**self._origin(), "network": recipe["network"], "resolved_config": recipe}
+        made, env = self.learner.export(origin), self.config.env
+        of_a_go2 = isinstance(made, Bundle) and isinstance(env, EnvConfig)
+        return made.trained_for(env.hardware) if of_a_go2 else made
 
     def _save(self, monitor: Monitor) -> None:
         history = torch.tensor(self._history, dtype=torch.float64).view(-1, 1 + len(self._curves))

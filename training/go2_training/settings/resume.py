@@ -26,7 +26,8 @@ _SETTLED = (
     "imitation.warm_start.iterations",
     "imitation.warm_start.cloning",
 )
-OF_THE_MACHINE = ("backend", "device", "workers")
+INCIDENTAL = ("backend", "device", "workers", "network.mirror")
+"""These may change with the machine, or by themselves."""
 _OF_THE_CALL = {"name", "plugins", "minutes", "iterations", "checkpoint_s", "evaluation"}
 
 

@@ -116,8 +116,10 @@ def _terrain(config: TrainConfig) -> Iterator[Rule]:
     env, terrain = config.env, config.env.terrain
     scans = "height_scan" in (*env.privileged, *env.policy.needs()) or env.rewards.eased_near_steps
     yield section, "scan_points scan_spacing_m", scans or config.plugins, "height_scan in env.privileged"
-    shapes = set(type(terrain).model_fields) - {"kind", "scan_points", "scan_spacing_m"}
-    yield section, " ".join(shapes), terrain.kind != "plane", "an env.terrain.kind other than plane"
+    anywhere = "max_speed_m_s max_push_m_s plain_share start_within_m"
+    yield section, anywhere, terrain.kind != "plane", "an env.terrain.kind other than plane"
+    of_tiles = set(type(terrain).model_fields) - {"kind", "scan_points", "scan_spacing_m", *anywhere.split()}
+    yield section, " ".join(of_tiles), terrain.kind in ("mesh", "heightfield"), "env.terrain.kind: mesh"
     yield section, "promote_above demote_below", terrain.curriculum, "env.terrain.curriculum"
     yield section, "max_push_m_s", env.randomization.push_m_s, "env.randomization.push_m_s above 0"
     for keys, tiles in _SHAPES.items():

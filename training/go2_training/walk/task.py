@@ -46,7 +46,7 @@ class WalkTask(Task):
         if env.config.episode.bootstrap_disturbances:
             if type(env) is not Go2Env:
                 raise Go2Error("this task cannot tell its disturbances: leave out bootstrap_disturbances")
-            env.jolted()
+            env.disturbed()
         self.claims = Claims(env.config.terrain, env.device)
         slots, privileged = spec.slots(), env.privileged.slots
         self.critic_columns = [i for i, slot in enumerate(slots) if network.critic_history or slot.age == 0]
@@ -108,7 +108,7 @@ class WalkTask(Task):
     def step(self, action: Tensor) -> Transition:
         result = self.env.step(action)
         if self.env.config.episode.bootstrap_disturbances:
-            return result._replace(truncated=result.truncated | self.env.jolted())
+            return result._replace(truncated=result.truncated | self.env.disturbed())
         return result
 
     def priced(self, reward: Tensor, terminated: Tensor, gamma: float) -> Tensor:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import torch
 from torch import Tensor
 
@@ -49,10 +51,11 @@ def joint_lesson(rule: str, bundle: Bundle, env: Go2Env) -> Lesson:
     teacher = Teacher(bundle, env)
     if rule == "after_kick":
         return _after_kick(teacher, bundle, env)
-    everywhere = rule == "warm_start" or not env.config.rewards.eased
-    return Lesson(
-        lambda: teacher.act().clamp(*spec.action_clip), None if everywhere else lambda: ~env.state.eased
-    )
+    return Lesson(lambda: teacher.act().clamp(*spec.action_clip), partial(_undisturbed, env))
+
+
+def _undisturbed(env: Go2Env) -> Tensor:
+    return env.age >= 0 if env.state.eased is None else ~env.state.eased
 
 
 def _after_kick(teacher: Teacher, bundle: Bundle, env: Go2Env) -> Lesson:
@@ -70,6 +73,6 @@ def _after_kick(teacher: Teacher, bundle: Bundle, env: Go2Env) -> Lesson:
         state, same_gait = env.state, (env.commands.values[:, TIMING] == defaults[TIMING]).all(1)
         # Only while it can feel the kick, or it would learn to walk like the teacher all the time.
         astray = (linear_error(state) > _ASTRAY_M_S**2) | (state.gravity[:, :2].norm(dim=1) > _ASTRAY_TILT)
-        return same_gait & env.reeling & astray
+        return same_gait & env.just_kicked & astray
 
     return Lesson(in_its_own_posture, applies)
