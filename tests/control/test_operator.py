@@ -59,8 +59,8 @@ def test_gait_and_posture_count_as_cmd_vel_does():
     assert rig.ask("allow_cmd_vel").runner.set_gait(crouched_pronk).accepted
     rig.run(0.3, lambda: heights.append(rig.now.command.body_height or 0.0))
     assert abs(np.diff(heights)).max() == pytest.approx(0.2 / 25) and heights[-1] == -0.1
-    assert rig.ask("deny_cmd_vel").now.command.gait == "pronk"
-    rig.run(0.3)
+    assert rig.now.command.gait == "pronk"
+    rig.ask("deny_cmd_vel").run(0.3)
     assert rig.now.command == Command(0, 0, 0)
 
 

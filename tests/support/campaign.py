@@ -277,11 +277,14 @@ class Sequence:
                 f"a dead end: {now.mode.value}: {now.reason}: {now.advice}"
             )
             helpless = lying.CURE in now.advice + now.reason and now.next_request != "get_up"
-            helpless |= not self.flat and now.mode is Mode.WAITING and bool(now.advice or now.reason)
+            # The built-in controller has it on the stairs, and the status says to get it off them.
+            stranded = now.mode is Mode.WAITING and (helpless or "steep ground" in now.advice)
+            stranded &= abs(rig.robot.body.position_m[0]) > 0.5 and not self.flat
+            helpless |= stranded
             hopeful_s = hopeful_s if helpless else rig.robot.time_s
             if helpless and max(self.handled_s + 2, hopeful_s) < rig.robot.time_s - 1:
                 self.inject({"kind": "upright"})
-            elif now.next_request:
+            elif now.next_request and not stranded:
                 rig.ask(now.next_request)
                 rig.auditor.latched = False
             self.run(0.05)

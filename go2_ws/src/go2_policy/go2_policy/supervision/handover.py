@@ -22,6 +22,7 @@ from go2_policy.link.services import (
     Switcher,
     mode_name,
 )
+from go2_policy.safety import lying
 from go2_policy.safety.health import Health
 from go2_policy.safety.writers import OtherWriters
 
@@ -118,6 +119,9 @@ class Handover:
         waiting = "lying the robot down"
         yield from self._call(SPORT, Sport.STAND_DOWN, waiting)
         if not (yield from self._until(self._lying, _LIE_DOWN_S, waiting)):
+            state = self._health.state
+            if state is not None and lying.tilt_rad(state) > lying.SAFE_TILT_RAD:
+                raise HandoverError(f"the robot leans too far to be let go: {lying.CURE}")
             raise HandoverError("the robot did not lie down: lie it down with the remote, and ask again")
 
     def _stay_down(self) -> Steps[None]:
