@@ -14,7 +14,7 @@ from go2_policy.robot.joints import JOINT_NAMES
 from go2_training.evaluate.metrics import copes
 from go2_training.evaluate.rollout import simulate
 from go2_training.evaluate.score import platform, staircase
-from go2_training.evaluate.trials import Block, Trial
+from go2_training.evaluate.trials import Trial, across
 from go2_training.evaluate.unitree_model import unitree_robot
 from go2_training.evaluate.world import World
 
@@ -41,7 +41,7 @@ def test_rays_meet_each_trials_own_course_where_its_heights_say():
 
 
 def test_the_default_policy_crosses_a_threshold_and_creeps_every_way_but_is_stopped_by_a_wall():
-    bar = (Block(0.8, 0.9, 0.06),)
+    bar = (across(0.8, 0.9, 0.06),)
     over = [Trial(command=Command(vx), course=bar, heading_deg=x) for vx in (0.3, 0.5, 1.0) for x in (0, 30)]
     small = [Trial(command=Command(*x)) for x in ((0.05, 0, 0), (-0.05, 0, 0), (0, 0.05, 0), (0, 0, 0.05))]
     wall = Trial(command=Command(0.5), course=platform(0.8, 0.6))

@@ -62,7 +62,7 @@ def hanging(seconds=10, top_hz=4, friction=(0.15, 0.2, 0.8), rotor=(0.01, 0.01, 
 
     from go2_sim_bridge.physics.model import add_robot, new_world
 
-    spec = new_world(0.001, floor=False)
+    spec = new_world(0.001, terrain=None)
     spec.delete(add_robot(spec, collides=lambda _: False).first_joint())
     model, rng = spec.compile(), np.random.default_rng(0)
     model.dof_damping, model.dof_armature = 0.08, np.tile(rotor, 4)

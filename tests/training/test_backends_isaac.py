@@ -12,7 +12,7 @@ import torch
 
 from go2_policy.errors import Go2Error
 from go2_training.backends.base import World
-from go2_training.env.terrain import Terrain, TerrainConfig
+from go2_training.env.terrain import TerrainConfig
 from support.simulators import STANDINS, backend_class, hold, isaac_stand_in, robots, running
 
 
@@ -93,8 +93,8 @@ def test_redrawn_surfaces_share_a_few_materials():
 def test_a_crowd_is_spread_over_copies_of_the_terrain_and_notices_nothing(monkeypatch):
     backend_class("isaacgym")
     monkeypatch.setattr("go2_training.backends.isaac_scene._ROBOTS_ON_A_TERRAIN", 2)
-    terrain = Terrain(TerrainConfig(kind="mesh", levels=1, tile_m=3, shares={"stairs_down": 1}))
-    top_m = terrain.tops_m.max()
+    terrain = TerrainConfig(kind="mesh", levels=1, tile_m=3, shares={"stairs_down": 1}).build()
+    top_m = terrain.relief[1].max()
     with running("isaacgym", 6, terrain=terrain) as backend:
         backend.write(torch.arange(6), robots(6, (1.5, 1.5, top_m + 0.325)))
         position_m = hold(backend, 0.3, kp=150.0).position_m

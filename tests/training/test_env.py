@@ -5,9 +5,9 @@ import torch
 
 from go2_policy import Go2Error
 from go2_policy.pipeline.terms import TERMS
+from go2_policy.terrain.tiles import TILES
 from go2_training.env.env import Go2Env
 from go2_training.env.privileged import PRIVILEGED_TERMS
-from go2_training.env.tiles import TILES
 from go2_training.learn.warm_start import guide_action
 from support.payload import ARM, assert_carries_the_arm
 from support.training import PLAIN, commanded, idle, make_env, place

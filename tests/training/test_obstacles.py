@@ -7,7 +7,7 @@ from go2_policy import Controller, RobotState
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
 from go2_training.env.reward_terms import chin_clearance, feet_stumble, step_clearance
-from go2_training.env.terrain import Terrain, TerrainConfig
+from go2_training.env.terrain import TerrainConfig
 from go2_training.learn.expert import Expert, KickExpert
 from support.training import PLAIN, commanded, fine_tuner, idle, make_env, place
 
@@ -17,11 +17,13 @@ SEEING = {"policy": {"observation": {"terms": {"height_scan": {"history": [0]}}}
 
 
 def test_the_new_tiles_have_their_heights_and_leave_the_start_clear():
-    ring = Terrain(TerrainConfig(**PLATFORM)).tops_m[20:50, 50]
+    ring = TerrainConfig(**PLATFORM).build().relief[1][20:50, 50]
     assert ring.tolist() == [0] * 6 + [0.2] * 13 + [0] * 11
-    bars = Terrain(TerrainConfig(kind="mesh", levels=1, shares={"thresholds": 1}, obstacle_m=0.06)).tops_m[
-        20:50, 50
-    ]
+    bars = (
+        TerrainConfig(kind="mesh", levels=1, shares={"thresholds": 1}, obstacle_m=0.06)
+        .build()
+        .relief[1][20:50, 50]
+    )
     assert bars.nonzero()[0].tolist() == [6, 14, 22] and 0.04 < bars[bars > 0].min() <= bars.max() <= 0.06
 
 

@@ -8,14 +8,14 @@ import pytest
 import torch
 
 from go2_policy.errors import Go2Error
+from go2_policy.files import write_yaml
 from go2_policy.robot.description import FOOT_RADIUS_M
 from go2_policy.robot.kinematics import foot_motion
 from go2_policy.robot.rotations import quat_from_rpy, rotation_matrix
 from go2_training.backends.base import FEET, TRUNK, World
-from go2_training.backends.terrain_mesh import triangle_mesh
 from go2_training.env.ground import Ground
 from go2_training.env.random import Random
-from go2_training.env.terrain import Terrain, TerrainConfig
+from go2_training.env.terrain import TerrainConfig
 from support.simulators import SIMULATORS, backend_class, hold, robots, running
 
 KINDS = ("heightfield", "mesh")
@@ -62,7 +62,7 @@ def test_stairs_have_the_treads_and_rises_asked_for(tile, sign):
 def test_a_step_in_a_height_field_is_a_ramp_one_cell_wide():
     stairs = ground(kind="heightfield", only="stairs_down", levels=1, step_m=0.1)
     assert heights(stairs, [0.5, 0.55, 0.6, 0.8]) == pytest.approx([0, 0.05, 0.1, 0.1], abs=1e-5)
-    assert not len(stairs.terrain.boxes_m)
+    assert not stairs.terrain.boxes
 
 
 @pytest.mark.parametrize(("tile", "sign"), [("slope_up", -1), ("slope_down", 1)])
@@ -104,10 +104,90 @@ def test_height_is_where_a_ray_meets_mujocos_surface(kind):
     np.testing.assert_allclose(land.height(torch.from_numpy(points)), hits, atol=1e-4)
 
 
+ROOM = """<mujoco><worldbody><geom type="plane" size="0 0 1"/><geom size="1" pos="3 0 0" contype="0"
+  conaffinity="0" group="5"/><body pos="2 0 0" euler="0 0 30"><geom name="ramp" type="box" size="1 1 0.2"
+  euler="5 -8 0" {}/></body></worldbody>{}</mujoco>"""
+
+
+def simulators_ground_m(scene, points):
+    backend_class("mujoco")
+    import mujoco
+
+    from go2_sim_bridge.physics.scenes import build_model
+
+    model = build_model(scene, 0.002, lambda spec: None)
+    data, solid = mujoco.MjData(model), np.array([1, 0, 0, 0, 0, 0], np.uint8)
+    data.qpos[2] = 100
+    mujoco.mj_kinematics(model, data)
+    return np.array(
+        [5 - mujoco.mj_ray(model, data, [*xy, 5], [0, 0, -1], solid, 1, -1, None) for xy in points]
+    )
+
+
+@pytest.mark.parametrize("scene", ["staircase", "slopes", "rough", "stairs_up:7", "room.xml"])
+def test_training_has_the_ground_that_the_simulator_has_in_a_scene(tmp_path, monkeypatch, scene):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "room.xml").write_text(ROOM.format("", ""))
+    far_m = 4.9 if ":" in scene else 12
+    land, points = (
+        ground(50, kind=scene),
+        np.random.default_rng(0).uniform((-1, -3.5), (far_m, 3.5), (600, 2)),
+    )
+    expected_m = simulators_ground_m(scene, points)
+    wrong = abs(land.height(torch.from_numpy(points).float()).numpy() - expected_m) > 0.003
+    assert np.ptp(expected_m) > 0.04 and wrong.sum() <= 3  # Those are within a cell of an edge.
+    assert land.spawn(torch.arange(50)).abs().max() <= 0.25 and land.uneven.all()
+
+
+@pytest.mark.parametrize(
+    ("geom", "rest", "words"),
+    [
+        ('friction="0.1"', "", "no friction .* change scene/ramp"),
+        (
+            "",
+            '<worldbody><geom size="1" pos="0 4 0"/></worldbody>',
+            r"only fixed boxes .* at \[0.0, 4.0, 0.0\]",
+        ),
+        ("", '<option gravity="0 0 -1"/>', "takes no <option>"),
+    ],
+)
+def test_what_training_cannot_take_from_a_scene_file_is_refused(tmp_path, geom, rest, words):
+    backend_class("mujoco")
+    (tmp_path / "room.xml").write_text(ROOM.format(geom, rest))
+    with pytest.raises(Go2Error, match=words):
+        ground(kind=str(tmp_path / "room.xml"))
+
+
+@pytest.mark.parametrize(("column", "tile"), enumerate(["rough", "stairs_down", "obstacles"]))
+def test_the_simulator_shows_the_very_tile_that_a_run_trained_on(tmp_path, column, tile):
+    shares = {"rough": 1, "stairs_down": 1, "obstacles": 1}
+    settings = {"kind": "mesh", "levels": 3, "seed": 4, "step_m": (0.1, 0.2), "shares": shares}
+    write_yaml(
+        tmp_path / "config.yaml", {"env": {"terrain": TerrainConfig(**settings).model_dump(mode="json")}}
+    )
+    points = np.array([(0.001, 0.001), *np.random.default_rng(0).uniform(-3, 3, (200, 2))])
+    trained_m = (
+        ground(**settings).height(torch.from_numpy(np.add(points, (9, 3 + 6 * column))).float()).numpy()
+    )
+    assert simulators_ground_m(f"{tmp_path}/{tile}:1", points) == pytest.approx(
+        trained_m - trained_m[0], abs=1e-3
+    )
+    with pytest.raises(Go2Error, match="has rough, stairs_down, obstacles, at levels 0 to 2"):
+        simulators_ground_m(f"{tmp_path}/{tile}:3", points)
+
+
+def test_robots_stand_on_a_scenes_floor_and_on_its_boxes(backend):
+    starts_m = torch.tensor([[0.0, 0.0, 0.33], [3.4, 0.0, 0.73], [-20.0, 0.0, 0.33]])
+    with running(backend, 3, terrain=ground(kind="stairs").terrain) as simulator:
+        simulator.write(torch.arange(3), robots(3, starts_m))
+        heights_m = hold(simulator, 0.4).position_m[:, 2]
+    assert (heights_m - torch.tensor([0, 0.4, 0])).tolist() == pytest.approx([0.3] * 3, abs=0.04)
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_height_is_the_top_of_the_triangle_mesh(kind):
     land, points = ground(kind=kind, levels=1), anywhere(150, levels=1)
-    vertices, triangles = triangle_mesh(land.terrain)
+    vertices, triangles = land.terrain.triangles()
     corners = vertices[triangles].astype(float)
     low, high = corners[..., :2].min(1), corners[..., :2].max(1)
     for point, expected in zip(points, land.height(torch.from_numpy(points)).tolist()):
@@ -250,14 +330,15 @@ def test_the_ground_is_level_all_around_a_teleported_robot(kind):
 @pytest.mark.parametrize("cell_m", [0.05, 0.13, 0.2])
 @pytest.mark.parametrize("tread_m", [0.2, 2])
 def test_the_smallest_tiles_are_sound(kind, cell_m, tread_m):
-    terrain = Terrain(TerrainConfig(kind=kind, tile_m=3, cell_m=cell_m, tread_m=tread_m, step_m=(0, 1)))
-    assert (terrain.boxes_m[:, 1] > terrain.boxes_m[:, 0]).all() and np.isfinite(terrain.heights_m).all()
+    terrain = TerrainConfig(kind=kind, tile_m=3, cell_m=cell_m, tread_m=tread_m, step_m=(0, 1)).build()
+    assert all(min(box.half_m) > 0 for box in terrain.boxes) and np.isfinite(terrain.field.heights_m).all()
 
 
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
         ({"shares": {"stair_up": 1}}, "did you mean 'stairs_up'"),
+        ({"kind": "stair"}, "did you mean 'stairs'"),
         ({"shares": {"flat": 0}}, "at least one"),
         ({"levels": 3, "start_levels": [0, 3]}, r"start_levels .* \[0, 2\]"),
         ({"step_m": [0.1, 15]}, r"step_m: .* within \[0, 1\]"),

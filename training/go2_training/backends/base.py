@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -13,9 +12,7 @@ from torch import Tensor
 from go2_policy.errors import Go2Error
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.joints import LEGS
-
-if TYPE_CHECKING:
-    from go2_training.env.terrain import Terrain
+from go2_policy.terrain.shapes import FLAT, Terrain
 
 CONTACT_PARTS = (*(f"{leg}_{part}" for part in ("foot", "calf", "thigh") for leg in LEGS), "base_link")
 FEET, LIMBS, TRUNK = slice(0, 4), slice(4, 12), 12
@@ -49,11 +46,11 @@ class PropShape:
 
 @dataclass(frozen=True)
 class World:
-    """`count` robots that never meet, on a plane at z = 0 or on `terrain`."""
+    """`count` robots that never meet."""
 
     count: int
     dt_s: float
-    terrain: Terrain | None = None
+    terrain: Terrain = FLAT
     self_collision: bool = False
     device: str = "cpu"
     threads: int = 0  # 0 is every core.

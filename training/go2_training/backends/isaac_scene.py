@@ -15,8 +15,8 @@ from go2_policy.errors import Go2Error
 from go2_policy.robot.description import GRAVITY_M_S2, ROTOR_INERTIA_KG_M2
 from go2_policy.robot.joints import sdk_indices
 from go2_policy.robot.urdf import urdf
+from go2_policy.terrain.shapes import FLAT
 from go2_training.backends.base import PICTURE_HEIGHT, PICTURE_WIDTH, PropShape, World
-from go2_training.backends.terrain_mesh import triangle_mesh
 
 _UNLIMITED = 1000.0  # The environment limits torque and speed itself, as the real motors do.
 _SPACING_M = 3.0
@@ -31,10 +31,10 @@ def origins_m(world: World) -> np.ndarray:
     apart, and a crowd is spread over copies of the terrain.
     """
     places, spacing_m = world.count, np.full(2, _SPACING_M)
-    if world.terrain:
-        cells = world.terrain.tops_m
+    if world.terrain is not FLAT:
+        field, cells = world.terrain.relief
         places = max(1, min(math.ceil(world.count / _ROBOTS_ON_A_TERRAIN), _MOST_CELLS // cells.size))
-        spacing_m = np.array(cells.shape) * world.terrain.cell_m + _SPACING_M
+        spacing_m = np.array(cells.shape) * field.cell_m + _SPACING_M
     place, side = np.arange(world.count) % places, math.ceil(math.sqrt(places))
     xy_m = spacing_m * (np.stack([place % side, place // side], 1) - side // 2)
     return np.pad(xy_m, ((0, 0), (0, 1)))
@@ -82,15 +82,16 @@ class Scene:
         self.camera = self._add_camera() if world.camera else None
 
     def _add_ground(self, world: World, origins_m: np.ndarray) -> None:
-        ground = gymapi.PlaneParams() if world.terrain is None else gymapi.TriangleMeshParams()
-        # PhysX gives a contact the mean of its two sides. With nothing here, the robot's side decides.
-        ground.static_friction = ground.dynamic_friction = ground.restitution = 0.0
-        if world.terrain is None:
-            ground.normal = gymapi.Vec3(0.0, 0.0, 1.0)
-            self.gym.add_ground(self.sim, ground)
-        else:
+        terrain, plane, ground = world.terrain, gymapi.PlaneParams(), gymapi.TriangleMeshParams()
+        for part in plane, ground:
+            # PhysX gives a contact the mean of its two sides. With nothing here, the robot's side decides.
+            part.static_friction = part.dynamic_friction = part.restitution = 0.0
+        if terrain.floor:
+            plane.normal = gymapi.Vec3(0.0, 0.0, 1.0)
+            self.gym.add_ground(self.sim, plane)
+        if terrain.boxes or terrain.field:
             # A height field goes in as triangles too, so that we choose each cell's diagonal.
-            vertices, triangles = triangle_mesh(world.terrain)
+            vertices, triangles = terrain.triangles()
             ground.nb_vertices, ground.nb_triangles = len(vertices), len(triangles)
             for origin_m in np.unique(origins_m, axis=0):
                 ground.transform.p = gymapi.Vec3(*origin_m)

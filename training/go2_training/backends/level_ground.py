@@ -7,18 +7,19 @@ import math
 import numpy as np
 import torch
 
-from go2_training.env.terrain import Terrain
+from go2_policy.terrain.shapes import Terrain
 
 _REACH_M = 0.7  # From the trunk's origin to the end of a stretched leg, and a step's travel.
 
 
 class LevelGround:
     def __init__(self, terrain: Terrain) -> None:
-        self._corner_m, self._cell_m = terrain.corner_m, terrain.cell_m
-        uneven = np.isfinite(terrain.tops_m) & (terrain.tops_m != 0)
-        cells = math.ceil(_REACH_M / terrain.cell_m)
-        beyond = torch.from_numpy(np.pad(uneven, cells, constant_values=True)).float()[None]
-        self._level = torch.nn.functional.max_pool2d(beyond, 2 * cells + 1, 1)[0].numpy() == 0
+        (heights_m, self._corner_m, self._cell_m), tops_m = terrain.relief
+        uneven, cells = np.maximum(tops_m, heights_m[1:, 1:]) != 0, math.ceil(_REACH_M / self._cell_m)
+        near = torch.from_numpy(np.pad(uneven, cells, constant_values=True)).float()
+        for axis in 0, 1:
+            near = near.unfold(axis, 2 * cells + 1, 1).amax(2)
+        self._level = near.numpy() == 0
 
     def under(self, xy_m: np.ndarray) -> np.ndarray:
         """Whether robots at these places, (N, 2), can touch nothing but ground at z = 0."""

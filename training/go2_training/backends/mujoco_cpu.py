@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from go2_policy.errors import Go2Error
+from go2_policy.terrain.shapes import FLAT
 from go2_training.backends.base import Robots, World
 from go2_training.backends.level_ground import LevelGround
 from go2_training.backends.mujoco_base import MujocoBase
@@ -36,9 +37,9 @@ class MujocoBackend(MujocoBase):
         self.batch = _batch(self.model, world)
         self._batches, self._level = [self.batch], None
         # A height field has a body of its own, so the states of the two models would differ.
-        if world.terrain and world.terrain.all_boxes and not world.prop:
+        if world.terrain.boxes and not world.terrain.field and not world.prop:
             self._level = LevelGround(world.terrain)
-            self._batches.append(_batch(build_model(replace(world, terrain=None)), world))
+            self._batches.append(_batch(build_model(replace(world, terrain=FLAT)), world))
         self._time, self._qpos, self._qvel, self._ctrl, self._sensors = (
             torch.from_numpy(self.batch.bind(name)) for name in ("time", "qpos", "qvel", "ctrl", "sensordata")
         )

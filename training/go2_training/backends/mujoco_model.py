@@ -12,16 +12,13 @@ from torch import Tensor
 from go2_policy.robot.description import BASE_LINK
 from go2_sim_bridge.physics.model import add_robot, apply_dynamics, new_world
 from go2_training.backends.base import CONTACT_PARTS, MAX_RESTITUTION, PropShape, World
-from go2_training.env.terrain import Terrain
 
 _FORCE, _NET = 2, 3  # A contact sensor's data and reduction.
 
 
 def build_model(world: World) -> mujoco.MjModel:
     """Its sensors give the force that each of `CONTACT_PARTS` exerts."""
-    spec = new_world(world.dt_s, floor=world.terrain is None)
-    if world.terrain:
-        add_terrain(spec, world.terrain)
+    spec = new_world(world.dt_s, world.terrain)
     add_robot(spec, self_collision=world.self_collision)
     apply_dynamics(spec, world.structure)
     if world.prop:
@@ -35,7 +32,7 @@ def build_model(world: World) -> mujoco.MjModel:
     # there are boxes to sort through.
     off = mujoco.mjtDisableBit
     spec.option.disableflags = off.mjDSBL_ISLAND | off.mjDSBL_EULERDAMP
-    if world.terrain is None or not len(world.terrain.boxes_m):
+    if not world.terrain.boxes:
         spec.option.disableflags |= off.mjDSBL_MIDPHASE
     spec.option.iterations, spec.option.tolerance = 6, 1e-3
     model = spec.compile()
@@ -52,33 +49,6 @@ def _add_prop(spec: mujoco.MjSpec, prop: PropShape) -> None:
     body.add_freejoint()
     geom = body.add_geom(type=box, size=np.array(prop.size_m) / 2, mass=prop.mass_kg, rgba=[0.8, 0.6, 0.3, 1])
     geom.priority, geom.friction[0] = 2, prop.friction
-
-
-def add_terrain(spec: mujoco.MjSpec, terrain: Terrain) -> None:
-    boxes_m = terrain.boxes_m
-    if terrain.all_boxes:  # Even a height field that nothing touches costs a sixth of each step.
-        boxes_m = np.concatenate([boxes_m, terrain.border_m()])
-    else:
-        _add_height_field(spec, terrain)
-    for low, high in boxes_m:
-        spec.worldbody.add_geom(
-            type=mujoco.mjtGeom.mjGEOM_BOX, pos=(low + high) / 2, size=(high - low) / 2, material="ground"
-        )
-
-
-def _add_height_field(spec: mujoco.MjSpec, terrain: Terrain) -> None:
-    heights_m = terrain.heights_m
-    half_m = np.array(terrain.tops_m.shape) * terrain.cell_m / 2
-    # MuJoCo scales the samples to [0, 1], and its rows run along x.
-    spec.add_hfield(
-        name="terrain", nrow=heights_m.shape[1], ncol=heights_m.shape[0], userdata=heights_m.T.ravel(),
-        size=[*half_m, max(np.ptp(heights_m), 1e-6), 1.0],
-    )  # fmt: skip
-    # On a body of its own, its huge bounds do not slow the search among the boxes.
-    spec.worldbody.add_body().add_geom(
-        type=mujoco.mjtGeom.mjGEOM_HFIELD, hfieldname="terrain", material="ground",
-        pos=[*(terrain.corner_m + half_m), heights_m.min()],
-    )  # fmt: skip
 
 
 def damping_ratio(restitution: Tensor) -> Tensor:

@@ -204,7 +204,7 @@ class Go2Env:
         reward = self.rewards.total(terms, fell, state.eased)
         self.commands.score(terms)
         self._peak_m = state.foot_peak_m
-        if self.ground.terrain:
+        if self.ground.tiled:
             self._note_progress(state)
         weights = self.rewards.weights_for(state.eased)
         self.statistics.add(state, terms, weights, reward, fell, truncated, diverged)

@@ -132,7 +132,8 @@ def copes(run: Run) -> bool:
     if run.stop or trial.suite == "push":
         return not run.stop
     if trial.course:
-        return bool(run.position_m[-1, 0] > max(block.end_m for block in trial.course) + _CLEAR_M)
+        end_m = max(box.corners_m()[:, 0].max() for box in trial.course)
+        return bool(run.position_m[-1, 0] > end_m + _CLEAR_M)
     if trial.suite == "stairs":
         return run.footing_m > (STAIR_STEPS - 0.5) * trial.stair_m - 0.01  # Feet sink a little.
     if trial.suite in ("payload", "strength") and run.position_m[:, 2].mean() < _SAGGING_M:

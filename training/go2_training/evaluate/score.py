@@ -14,10 +14,11 @@ from go2_policy.pipeline.commands import Command
 from go2_policy.robot.description import FOOT_RADIUS_M
 from go2_policy.robot.kinematics import foot_kinematics
 from go2_policy.robot.rotations import body_to_world
+from go2_policy.terrain.shapes import Box
 from go2_training.evaluate.metrics import chatter, copes, gait_match, limit, suite, tracking_of
 from go2_training.evaluate.result import figure
 from go2_training.evaluate.rollout import Run, simulate
-from go2_training.evaluate.trials import Block, Trial, plan
+from go2_training.evaluate.trials import Trial, across, plan
 from go2_training.evaluate.unitree_model import unitree_robot
 
 STARTS, ENOUGH = 10, 9
@@ -49,14 +50,14 @@ class Score:
         return {key: row[1] for key, row in self.rows.items()}
 
 
-def staircase(start_m: float, rise_m: float, landing_m: float = 1.2) -> tuple[Block, ...]:
+def staircase(start_m: float, rise_m: float, landing_m: float = 1.2) -> tuple[Box, ...]:
     """Up and down again."""
     end_m = start_m + 2 * (RISERS - 1) * TREAD_M + landing_m
-    return tuple(Block(start_m + i * TREAD_M, end_m - i * TREAD_M, (i + 1) * rise_m) for i in range(RISERS))
+    return tuple(across(start_m + i * TREAD_M, end_m - i * TREAD_M, (i + 1) * rise_m) for i in range(RISERS))
 
 
-def platform(start_m: float, height_m: float) -> tuple[Block, ...]:
-    return (Block(start_m, start_m + 1.5, height_m),)
+def platform(start_m: float, height_m: float) -> tuple[Box, ...]:
+    return (across(start_m, start_m + 1.5, height_m),)
 
 
 def _level_trials(bundle: Bundle) -> Iterator[Trial]:
@@ -115,7 +116,7 @@ def _map_error_m(runs: Sequence[Run]) -> float | None:
     return float(np.sqrt(np.mean(np.square(errors_m)))) if errors_m else None
 
 
-def _starts(course: Callable[[float, float], tuple[Block, ...]], size_m: float, blanked: bool) -> list[Trial]:
+def _starts(course: Callable[[float, float], tuple[Box, ...]], size_m: float, blanked: bool) -> list[Trial]:
     """Each meets the obstacle at another moment of its stride, speed and heading."""
     rng = np.random.default_rng(0)
     drawn = rng.uniform((0.9, 0.45, -8.0), (1.3, 0.7, 8.0), (STARTS, 3)).tolist()
@@ -147,7 +148,7 @@ def _on_obstacles(score: Score, run: Simulate, sees: bool) -> None:
     bars = [
         Trial(
             command=Command(vx, 0.0, 0.0),
-            course=(Block(x_m, x_m + width_m, THRESHOLD_M),),
+            course=(across(x_m, x_m + width_m, THRESHOLD_M),),
             heading_deg=degrees,
         )
         for vx in (0.3, 0.5, 1.0)

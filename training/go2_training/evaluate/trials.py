@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Iterator, NamedTuple, Sequence
+from typing import Iterator, Sequence
 
 import numpy as np
 
 from go2_policy.pipeline.commands import COMMAND_NAMES, TIMING, TWIST, Command, CommandSpec
 from go2_policy.robot.dynamics import Dynamics
+from go2_policy.terrain.shapes import Box
 from go2_sim_bridge.physics.model import FLOOR_FRICTION
 
 SECONDS = 8.0
@@ -23,12 +24,10 @@ _TWISTS = (
 )  # fmt: skip
 
 
-class Block(NamedTuple):
-    """Lies across the robot's way, from one x to another."""
-
-    start_m: float
-    end_m: float
-    top_m: float
+def across(start_m: float, end_m: float, top_m: float) -> Box:
+    """A box that lies across the robot's way, from one x to another."""
+    half_m = (end_m - start_m) / 2, 10.0, (max(top_m, 0.0) + 0.2) / 2
+    return Box((start_m + half_m[0], 0.0, top_m - half_m[2]), half_m)
 
 
 @dataclass(frozen=True)
@@ -60,16 +59,16 @@ class Trial:
     push_at_s: float = 0.0
     slope_deg: float = 0.0
     stair_m: float = 0.0
-    course: tuple[Block, ...] = ()
+    course: Sequence[Box] = ()
     heading_deg: float = 0.0
     blanked: bool = False
     ideal_motors: bool = False
 
     @property
-    def blocks(self) -> tuple[Block, ...]:
+    def boxes(self) -> tuple[Box, ...]:
         steps = range(STAIR_STEPS if self.stair_m else 0)
         return (
-            *(Block(_FIRST_STEP_M + _TREAD_M * i, 20.0, self.stair_m * (i + 1)) for i in steps),
+            *(across(_FIRST_STEP_M + _TREAD_M * i, 20.0, self.stair_m * (i + 1)) for i in steps),
             *self.course,
         )
 

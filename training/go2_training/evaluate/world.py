@@ -12,12 +12,13 @@ from go2_policy.robot import description, joints
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.kinematics import foot_kinematics
 from go2_policy.robot.rotations import body_to_world, quat_from_rpy, quat_from_yaw, quat_multiply
+from go2_policy.terrain.shapes import Box
 from go2_sim_bridge.physics.model import add_robot, apply_dynamics, new_world
-from go2_training.evaluate.trials import Block, Trial, column
+from go2_training.evaluate.trials import Trial, across, column
 
 STEP_S = 0.002
 _BLOCK_HALF_M = (10.0, 10.0, 2.0)  # The largest. A trial's are smaller, so the model's bounds hold for them.
-_NO_BLOCK = Block(-1.0, -0.9, -100.0)
+_NO_BOX = across(-1.0, -0.9, -100.0)
 _PUSH_S = 0.04
 _CONTACT_N = 1.0
 
@@ -25,7 +26,7 @@ RobotModel = Callable[[], mujoco.MjSpec]
 
 
 def _our_robot(dynamics: Dynamics) -> mujoco.MjSpec:
-    spec = new_world(STEP_S, floor=False)
+    spec = new_world(STEP_S, terrain=None)
     add_robot(spec)
     apply_dynamics(spec, dynamics.model_copy(update={"payload_kg": None}))  # Each trial has its own.
     return spec
@@ -57,18 +58,15 @@ class World:
         pose_rad: np.ndarray,
         robot: RobotModel | None = None,
     ) -> None:
-        most = max(len(trial.blocks) for trial in trials)
-        padded = [(*trial.blocks, *[_NO_BLOCK] * most)[:most] for trial in trials]
-        self._start_m, self._end_m, self._top_m = np.reshape(padded, (len(trials), most, 3)).transpose(
-            2, 0, 1
-        )
+        most = max(len(trial.boxes) for trial in trials)
+        padded = [np.hstack(box) for trial in trials for box in (*trial.boxes, *[_NO_BOX] * most)[:most]]
+        self._boxes = boxes = Box(*np.split(np.reshape(padded, (len(trials), most, 10)), [3, 6], -1))
         self.model = model = _model(robot() if robot else _our_robot(dynamics), most)
         self._batch = batch = mjbatch.Batch(model, len(trials))
         batch.expand("geom_friction")[:, :, 0] = column(trials, "friction")[:, None]
         batch.expand("body_mass")[:, model.body(description.BASE_LINK).id] += column(trials, "payload_kg")
         self._sizes_m = batch.expand("geom_size")
-        half_m = np.stack([self._end_m - self._start_m, self._top_m.clip(0) + 0.2], -1) / 2
-        self._sizes_m[:, model.ngeom - most :, ::2] = half_m
+        self._sizes_m[:, model.ngeom - most :] = boxes.half_m
         batch.set_const()
 
         qpos, qvel, sensors = batch.bind("qpos"), batch.bind("qvel"), batch.bind("sensordata")
@@ -85,8 +83,7 @@ class World:
         self.quat_wxyz[:] = quat_multiply(ground, quat_from_yaw(np.radians(column(trials, "heading_deg"))))
         height_m = description.FOOT_RADIUS_M - foot_kinematics(pose_rad)[0][..., 2].min(-1)
         self.position_m[:], self.q[:] = body_to_world(ground, np.outer(height_m, [0, 0, 1])), pose_rad
-        centres_m = np.stack([self._start_m + half_m[..., 0], self._top_m - half_m[..., 1]], -1)
-        batch.bind("mocap_pos")[:, 1:, ::2] = centres_m
+        batch.bind("mocap_pos")[:, 1:], batch.bind("mocap_quat")[:, 1:] = boxes.centre_m, boxes.quat_wxyz
         batch.forward()
         self._gradient = np.tan(np.radians(column(trials, "slope_deg")))
         self._steps, self._scratch = 0, mujoco.MjData(model)
@@ -97,9 +94,9 @@ class World:
 
     def ground_height_m(self, points_m: np.ndarray) -> np.ndarray:
         """Under world points (N, ..., 2), each on its own trial's ground."""
-        x_m = np.moveaxis(points_m[..., 0], 0, -1)
-        over = (self._start_m <= x_m[..., None]) & (x_m[..., None] < self._end_m)
-        return np.moveaxis(x_m * self._gradient + (over * self._top_m).max(-1, initial=0.0), -1, 0)
+        xy_m = np.moveaxis(points_m, 0, -2)
+        tops_m = self._boxes.top_m(xy_m[..., None, :]).max(-1, initial=0.0)
+        return np.moveaxis(xy_m[..., 0] * self._gradient + tops_m, -1, 0)
 
     def posed(self, row: int) -> mujoco.MjData:
         """One trial's shapes where they now are, for casting rays. The next call reuses it."""

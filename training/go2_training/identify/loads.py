@@ -21,7 +21,7 @@ _CLEAR_M = 0.03
 
 def free_robot(step_s: float) -> mujoco.MjModel:
     """The robot with nothing to touch. The accelerometer's reading stands in for gravity."""
-    spec = new_world(step_s, floor=False)
+    spec = new_world(step_s, terrain=None)
     add_robot(spec, collides=lambda _: False)
     spec.option.gravity = [0, 0, 0]
     return spec.compile()

@@ -44,7 +44,7 @@ class Claims:
     """`parent` is what the policy that the run started from claimed."""
 
     def __init__(self, terrain: TerrainConfig, device: torch.device) -> None:
-        slowed = terrain.kind != "plane" and not terrain.shares.get("flat")
+        slowed = terrain.kind != "plane" and "flat" not in terrain.columns
         self._top_speed_m_s = (terrain.max_speed_m_s if slowed else None) or math.inf
         self.parent: CommandSpec | None = None
         self._learned = False

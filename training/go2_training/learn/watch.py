@@ -17,8 +17,7 @@ from go2_sim_bridge.view.panel import Banner, Group, number, operate, switch
 from go2_sim_bridge.view.scene import Scene
 from go2_sim_bridge.view.server import announce, serving
 from go2_sim_bridge.view.stage import Stage
-from go2_training.backends.mujoco_model import add_terrain
-from go2_training.env.terrain import Terrain, TerrainConfig
+from go2_training.env.terrain import TerrainConfig
 from go2_training.learn.broadcast import ASK_EVERY_S, ASKING_FILE, FRAMES_FILE
 
 _PATIENCE_S, _SILENT_S = 120.0, 10.0
@@ -75,9 +74,8 @@ class Gallery:
     def __init__(self, receiver: Receiver) -> None:
         self._receiver, self._robots = receiver, receiver.rollout["qpos"].shape[1]
         terrain = TerrainConfig.model_validate_json(str(receiver.rollout["terrain"]))
-        ground = None if terrain.kind == "plane" else partial(add_terrain, terrain=Terrain(terrain))
-        self.stage, self._offsets_m = Stage(ground or "flat", self._robots), _offsets_m(self._robots, terrain)
-        self._followed, self._scanned = 0, ground is not None
+        self.stage, self._offsets_m = Stage(terrain.build(), self._robots), _offsets_m(self._robots, terrain)
+        self._followed, self._scanned = 0, terrain.kind != "plane"
 
     def _now(self, name: str) -> np.ndarray:
         return self._receiver.rollout[name][self._receiver.step]

@@ -13,7 +13,6 @@ from go2_policy.schema import Schema
 from go2_sim_bridge.faults.kinds import Fault, parse_fault
 from go2_sim_bridge.firmware.sensors import IdleRemote
 from go2_sim_bridge.physics.lidar import LidarSettings
-from go2_sim_bridge.physics.scenes import SCENES
 
 MAX_EVENTS = 1000
 
@@ -26,7 +25,7 @@ class Scenario(Schema):
     """The defaults are a healthy robot on current firmware, lying on a flat floor.
 
     Attributes:
-        scene: `flat`, `stairs`, `staircase`, `slopes`, `rough`, or an MJCF file of the surroundings.
+        scene: `flat`, `stairs`, `staircase`, `slopes`, `rough`, a tile (`stairs_up:7`), or an MJCF file.
         firmware: `mcf` is 1.1.6 and later; `normal` is earlier; `legacy` predates the motion switcher.
         silence: What the motors do when commands stop. Unitree does not say, and owners disagree.
         silence_after_s: How long they first keep to the last command.
@@ -57,7 +56,7 @@ class Scenario(Schema):
     def read(cls, path: str | Path) -> Scenario:
         """A scene that the file names is looked for beside it."""
         scenario = super().read(path)
-        if scenario.scene in SCENES or not Path(scenario.scene).suffix:
+        if "/" not in scenario.scene and not Path(scenario.scene).suffix:
             return scenario
         scene = Path(path).parent / os.path.expanduser(scenario.scene)
         return scenario.model_copy(update={"scene": str(scene)})

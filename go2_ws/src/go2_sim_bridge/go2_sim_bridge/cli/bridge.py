@@ -31,7 +31,7 @@ class Arguments:
     scenario: Path | None = None
     """A YAML file of settings and timed faults. The next three options override it."""
     scene: str | None = None
-    """flat, stairs, staircase, slopes, rough, or an MJCF file."""
+    """flat, stairs, staircase, slopes, rough, a tile (stairs_up:7, RUN/stairs_up:7), or an MJCF file."""
     firmware: FirmwareName | None = None
     """Which generation of firmware to imitate."""
     silence: Silence | None = None

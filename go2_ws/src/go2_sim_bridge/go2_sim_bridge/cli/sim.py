@@ -65,7 +65,8 @@ class Arguments:
     gait: str | None = None
     """trot, pace, bound or pronk, if the policy knows it."""
     scene: str | None = None
-    """flat, stairs, staircase, slopes, rough, or an MJCF file. It overrides the scenario's."""
+    """flat, stairs, staircase, slopes, rough, a tile (stairs_up:7, RUN/stairs_up:7), or an MJCF file.
+    It overrides the scenario's."""
     scenario: Path | None = None
     """A YAML file of the simulator's settings and timed faults."""
     dynamics: Path | None = None

@@ -11,16 +11,18 @@ from go2_policy.robot import description, joints
 from go2_policy.robot.description import Shape
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.rotations import quat_from_rpy
+from go2_policy.terrain.shapes import FLAT, Terrain
 
 JOINT_DAMPING = 0.1  # N·m·s/rad
 JOINT_FRICTION_NM = 0.2
 FLOOR_FRICTION = 0.8
 
 _SHELL, _RUBBER, _CARGO = (0.7, 0.72, 0.78, 1.0), (0.1, 0.1, 0.1, 1.0), (0.9, 0.55, 0.2, 1.0)
+_STONE = (0.55, 0.53, 0.5, 1.0)
 
 
-def new_world(timestep_s: float, floor: bool = True) -> mujoco.MjSpec:
-    """A lit world, empty but for a chequered plane named `floor`."""
+def new_world(timestep_s: float, terrain: Terrain | None = FLAT) -> mujoco.MjSpec:
+    """A lit world, empty but for the ground. Its plane is named `floor`."""
     spec = mujoco.MjSpec()
     spec.compiler.degree = False
     spec.option.timestep = timestep_s
@@ -32,11 +34,29 @@ def new_world(timestep_s: float, floor: bool = True) -> mujoco.MjSpec:
     )  # fmt: skip
     material = spec.add_material(name="ground", texuniform=True, texrepeat=[2, 2])
     material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = "ground"
-    if floor:
-        spec.worldbody.add_geom(
-            name="floor", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], material="ground"
-        )
+    if terrain:
+        _add_terrain(spec, terrain)
     return spec
+
+
+def _add_terrain(spec: mujoco.MjSpec, terrain: Terrain) -> None:
+    kinds, add = mujoco.mjtGeom, spec.worldbody.add_geom
+    look: dict = {"rgba": _STONE} if terrain.floor else {"material": "ground"}
+    if terrain.floor:
+        add(name="floor", type=kinds.mjGEOM_PLANE, size=[0, 0, 1], material="ground")
+    for box in terrain.boxes:
+        add(type=kinds.mjGEOM_BOX, pos=box.centre_m, size=box.half_m, quat=box.quat_wxyz, **look)
+    if terrain.field:
+        heights_m, corner_m, cell_m = terrain.field
+        half_m = (np.array(heights_m.shape) - 1) * cell_m / 2
+        # MuJoCo scales the samples to [0, 1], and its rows run along x.
+        spec.add_hfield(
+            name="terrain", nrow=heights_m.shape[1], ncol=heights_m.shape[0], userdata=heights_m.T.ravel(),
+            size=[*half_m, max(np.ptp(heights_m), 1e-6), 1.0],
+        )  # fmt: skip
+        # On a body of its own, its huge bounds do not slow the search among the boxes.
+        body, pos = spec.worldbody.add_body(), [*(corner_m + half_m), heights_m.min()]
+        body.add_geom(type=kinds.mjGEOM_HFIELD, hfieldname="terrain", pos=pos, **look)
 
 
 def _add_shape(body: mujoco.MjsBody, shape: Shape, origin_m: np.ndarray, name: str) -> mujoco.MjsGeom:

@@ -16,7 +16,7 @@ class Floor:
     """It lies under the robot's lowest point, and stays where it was during a jump."""
 
     def __init__(self) -> None:
-        spec = new_world(0.002, floor=False)
+        spec = new_world(0.002, terrain=None)
         add_robot(spec)
         self._model = spec.compile()
         self._data = mujoco.MjData(self._model)

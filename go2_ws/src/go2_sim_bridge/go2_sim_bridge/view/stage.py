@@ -10,9 +10,10 @@ import numpy as np
 from go2_policy.motion.clip import Prop
 from go2_policy.robot.description import CALF_LENGTH_M, FOOT_RADIUS_M
 from go2_policy.robot.joints import LEGS
+from go2_policy.terrain.shapes import Terrain
 from go2_sim_bridge.physics.body import STEP_S
 from go2_sim_bridge.physics.model import add_robot
-from go2_sim_bridge.physics.scenes import Builder, build_model, prefixes
+from go2_sim_bridge.physics.scenes import build_model, prefixes
 from go2_sim_bridge.view.meshes import dress
 
 _GREEN = (0.1, 0.75, 0.35, 1.0)
@@ -22,7 +23,7 @@ _OUT_OF_SIGHT_M = -1e4
 
 class Stage:
     def __init__(
-        self, scene: str | Builder = "flat", robots: int = 1, props: Sequence[Prop | None] = ()
+        self, scene: str | Terrain = "flat", robots: int = 1, props: Sequence[Prop | None] = ()
     ) -> None:
         self._props = [prop for prop in props if prop is not None]
         self._prefixes = prefixes(robots)

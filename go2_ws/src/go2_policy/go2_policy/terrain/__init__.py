@@ -1,0 +1,1 @@
+"""The ground, described once for training, the check and the simulator."""
