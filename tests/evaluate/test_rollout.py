@@ -14,7 +14,7 @@ from go2_policy.robot.dynamics import Dynamics
 from go2_training.evaluate.metrics import chatter, gait_match
 from go2_training.evaluate.rollout import simulate
 from go2_training.evaluate.trials import Trial, plan
-from go2_training.evaluate.world import World
+from go2_training.evaluate.world import TrialWorld
 from support.bundles import make_bundle
 from support.payload import ARM, assert_carries_the_arm
 from support.trotter import make_trotter
@@ -68,7 +68,7 @@ def test_a_slope_steeper_than_the_friction_allows_lets_the_robot_slide(standing)
 
 
 def test_stairs_stand_ahead_at_their_height():
-    world = World([Trial(stair_m=0.1), Trial()], Dynamics(), np.array([0, 0.8, -1.5] * 4))
+    world = TrialWorld([Trial(stair_m=0.1), Trial()], Dynamics(), np.array([0, 0.8, -1.5] * 4))
     world.position_m[:] = [2.0, 0.0, 0.66]
     for _ in range(250):
         world.step(60 * (np.array([0, 0.8, -1.5] * 4) - world.q) - 2 * world.dq, np.ones(2, bool))
@@ -95,7 +95,7 @@ def test_a_dynamics_file_changes_every_trial_and_the_model(stander, standing):
 
 
 def test_the_trunk_carries_an_arm_as_worked_out_by_hand():
-    assert_carries_the_arm(World([Trial()], ARM, np.array([0, 0.8, -1.5] * 4)).model)
+    assert_carries_the_arm(TrialWorld([Trial()], ARM, np.array([0, 0.8, -1.5] * 4)).model)
 
 
 def test_no_trial_leaves_the_trained_ranges():

@@ -16,19 +16,21 @@ from go2_training.evaluate.rollout import simulate
 from go2_training.evaluate.score import platform, staircase
 from go2_training.evaluate.trials import Trial, across
 from go2_training.evaluate.unitree_model import unitree_robot
-from go2_training.evaluate.world import World
+from go2_training.evaluate.world import TrialWorld
 
 POSE = np.array([0, 0.8, -1.5] * 4)
 
 
 def test_unitrees_description_has_its_own_mass_and_the_sdks_order():
-    model = World([Trial()], Dynamics(), POSE, unitree_robot).model
+    model = TrialWorld([Trial()], Dynamics(), POSE, unitree_robot).model
     assert tuple(model.joint(i).name for i in range(1, 13)) == JOINT_NAMES
     assert model.body("base_link").subtreemass[0] == pytest.approx(16.085, abs=0.01)
 
 
 def test_rays_meet_each_trials_own_course_where_its_heights_say():
-    world = World([Trial(course=staircase(1.0, 0.17)), Trial(course=platform(1.0, 0.3))], Dynamics(), POSE)
+    world = TrialWorld(
+        [Trial(course=staircase(1.0, 0.17)), Trial(course=platform(1.0, 0.3))], Dynamics(), POSE
+    )
     places_m = np.array([[x_m, 0.0] for x_m in (0.9, 1.1, 1.3, 2.6, 4.0, 7.2, 7.3)])
     wanted_m = [[0, 0.17, 0.34, 1.02, 1.7, 0.17, 0], [0, 0.3, 0.3, 0, 0, 0, 0]]
     assert world.ground_height_m(np.array([places_m] * 2)) == pytest.approx(np.array(wanted_m))

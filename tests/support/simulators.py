@@ -14,7 +14,7 @@ from go2_policy.errors import Go2Error
 from go2_policy.robot.joints import STAND_POSE_RAD
 from go2_policy.robot.rotations import quat_from_rpy
 from go2_training.backends import BACKENDS, load_backend
-from go2_training.backends.base import Robots, World
+from go2_training.backends.base import Robots, WorldSpec
 
 STANDINS = Path(__file__).parents[1] / "standins"
 DT_S = 0.005
@@ -61,7 +61,7 @@ class OnGpu:
     """A backend on the GPU, taking and giving tensors on the CPU."""
 
     def __init__(self, name, count, **settings):
-        self.world = World(count, DT_S, device="cuda:0", **settings)
+        self.world = WorldSpec(count, DT_S, device="cuda:0", **settings)
         self._backend = backend_class(name)(self.world)
 
     def __getattr__(self, name):
@@ -71,7 +71,7 @@ class OnGpu:
 def running(name, count, **settings):
     if name.endswith("-cuda"):
         return contextlib.closing(OnGpu(name[:-5], count, **settings))
-    return contextlib.closing(backend_class(name)(World(count, DT_S, threads=1, **settings)))
+    return contextlib.closing(backend_class(name)(WorldSpec(count, DT_S, threads=1, **settings)))
 
 
 def robots(

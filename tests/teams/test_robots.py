@@ -1,10 +1,12 @@
 """Whole robots in one world: the pool's, and the simulator's."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from go2_policy.link.codec import decode_state
-from go2_policy.robot.joints import STAND_POSE_RAD
+from go2_policy.robot.joints import Q_MAX_RAD, STAND_POSE_RAD
 from go2_policy.robot.state import MotorCommand
 from go2_policy.team.conventions import action_of
 from go2_sim_bridge.robot import make_fleet, step_together
@@ -45,6 +47,28 @@ def test_a_fall_ends_the_episode_and_the_next_call_stands_the_robot_up(tmp_path)
     assert info["players"]["fallen"][0] and not truncated[0]
     assert pool.step([0])[4]["elapsed_step"][0] == 0
     assert not pool.step([0])[2][0]
+
+
+def test_a_pools_commands_pass_the_gate_and_arrive_late_and_a_reset_drops_those_on_their_way(monkeypatch):
+    pool = robots(2, 1)
+    pool.reset()
+    team = pool._teams[0].dynamics
+    world, kp, torques_nm = team.world, team._walkers.kp, []
+    beyond = world.q[0] + 0.2 * np.eye(12)[0] + 5 * np.eye(12)[2]
+
+    def step(ids):  # The robots are held still, so that their commands alone decide the torques.
+        torques_nm.append(world.torque_nm[ids[0], 0, :3].copy())
+
+    engine = SimpleNamespace(step=step, reset=world.engine.reset, forward=world.engine.forward)
+    monkeypatch.setattr(world, "engine", engine)
+    monkeypatch.setattr(team._walkers, "step", lambda *_: (beyond, kp))
+    knee_nm = kp[2] * (Q_MAX_RAD[2] - world.q[0, 0, 2])  # The gate keeps a target within the range.
+    for _ in range(2):
+        team.step(np.array([1]), np.zeros((1, 1), complex))
+        expected_nm = [[0, 0, 0], [0, 0, 0], [0.2 * kp[0], 0, knee_nm]]  # 10 ms is two steps.
+        np.testing.assert_allclose(torques_nm[:3], expected_nm, atol=1e-4)
+        team.reset(np.array([1]), np.zeros((1, 1), complex), [np.random.default_rng(0)] * 2)
+        torques_nm.clear()
 
 
 def test_each_robot_of_a_fleet_obeys_and_reports_for_itself_alone():

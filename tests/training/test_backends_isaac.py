@@ -11,7 +11,7 @@ import pytest
 import torch
 
 from go2_policy.errors import Go2Error
-from go2_training.backends.base import World
+from go2_training.backends.base import WorldSpec
 from go2_training.env.terrain import TerrainConfig
 from support.simulators import STANDINS, backend_class, hold, isaac_stand_in, robots, running
 
@@ -67,7 +67,7 @@ def test_the_stand_in_has_isaac_gyms_own_order():
 
 def test_a_second_simulation_is_refused_until_the_first_is_closed():
     with running("isaacgym", 1), pytest.raises(Go2Error, match="one simulation"):
-        backend_class("isaacgym")(World(1, 0.005))
+        backend_class("isaacgym")(WorldSpec(1, 0.005))
     with running("isaacgym", 1) as backend:
         assert hold(backend, 0.01).lin_vel_world[0, 2] < 0
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from go2_policy.bundle.hardware import Hardware
 from go2_policy.control.limits import load_limits
 from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.pipeline.torque import limit_target
@@ -40,7 +41,8 @@ def trainer(net, strength):
 
 
 def check(net, strength):
-    drives = Drives(STEP_S, Q[None], KP, KD, DELAY_MS, np.array(strength), net and ActuatorNetSpec(**net))
+    hardware = Hardware(dynamics=Dynamics(delay_ms=DELAY_MS, motor_strength=strength), actuator_net=net)
+    drives = Drives(STEP_S, Q[None], KP, KD, hardware)
     for target in TARGETS.repeat(DECIMATION, 0):
         yield drives.torque(target, KP, Q[None], DQ[None])[0]
 

@@ -12,7 +12,7 @@ from go2_policy.files import write_yaml
 from go2_policy.robot.description import FOOT_RADIUS_M
 from go2_policy.robot.kinematics import foot_motion
 from go2_policy.robot.rotations import quat_from_rpy, rotation_matrix
-from go2_training.backends.base import FEET, TRUNK, World
+from go2_training.backends.base import FEET, TRUNK, WorldSpec
 from go2_training.env.ground import Ground
 from go2_training.env.random import Random
 from go2_training.env.terrain import TerrainConfig
@@ -96,7 +96,7 @@ def test_height_is_where_a_ray_meets_mujocos_surface(kind):
     from go2_training.backends.mujoco_model import build_model
 
     land, points = ground(kind=kind, levels=2), anywhere(600)
-    model = build_model(World(1, 0.005, land.terrain))
+    model = build_model(WorldSpec(1, 0.005, land.terrain))
     data = mujoco.MjData(model)
     data.qpos[2] = 100
     mujoco.mj_kinematics(model, data)
@@ -115,7 +115,7 @@ def simulators_ground_m(scene, points):
 
     from go2_sim_bridge.physics.scenes import build_model
 
-    model = build_model(scene, 0.002, lambda spec: None)
+    model = build_model(scene, 0.002)
     data, solid = mujoco.MjData(model), np.array([1, 0, 0, 0, 0, 0], np.uint8)
     data.qpos[2] = 100
     mujoco.mj_kinematics(model, data)

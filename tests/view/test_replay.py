@@ -8,7 +8,7 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.main import main
 from go2_policy.pipeline.commands import Command
 from go2_policy.recording.recorder import Recorder
-from go2_sim_bridge.physics.body import World
+from go2_sim_bridge.physics.scenes import build_model
 from go2_sim_bridge.view.floor import Floor
 from support.view import Simulated
 
@@ -17,8 +17,8 @@ STAND = np.array([0, 0, 0.0, 1, 0, 0, 0, *[0, 0.8, -1.6] * 4])
 
 def clearances_m(recording):
     """Between the robot and a flat floor, by MuJoCo's own distance function."""
-    world = World("flat")
-    model, data, floor = world.model, world.data, world.model.geom("floor").id
+    model = build_model("flat", 0.002)
+    data, floor = mujoco.MjData(model), model.geom("floor").id
     for pose in np.hstack([recording.position_m, recording.quat_wxyz, recording.q]):
         data.qpos[:] = pose
         mujoco.mj_kinematics(model, data)

@@ -45,7 +45,7 @@ class PropShape:
 
 
 @dataclass(frozen=True)
-class World:
+class WorldSpec:
     """`count` robots that never meet."""
 
     count: int
@@ -82,7 +82,7 @@ class Backend(ABC):
 
     has_props = False
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: WorldSpec) -> None:
         if world.prop and not self.has_props:
             raise Go2Error("this backend simulates no props: use --backend mujoco")
         self.world = world

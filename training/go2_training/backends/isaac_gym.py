@@ -14,7 +14,7 @@ from go2_policy.robot.description import BASE_LINK
 from go2_policy.robot.joints import LEGS, STAND_POSE_RAD, sdk_indices
 from go2_policy.robot.rotations import body_to_world, world_to_body
 from go2_training.backends import base
-from go2_training.backends.base import Backend, Robots, World
+from go2_training.backends.base import Backend, Robots, WorldSpec
 from go2_training.backends.isaac_scene import PARKED_M, Scene, origins_m
 
 # PhysX holds 64K materials and frees none, so friction and restitution come in these steps.
@@ -32,7 +32,7 @@ class IsaacGymBackend(Backend):
     has_props = True
     _open = False
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: WorldSpec) -> None:
         super().__init__(world)
         if IsaacGymBackend._open:
             raise Go2Error("Isaac Gym allows one simulation in a process: close the other environment first")

@@ -16,7 +16,7 @@ from go2_policy.robot.description import GRAVITY_M_S2, ROTOR_INERTIA_KG_M2
 from go2_policy.robot.joints import sdk_indices
 from go2_policy.robot.urdf import urdf
 from go2_policy.terrain.shapes import FLAT
-from go2_training.backends.base import PICTURE_HEIGHT, PICTURE_WIDTH, PropShape, World
+from go2_training.backends.base import PICTURE_HEIGHT, PICTURE_WIDTH, PropShape, WorldSpec
 
 _UNLIMITED = 1000.0  # The environment limits torque and speed itself, as the real motors do.
 _SPACING_M = 3.0
@@ -24,7 +24,7 @@ _ROBOTS_ON_A_TERRAIN, _MOST_CELLS = 512, 2_000_000
 PARKED_M = ((0.0, 0.0, 1.0), (0.0, 0.0, 3.0), (0.0, 0.0, 5.0))  # Where a robot, box and support are made.
 
 
-def origins_m(world: World) -> np.ndarray:
+def origins_m(world: WorldSpec) -> np.ndarray:
     """Where each robot's world lies in Isaac Gym's, (N, 3).
 
     PhysX tracks each pair of robots that overlap, though they never collide. So on a plane they stand
@@ -46,7 +46,7 @@ class Scene:
     An environment holds a robot, then its box and the box's support if there are any: `per_robot` actors.
     """
 
-    def __init__(self, world: World, gpu: int | None, origins_m: np.ndarray) -> None:
+    def __init__(self, world: WorldSpec, gpu: int | None, origins_m: np.ndarray) -> None:
         self.gym = gym = gymapi.acquire_gym()
         graphics = (gpu or 0) if world.camera else -1
         self.sim = gym.create_sim(gpu or 0, graphics, gymapi.SIM_PHYSX, _sim_params(world, gpu is not None))
@@ -81,7 +81,7 @@ class Scene:
                 gym.set_actor_rigid_shape_properties(env, handle, shapes)
         self.camera = self._add_camera() if world.camera else None
 
-    def _add_ground(self, world: World, origins_m: np.ndarray) -> None:
+    def _add_ground(self, world: WorldSpec, origins_m: np.ndarray) -> None:
         terrain, plane, ground = world.terrain, gymapi.PlaneParams(), gymapi.TriangleMeshParams()
         for part in plane, ground:
             # PhysX gives a contact the mean of its two sides. With nothing here, the robot's side decides.
@@ -97,7 +97,7 @@ class Scene:
                 ground.transform.p = gymapi.Vec3(*origin_m)
                 self.gym.add_triangle_mesh(self.sim, vertices.ravel(), triangles.ravel(), ground)
 
-    def _load_robot(self, world: World) -> gymapi.Asset:
+    def _load_robot(self, world: WorldSpec) -> gymapi.Asset:
         options = gymapi.AssetOptions()
         options.collapse_fixed_joints = options.use_physx_armature = True
         options.default_dof_drive_mode = int(gymapi.DOF_MODE_EFFORT)
@@ -139,7 +139,7 @@ def _for_capsules(text: str) -> str:
     return ET.tostring(robot, encoding="unicode")
 
 
-def _sim_params(world: World, on_gpu: bool) -> gymapi.SimParams:
+def _sim_params(world: WorldSpec, on_gpu: bool) -> gymapi.SimParams:
     """PhysX is set as Walk-These-Ways sets it."""
     params = gymapi.SimParams()
     params.dt, params.substeps = world.dt_s, 1

@@ -17,7 +17,7 @@ from go2_training.backends.base import (
     PICTURE_WIDTH,
     Backend,
     Robots,
-    World,
+    WorldSpec,
 )
 from go2_training.backends.mujoco_model import build_model
 
@@ -29,7 +29,7 @@ class MujocoBase(Backend):
     _qvel: Tensor
     _sensors: Tensor
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: WorldSpec) -> None:
         super().__init__(world)
         self.model = build_model(world)
         self._trunk = self.model.body(BASE_LINK).id

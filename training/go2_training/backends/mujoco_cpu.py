@@ -1,17 +1,17 @@
-"""MuJoCo on the CPU, batched by mjbatch."""
+"""Training on the CPU, on one of the simulator's engines."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 
-import mjbatch
 import mujoco
 import torch
 from torch import Tensor
 
 from go2_policy.errors import Go2Error
 from go2_policy.terrain.shapes import FLAT
-from go2_training.backends.base import Robots, World
+from go2_sim_bridge.physics.engines import ENGINES, Engine
+from go2_training.backends.base import Robots, WorldSpec
 from go2_training.backends.level_ground import LevelGround
 from go2_training.backends.mujoco_base import MujocoBase
 from go2_training.backends.mujoco_model import build_model, damping_ratio
@@ -20,30 +20,30 @@ from go2_training.backends.mujoco_model import build_model, damping_ratio
 _START_TIME_S = 1000.0
 
 
-def _batch(model: mujoco.MjModel, world: World) -> mjbatch.Batch:
-    model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_WARMSTART  # It costs more than it saves.
-    return mjbatch.Batch(model, world.count, world.threads)
-
-
 class MujocoBackend(MujocoBase):
     """`batch` holds every state. A robot on a level part of a terrain is lent to a plane for its step."""
 
     has_props = True
+    engine = "mujoco"
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: WorldSpec) -> None:
         if torch.device(world.device).type != "cpu":
             raise Go2Error(f"the mujoco backend runs on the CPU, not on {world.device}: use --backend warp")
         super().__init__(world)
-        self.batch = _batch(self.model, world)
+        self.batch = self._start(self.model)
         self._batches, self._level = [self.batch], None
         # A height field has a body of its own, so the states of the two models would differ.
-        if world.terrain.boxes and not world.terrain.field and not world.prop:
+        if self.engine == "mujoco" and world.terrain.boxes and not world.terrain.field and not world.prop:
             self._level = LevelGround(world.terrain)
-            self._batches.append(_batch(build_model(replace(world, terrain=FLAT)), world))
+            self._batches.append(self._start(build_model(replace(world, terrain=FLAT))))
         self._time, self._qpos, self._qvel, self._ctrl, self._sensors = (
             torch.from_numpy(self.batch.bind(name)) for name in ("time", "qpos", "qvel", "ctrl", "sensordata")
         )
         self._time[:] = _START_TIME_S
+
+    def _start(self, model: mujoco.MjModel) -> Engine:
+        model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_WARMSTART  # It costs more than it saves.
+        return ENGINES.find(self.engine)(model, self.world.count, self.world.threads)
 
     def step(self, torque_nm: Tensor) -> None:
         self._ctrl.copy_(torque_nm)
@@ -74,7 +74,7 @@ class MujocoBackend(MujocoBase):
         for batch in self._batches:
             field = batch.expand
             # The loose box comes last, and keeps its own friction.
-            field("geom_friction")[rows, : batch.model.ngeom - bool(self.world.prop), 0] = friction.numpy()
+            field("geom_friction")[rows, : -1 if self.world.prop else None, 0] = friction.numpy()
             field("geom_solref")[rows, :, 1] = damping_ratio(restitution).numpy()
             field("body_mass")[rows, trunk] = self.model.body_mass[trunk] + payload_kg.numpy()[:, 0]
             field("body_ipos")[rows, trunk] = self.model.body_ipos[trunk] + com_offset_m.numpy()

@@ -13,7 +13,7 @@ import warp as wp
 from torch import Tensor
 
 from go2_policy.errors import Go2Error
-from go2_training.backends.base import Robots, World
+from go2_training.backends.base import Robots, WorldSpec
 from go2_training.backends.mujoco_base import MujocoBase
 from go2_training.backends.mujoco_model import damping_ratio
 
@@ -35,7 +35,7 @@ _PARKING_HEIGHT_M = 100.0
 class WarpBackend(MujocoBase):
     """Warp's stream and torch's default stream wait for one another, so they can share arrays freely."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: WorldSpec) -> None:
         wp.config.log_level = max(wp.config.log_level, wp.LOG_WARNING)
         wp.init()
         if torch.device(world.device).type != "cpu" and not (

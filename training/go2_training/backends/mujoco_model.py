@@ -11,12 +11,12 @@ from torch import Tensor
 
 from go2_policy.robot.description import BASE_LINK
 from go2_sim_bridge.physics.model import add_robot, apply_dynamics, new_world
-from go2_training.backends.base import CONTACT_PARTS, MAX_RESTITUTION, PropShape, World
+from go2_training.backends.base import CONTACT_PARTS, MAX_RESTITUTION, PropShape, WorldSpec
 
 _FORCE, _NET = 2, 3  # A contact sensor's data and reduction.
 
 
-def build_model(world: World) -> mujoco.MjModel:
+def build_model(world: WorldSpec) -> mujoco.MjModel:
     """Its sensors give the force that each of `CONTACT_PARTS` exerts."""
     spec = new_world(world.dt_s, world.terrain)
     add_robot(spec, self_collision=world.self_collision)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from typing import Any
 
+import mjbatch
 import numpy as np
 
 from go2_policy.errors import MissingExtraError
@@ -42,9 +43,9 @@ def _robots_per_s(count: int, random: np.random.Generator) -> tuple[float, float
     pool.reset()
     robots = pool._teams[0].dynamics
     assert isinstance(robots, Robots)
-    bare, pool_s, bare_s = type(robots.batch)(robots.batch.model, count, 1), 0.0, 0.0
+    bare, pool_s, bare_s = mjbatch.Batch(robots.world.model, count, 1), 0.0, 0.0
     for action in random.integers(5, size=(_ROBOT_STEPS, _AGENTS * count)):
-        bare.bind("state")[:] = robots.batch.bind("state")
+        bare.bind("state")[:] = robots.world.engine.bind("state")
         began_s = time.process_time()
         bare.step(nstep=round(STEP_S / bare.model.opt.timestep))
         between_s = time.process_time()

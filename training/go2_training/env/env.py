@@ -17,7 +17,7 @@ from go2_policy.pipeline.terms import ESTIMATED, MEASURED, TERMS, Sensors
 from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD
 from go2_policy.robot.rotations import quat_from_rpy
 from go2_training.backends import load_backend
-from go2_training.backends.base import CONTACT_PARTS, Robots, World, select_device
+from go2_training.backends.base import CONTACT_PARTS, Robots, WorldSpec, select_device
 from go2_training.env.commands import Commands
 from go2_training.env.config import EnvConfig
 from go2_training.env.foot_friction import foot_moments
@@ -104,7 +104,7 @@ class Go2Env:
         for sensor in (sensor for sensor in self._needs if sensor not in (*self.supplied, *self._sources)):
             raise Go2Error(f"this task cannot supply observation term {self._needs[sensor]}: remove it")
         terrain, dt_s = self.ground.terrain, config.physics_dt_s
-        world = World(
+        world = WorldSpec(
             self.count,
             dt_s,
             terrain,
@@ -132,7 +132,7 @@ class Go2Env:
         self._prepare()
         self.reset()
 
-    def _world(self, world: World) -> World:
+    def _world(self, world: WorldSpec) -> WorldSpec:
         """Where a subclass adds to the world."""
         return world
 

@@ -12,7 +12,7 @@ from go2_policy.pipeline.sources import SOURCES, Scene, SourceSpec
 from go2_policy.robot.description import BASE_LINK
 from go2_policy.robot.estimator import Estimate
 from go2_sim_bridge.physics.lidar import Lidar, LidarSettings
-from go2_training.evaluate.world import World
+from go2_training.evaluate.world import TrialWorld
 
 # Trials take the two kinds in turn, each about as far off its mount as a calibration leaves it.
 _L1 = LidarSettings(kind="L1", xyz_error_m=(0.01, 0.005, 0.005), rpy_error_rad=(0.005, 0.005, 0.02))
@@ -31,7 +31,7 @@ class Eyes:
         self._mappers = [Mapper() for _ in range(count)]
         self._poses: dict[int, Pose] = {}
 
-    def look(self, now_s: float, world: World, estimate: Estimate, running: np.ndarray) -> None:
+    def look(self, now_s: float, world: TrialWorld, estimate: Estimate, running: np.ndarray) -> None:
         trunk, self._poses = world.model.body(BASE_LINK).id, {}
         for row in np.flatnonzero(running).tolist():
             mapper, joints = self._mappers[row], (world.quat_wxyz[row].copy(), world.q[row].copy())
@@ -47,7 +47,7 @@ class Eyes:
             self._scans[row] = scan(self._mappers[row].view, pose, self._spec)
         return self._scans
 
-    def error_m(self, world: World) -> np.ndarray:
+    def error_m(self, world: TrialWorld) -> np.ndarray:
         """Of each trial's last scan around the feet, RMS."""
         scene = Scene(world.position_m, world.quat_wxyz, world.ground_height_m)
         errors_m = self._scans - SOURCES["height_scan"].simulate(scene, self._spec)

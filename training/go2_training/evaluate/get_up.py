@@ -13,11 +13,12 @@ from go2_policy.bundle.verdict import Outcome
 from go2_policy.control.limits import Limits
 from go2_policy.robot import falls
 from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD, STAND_POSE_RAD
-from go2_sim_bridge.physics.drives import Drives
+from go2_sim_bridge.physics.body import STEP_S
+from go2_sim_bridge.physics.world import World
 from go2_training.evaluate.result import Result, figure
 from go2_training.evaluate.rollout import SAMPLE_S, Deployment
-from go2_training.evaluate.trials import Trial, column, nominal
-from go2_training.evaluate.world import STEP_S, RobotModel, World
+from go2_training.evaluate.trials import Trial, nominal
+from go2_training.evaluate.world import RobotModel
 
 FALLS, WITHIN_S = 48, 6.0
 FAIL_STOOD, WARN_STOOD = 0.75, 0.95
@@ -74,32 +75,32 @@ def _drop(world: World, limits: Limits) -> None:
         Q_MIN_RAD, Q_MAX_RAD
     )
     for _ in range(round(_SETTLE_S / STEP_S)):
-        world.step(-world.dq * np.resize(limits.damping_kd, 12), np.ones(count, bool))
+        world.step(-world.dq * np.resize(limits.damping_kd, 12))
 
 
-def measure(bundle: Bundle, limits: Limits, hardware: Hardware, model: RobotModel | None = None) -> Measures:
+def measure(
+    bundle: Bundle,
+    limits: Limits,
+    hardware: Hardware,
+    model: RobotModel | None = None,
+    engine: str = "mujoco",
+) -> Measures:
     """Seeded. A fall ends where the controller would go on to its stiff stand."""
-    trials = _trials(hardware)
-    robot = Deployment([(bundle, trials)], limits)
-    world = World(trials, hardware.dynamics, robot.target, model)
-    _drop(world, limits)
-    delay_ms, strength = column(trials, "delay_ms"), column(trials, "strength")
-    drives = Drives(STEP_S, world.q, robot.kp, robot.kd, delay_ms, strength, hardware.actuator_net)
+    robot = Deployment([(bundle, _trials(hardware))], limits, hardware, model, engine)
+    _drop(world := robot.world, limits)
+    robot.drives.reset(np.arange(FALLS), world.q, robot.kp)
     down_s, joint_rad_s, trunk_rad_s = np.zeros((3, FALLS))
     up = np.zeros(FALLS, bool)
     for step in range(round(WITHIN_S / STEP_S)):
         now_s = step * STEP_S
         if step % round(SAMPLE_S / STEP_S) == 0:
-            robot.sense(now_s, world, drives.motors.reported_nm)
+            robot.sense(now_s)
             down_s[~falls.risen(world.quat_wxyz, world.q, world.dq)] = now_s
             up |= robot.running & (now_s - down_s >= falls.RISEN_FOR_S)
             robot.running &= ~up
             if not robot.running.any():
                 break
-        robot.act(now_s, world, drives.motors.reported_nm)
-        torque = drives.torque(robot.target, robot.kp, world.q, world.dq)
-        robot.watch_joints(now_s, world, drives.gated_nm)
-        world.step(torque, robot.running)
+        world.step(robot.torque(now_s, may_tilt=True), robot.running)
         joint_rad_s = np.maximum(joint_rad_s, abs(world.dq).max(1))
         trunk_rad_s = np.maximum(trunk_rad_s, np.linalg.norm(world.gyro, axis=1))
     return Measures(

@@ -21,10 +21,11 @@ from go2_policy.robot.joints import JOINT_NAMES, TORQUE_LIMIT_NM
 from go2_policy.robot.rotations import world_to_body
 from go2_policy.robot.state import FOOT_COUNTS_PER_N
 from go2_policy.safety import checks
+from go2_sim_bridge.physics.body import STEP_S
 from go2_sim_bridge.physics.drives import Drives
 from go2_training.evaluate.eyes import Eyes
 from go2_training.evaluate.trials import SECONDS, SETTLE_S, Trial, column
-from go2_training.evaluate.world import STEP_S, RobotModel, World
+from go2_training.evaluate.world import RobotModel, TrialWorld
 
 SAMPLE_S = 0.01
 _NOISE = {"gyro": 0.02, "q": 0.001, "dq": 0.05, "accel": 0.1, "tau_est": 0.2}  # Standard deviations, SI.
@@ -100,9 +101,11 @@ class _Policy:
 
 
 class Deployment:
-    """The controller's side: noisy readings in, targets and stops out. Arrays have a row for each trial."""
+    """A `world` under the controller: noisy readings in, torques and stops out; a row for each trial."""
 
-    def __init__(self, jobs: Sequence[Job], limits: Limits) -> None:
+    def __init__(
+        self, jobs: Sequence[Job], limits: Limits, hardware: Hardware, model: RobotModel | None, engine: str
+    ) -> None:
         ends = np.cumsum([len(trials) for _, trials in jobs]).tolist()
         self._policies = [
             _Policy(bundle, trials, slice(end - len(trials), end), limits)
@@ -111,14 +114,19 @@ class Deployment:
         count, self._limits, self._rng = ends[-1], limits, np.random.default_rng(0)
         self._sources = {name: source for x in self._policies for name, source in x.spec.sources.items()}
         scanned = self._sources.pop("height_scan", None)
-        blanked = np.array([trial.blanked for _, trials in jobs for trial in trials])
-        self._eyes, self._estimator = Eyes(scanned, blanked) if scanned else None, Estimator(count)
-        self.scan_error_m = np.zeros(count)
+        self.trials = trials = [trial for _, own in jobs for trial in own]
+        self._eyes = Eyes(scanned, column(trials, "blanked")) if scanned else None
+        self._estimator, self.scan_error_m = Estimator(count), np.zeros(count)
         self._saturation, self.target, self.kp, self.kd = np.zeros((4, count, 12))
         for policy in self._policies:
             pipeline, rows = policy.controller.pipeline, policy.rows
             self.target[rows], self.kp[rows], self.kd[rows] = pipeline.default_pose, pipeline.kp, pipeline.kd
         self.running, self.stop, self.stop_s = np.ones(count, bool), [""] * count, np.zeros(count)
+        self.world = TrialWorld(trials, hardware.dynamics, self.target, model, engine)
+        delay_ms, strength, ideal = (column(trials, x) for x in ("delay_ms", "strength", "ideal_motors"))
+        self.drives = Drives(
+            STEP_S, self.target, self.kp, self.kd, hardware, delay_ms, strength, ideal[:, None]
+        )
 
     def halt(
         self, now_s: float, faults: np.ndarray, reason: str, joints: Sequence[str] = (), first_row: int = 0
@@ -131,27 +139,26 @@ class Deployment:
                 self.stop[row] = reason.format(joints[fault.argmax()]) if joints else reason
                 self.running[row], self.stop_s[row] = False, now_s
 
-    def _measured(self, world: World, reported_nm: np.ndarray) -> dict[str, np.ndarray]:
-        true = (world.gyro, world.q, world.dq, world.accel * _ACCEL_SCALE, reported_nm)
+    def _measured(self) -> dict[str, np.ndarray]:
+        world = self.world
+        true = (world.gyro, world.q, world.dq, world.accel * _ACCEL_SCALE, self.drives.motors.reported_nm)
         return {
             name: x + self._rng.normal(0, sigma, x.shape) for x, (name, sigma) in zip(true, _NOISE.items())
         }
 
-    def sense(self, now_s: float, world: World, reported_nm: np.ndarray) -> None:
-        self.estimate = self._estimator.update(
-            SAMPLE_S, world.quat_wxyz, *self._measured(world, reported_nm).values()
-        )
+    def sense(self, now_s: float) -> None:
+        self.estimate = self._estimator.update(SAMPLE_S, self.world.quat_wxyz, *self._measured().values())
         if self._eyes:
-            self._eyes.look(now_s, world, self.estimate, self.running)
+            self._eyes.look(now_s, self.world, self.estimate, self.running)
 
-    def act(self, now_s: float, world: World, reported_nm: np.ndarray) -> None:
+    def _act(self, now_s: float, world: TrialWorld) -> None:
         """Run each policy that is due, which sets `target` and `kp`."""
         due = [x for x in self._policies if now_s >= x.due_s - STEP_S / 2 and self.running[x.rows].any()]
         if not due:
             return
         scene = Scene(world.position_m, world.quat_wxyz, world.ground_height_m)
         readings = {
-            **self._measured(world, reported_nm),
+            **self._measured(),
             **{name: SOURCES[name].simulate(scene, source) for name, source in self._sources.items()},
             "quat_wxyz": world.quat_wxyz,
             "foot_force": FOOT_COUNTS_PER_N * world.foot_force_n,
@@ -169,18 +176,19 @@ class Deployment:
             np.copyto(self.kp[rows], controller.kp, where=running[:, None])
             controller.reset(~running)
 
-    def watch(self, now_s: float, world: World, gated_nm: np.ndarray) -> None:
-        """Apply the stops that the controller applies to every state."""
-        self.halt(now_s, checks.tilted(world.quat_wxyz, self._limits), "tilt past the limit")
-        self.watch_joints(now_s, world, gated_nm)
-
-    def watch_joints(self, now_s: float, world: World, gated_nm: np.ndarray) -> None:
-        limits = self._limits
-        self._saturation = checks.saturation(self._saturation, gated_nm, STEP_S, limits)
+    def torque(self, now_s: float, may_tilt: bool = False) -> np.ndarray:
+        """For this physics step. It applies the stops that the controller applies to every state."""
+        world, limits = self.world, self._limits
+        self._act(now_s, world)
+        torque_nm = self.drives.torque(self.target, self.kp, world.q, world.dq)
+        if not may_tilt:
+            self.halt(now_s, checks.tilted(world.quat_wxyz, limits), "tilt past the limit")
+        self._saturation = checks.saturation(self._saturation, self.drives.gated_nm, STEP_S, limits)
         self.halt(now_s, checks.out_of_range(world.q, limits), "{} out of range", JOINT_NAMES)
         self.halt(
             now_s, checks.saturated(self._saturation, limits), "{} stays at its torque limit", JOINT_NAMES
         )
+        return torque_nm
 
 
 def simulate(
@@ -190,9 +198,10 @@ def simulate(
     hardware: Hardware,
     seconds: float = SECONDS,
     model: RobotModel | None = None,
+    engine: str = "mujoco",
 ) -> list[Run]:
     """Seeded: the same arguments give the same runs. `hardware` supplies what a `Trial` does not."""
-    return simulate_together([(bundle, trials)], limits, hardware, seconds, model)[0]
+    return simulate_together([(bundle, trials)], limits, hardware, seconds, model, engine)[0]
 
 
 def simulate_together(
@@ -201,14 +210,11 @@ def simulate_together(
     hardware: Hardware,
     seconds: float = SECONDS,
     model: RobotModel | None = None,
+    engine: str = "mujoco",
 ) -> list[list[Run]]:
     """Several bundles, each with its own trials, in one batch. They must agree on their sensor sources."""
-    trials, robot = [trial for _, own in jobs for trial in own], Deployment(jobs, limits)
-    world = World(trials, hardware.dynamics, robot.target, model)
-    delay_ms, strength, ideal = (column(trials, name) for name in ("delay_ms", "strength", "ideal_motors"))
-    drives = Drives(
-        STEP_S, world.q, robot.kp, robot.kd, delay_ms, strength, hardware.actuator_net, ideal[:, None]
-    )
+    robot = Deployment(jobs, limits, hardware, model, engine)
+    trials, world, drives = robot.trials, robot.world, robot.drives
     motors, (peak, square, power, cut) = drives.motors, np.zeros((4, len(trials), 12))
     meant_m = falls.STANDING_M + np.array([trial.command.body_height or 0.0 for trial in trials])
     steps, first, samples = round(seconds / STEP_S), round(SETTLE_S / STEP_S), []
@@ -216,7 +222,7 @@ def simulate_together(
     for step in range(steps):
         now_s = step * STEP_S
         if step % round(SAMPLE_S / STEP_S) == 0:
-            robot.sense(now_s, world, motors.reported_nm)
+            robot.sense(now_s)
             robot.halt(now_s, falls.fallen(world.quat_wxyz, world.q, math.pi, meant_m=meant_m), "collapse")
             if step >= first:
                 velocity, estimate = world_to_body(world.quat_wxyz, world.world_vel), robot.estimate
@@ -227,9 +233,7 @@ def simulate_together(
                 )
                 if not robot.running.any():
                     break
-        robot.act(now_s, world, motors.reported_nm)
-        torque = drives.torque(robot.target, robot.kp, world.q, world.dq)
-        robot.watch(now_s, world, drives.gated_nm)
+        torque = robot.torque(now_s)
         if step >= first:
             np.maximum(peak, abs(motors.reported_nm), out=peak)
             square += motors.reported_nm**2

@@ -10,11 +10,11 @@ import numpy as np
 from go2_policy.pipeline.commands import COMMAND_NAMES, TIMING, TWIST, Command, CommandSpec
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.terrain.shapes import Box
+from go2_sim_bridge.physics.drives import NOMINAL_DELAY_MS
 from go2_sim_bridge.physics.model import FLOOR_FRICTION
 
 SECONDS = 8.0
 SETTLE_S = 2.0  # Nothing is measured before this, but a stop counts at any time.
-NOMINAL_DELAY_MS = 10.0
 STAIR_STEPS, _FIRST_STEP_M, _TREAD_M = 3, 0.6, 0.3
 
 DELAYS_MS = (0, 10, 20, 30, 40, 50, 60)

@@ -9,13 +9,13 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-import mjbatch
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from go2_policy.pipeline.torque import pd_torque, real_motor
 from go2_policy.robot.description import BASE_LINK, GRAVITY_M_S2, MASS_KG
 from go2_policy.robot.rotations import body_to_world
+from go2_sim_bridge.physics.engines import ENGINES
 from go2_training.identify import parameters
 from go2_training.identify.least_squares import solve
 from go2_training.identify.loads import Loads, free_robot, moving_mean
@@ -96,7 +96,7 @@ def _errors(loads: Loads, windows: np.ndarray, trials: np.ndarray) -> np.ndarray
     friction, damping, rotor, strength, mass, offset, rubbing = (
         values[:, where(q)] for q in parameters.QUANTITIES
     )
-    batch = mjbatch.Batch(model, len(rows), num_threads=1)
+    batch = ENGINES["mujoco"](model, len(rows), 1)
     for field, value in (("dof_frictionloss", friction), ("dof_damping", damping), ("dof_armature", rotor)):
         batch.expand(field)[:, 6:] = value
     batch.expand("body_mass")[:, -12:] *= mass

@@ -13,7 +13,7 @@ from go2_policy.errors import Go2Error
 from go2_policy.motion.files import load_clip
 from go2_policy.pipeline.goal import goal_offset, twist_to_goal
 from go2_policy.robot.rotations import rotation_matrix
-from go2_training.backends.base import PropShape, Robots, World
+from go2_training.backends.base import PropShape, Robots, WorldSpec
 from go2_training.latent.config import BoxEnvConfig
 from go2_training.latent.depth import Box
 from go2_training.latent.latent_env import LatentEnv, floor_pose
@@ -39,7 +39,7 @@ class BoxEnv(LatentEnv):
     terminations = ("low_trunk", "tilt")  # The trunk may touch things: it is what pushes.
     misses = ("final_distance_m",)
 
-    def _world(self, world: World) -> World:
+    def _world(self, world: WorldSpec) -> WorldSpec:
         box = self.config.box
         clip = load_clip(box.clip)
         if clip.prop is None:

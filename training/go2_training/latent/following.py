@@ -17,8 +17,6 @@ from go2_policy.robot.state import RobotState
 from go2_sim_bridge.physics.body import STEP_S, Body
 from go2_sim_bridge.physics.drives import Drives
 
-DELAY_MS = 10.0
-"""Of each command, unless the dynamics say otherwise."""
 _LOOP_S = 4.0
 
 
@@ -48,12 +46,10 @@ def _start(body: Body, clip: Clip) -> None:
 def follow(controller: Controller, clip: Clip, hardware: Hardware) -> Followed:
     """From the clip's first frame, on a bare floor: a prop is left out."""
     clip = clip.repeated(_LOOP_S).resampled(controller.dt).placed()
-    spec, dynamics = controller.bundle.spec, hardware.dynamics
-    body, future = Body("flat", dynamics), spec.observation.future
-    delay_ms = DELAY_MS if dynamics.delay_ms is None else dynamics.delay_ms
+    spec = controller.bundle.spec
+    body, future = Body("flat", hardware.dynamics), spec.observation.future
     kp, kd = np.array([spec.kp, spec.kd])[:, np.argsort(sdk_indices(spec.joint_names))]
-    strength = np.array(dynamics.motor_strength or 1.0)
-    drives = Drives(STEP_S, clip.q[:1], kp, kd, delay_ms, strength, hardware.actuator_net)
+    drives = Drives(STEP_S, clip.q[:1], kp, kd, hardware)
     _start(body, clip)
     controller.reset()
     joint_errors, velocity_errors, steps = [], [], 0

@@ -25,10 +25,12 @@ from go2_sim_bridge.firmware.built_in import DAMPING, Firmware
 from go2_sim_bridge.firmware.sensors import Sensors
 from go2_sim_bridge.firmware.services import MODES, Services
 from go2_sim_bridge.link import SimLink, Traffic
-from go2_sim_bridge.physics.body import STEP_S, Body, Truth, World
+from go2_sim_bridge.physics.body import STEP_S, Body, Truth
 from go2_sim_bridge.physics.lidar import Lidar
 from go2_sim_bridge.physics.motors import Motors
+from go2_sim_bridge.physics.scenes import build_model
 from go2_sim_bridge.physics.sources import read_source
+from go2_sim_bridge.physics.world import World
 from go2_sim_bridge.scenario import Scenario
 
 _LIMP = MotorCommand.damping(0.0)
@@ -61,7 +63,7 @@ class SimulatedRobot:
         self._first_pose = pose = (
             joints.STAND_POSE_RAD if scenario.start == "standing" else joints.LYING_POSE_RAD
         )
-        self.body = body or Body(scenario.scene, dynamics)
+        self.body = body or _bodies(scenario, dynamics, 1)[0]
         self._start_m = self.body.position_m.copy()
         self.motors = Motors(dynamics.motor_strength, actuator_net, scenario.battery_percent)
         self.sensors = Sensors(rng, scenario.sensor_noise)
@@ -200,16 +202,18 @@ class SimulatedRobot:
             self.sensors.report_health(self.motors, faults)
 
 
+def _bodies(scenario: Scenario, dynamics: Dynamics, count: int) -> list[Body]:
+    world = World(build_model(scenario.scene, STEP_S, dynamics, count), None, count, scenario.engine)
+    return [Body(scenario.scene, dynamics, world, index) for index in range(count)]
+
+
 def make_fleet(scenario: Scenario, count: int, hardware: Hardware | None = None) -> list[SimulatedRobot]:
     """Robots abreast in one world, for `step_together`. Each lives the scenario with a seed of its own."""
     hardware = hardware or Hardware()
     dynamics, net = hardware.dynamics, hardware.actuator_net
-    world = World(scenario.scene, count, dynamics)
     robots = [
-        SimulatedRobot(
-            scenario.model_copy(update={"seed": scenario.seed + i}), dynamics, net, Body(world, dynamics, i)
-        )
-        for i in range(count)
+        SimulatedRobot(scenario.model_copy(update={"seed": scenario.seed + i}), dynamics, net, body)
+        for i, body in enumerate(_bodies(scenario, dynamics, count))
     ]
     _settle(robots)
     return robots
@@ -218,7 +222,7 @@ def make_fleet(scenario: Scenario, count: int, hardware: Hardware | None = None)
 def step_together(robots: Sequence[SimulatedRobot]) -> list[Traffic]:
     """Advance all the robots of one world by `STEP_S`."""
     written = [robot._before_physics() for robot in robots]
-    robots[0].body.world.step()
+    robots[0].body.world.engine.step()
     return [robot._after_physics(commands) for robot, commands in zip(robots, written)]
 
 
@@ -231,7 +235,7 @@ def _settle(robots: Sequence[SimulatedRobot]) -> None:
     for _ in range(_SETTLING_STEPS):
         for robot in robots:
             robot._drive(command, healthy)
-        robots[0].body.world.step()
+        robots[0].body.world.engine.step()
     for robot in robots:
         robot._sense(healthy, changed=True)
 

@@ -26,6 +26,7 @@ class Scenario(Schema):
 
     Attributes:
         scene: `flat`, `stairs`, `staircase`, `slopes`, `rough`, a tile (`stairs_up:7`), or an MJCF file.
+        engine: What steps the physics.
         firmware: `mcf` is 1.1.6 and later; `normal` is earlier; `legacy` predates the motion switcher.
         silence: What the motors do when commands stop. Unitree does not say, and owners disagree.
         silence_after_s: How long they first keep to the last command.
@@ -39,6 +40,7 @@ class Scenario(Schema):
 
     format_version: Literal[1] = 1
     scene: str = "flat"
+    engine: str = "mujoco"
     firmware: FirmwareName = "mcf"
     silence: Silence = "hold"
     silence_after_s: Annotated[float, Field(gt=0)] = 0.4

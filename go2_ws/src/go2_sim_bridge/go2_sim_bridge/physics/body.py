@@ -1,4 +1,4 @@
-"""The robot's rigid bodies in their scene: torques in, motion out."""
+"""One robot of the simulator's world."""
 
 from __future__ import annotations
 
@@ -9,15 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from go2_policy.errors import Go2Error
-from go2_policy.robot import description, joints
+from go2_policy.robot import description
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.rotations import quat_from_rpy, world_to_body
-from go2_sim_bridge.physics.model import apply_dynamics
 from go2_sim_bridge.physics.scenes import build_model, prefixes
+from go2_sim_bridge.physics.world import World
 
 STEP_S = 0.002
-CONTACT_N = 1.0
-SENSOR_VALUES = 7
 
 
 @dataclass(frozen=True)
@@ -35,52 +33,26 @@ class Truth:
     foot_contact: np.ndarray
 
 
-def add_sensors(spec: mujoco.MjSpec, robots: int) -> None:
-    """`SENSOR_VALUES` for each robot: its accelerometer's, and the force on each foot."""
-    site = mujoco.mjtObj.mjOBJ_SITE
-    for prefix in prefixes(robots):
-        spec.add_sensor(type=mujoco.mjtSensor.mjSENS_ACCELEROMETER, objtype=site, objname=f"{prefix}imu_link")
-        for foot in (f"{prefix}{leg}_foot" for leg in joints.LEGS):
-            spec.site(foot).size = [1.1 * description.FOOT_RADIUS_M] * 3
-            spec.add_sensor(type=mujoco.mjtSensor.mjSENS_TOUCH, objtype=site, objname=foot)
-
-
-class World:
-    """One simulation, which all its robots share. Each has these `dynamics`."""
-
-    def __init__(self, scene: str, robots: int = 1, dynamics: Dynamics | None = None) -> None:
-        self.scene, self.prefixes, self.dynamics = scene, prefixes(robots), dynamics or Dynamics()
-        self.model = build_model(scene, STEP_S, self._equip, robots)
-        self.data = mujoco.MjData(self.model)
-
-    def _equip(self, spec: mujoco.MjSpec) -> None:
-        add_sensors(spec, len(self.prefixes))
-        for prefix in self.prefixes:
-            apply_dynamics(spec, self.dynamics, prefix)
-
-    def step(self) -> None:
-        mujoco.mj_step(self.model, self.data)
-
-
 class Body:
-    """A robot alone in a scene, or one of a world's. The arrays are live views of MuJoCo's own."""
+    """A robot alone in a scene, or one of a `world` of that scene. The arrays are live."""
 
-    def __init__(self, scene: str | World, dynamics: Dynamics, index: int = 0) -> None:
-        self.world = world = scene if isinstance(scene, World) else World(scene, 1, dynamics)
-        assert dynamics == world.dynamics, "a shared world decides its robots' dynamics"
-        self.model, self.data = world.model, world.data
-        qpos, qvel = self.data.qpos[19 * index :], self.data.qvel[18 * index :]
-        sensors = self.data.sensordata[SENSOR_VALUES * index :]
-        self.position_m, self.quat_wxyz, self.q = qpos[:3], qpos[3:7], qpos[7:19]
-        self.world_vel, self.ang_vel, self.dq = qvel[:3], qvel[3:6], qvel[6:18]
-        self.accel, self.foot_force_n = sensors[:3], sensors[3:7]
-        self.torque_nm = self.data.ctrl[12 * index :][:12]
-        self.trunk = self.model.body(world.prefixes[index] + description.BASE_LINK)
+    def __init__(self, scene: str, dynamics: Dynamics, world: World | None = None, index: int = 0) -> None:
+        self.world = world = world or World(build_model(scene, STEP_S, dynamics), robots=1)
+        self.model, self._scene, self._index = world.model, scene, index
+        self.position_m, self.quat_wxyz = world.position_m[index], world.quat_wxyz[index]
+        self.world_vel, self.ang_vel, self.dq = world.world_vel[index], world.gyro[index], world.dq[index]
+        self.accel, self.foot_force_n = world.accel[index], world.foot_force_n[index]
+        self.q, self.torque_nm = world.q[index], world.torque_nm[index]
+        self.trunk = self.model.body(prefixes(index + 1)[index] + description.BASE_LINK)
         self._own_geoms = self.model.body_rootid[self.model.geom_bodyid] == self.trunk.id
+
+    @property
+    def data(self) -> mujoco.MjData:
+        return self.world.posed()
 
     def step(self, torque_nm: np.ndarray) -> None:
         self.torque_nm[:] = torque_nm
-        self.world.step()
+        self.world.engine.step()
 
     def place(self, q: ArrayLike, rpy_rad: ArrayLike = (0.0, 0.0, 0.0)) -> None:
         """Lower the robot in this pose, from a metre above where it is, until it touches the ground."""
@@ -95,13 +67,13 @@ class Body:
             else:
                 y_m = self.position_m[1]
                 where = f"y = {y_m:g} m" if y_m else "the origin"
-                raise Go2Error(f"{self.world.scene} has no ground under the robot: add a floor at {where}")
+                raise Go2Error(f"{self._scene} has no ground under the robot: add a floor at {where}")
             self.position_m[2] += stride_m
         mujoco.mj_forward(self.model, self.data)
 
     def _touches_ground(self) -> bool:
-        mujoco.mj_fwdPosition(self.model, self.data)
-        return bool((self._own_geoms[self.data.contact.geom].sum(-1) == 1).any())
+        mujoco.mj_fwdPosition(self.model, data := self.data)
+        return bool((self._own_geoms[data.contact.geom].sum(-1) == 1).any())
 
     def roll(self, angle_rad: float) -> None:
         """Turn the robot about its own forward axis at once, lifting it as far as it takes to stay clear."""
@@ -122,5 +94,5 @@ class Body:
             q=self.q.copy(),
             dq=self.dq.copy(),
             torque_nm=self.torque_nm.copy(),
-            foot_contact=self.foot_force_n > CONTACT_N,
+            foot_contact=self.world.foot_contact[self._index],
         )

@@ -16,6 +16,7 @@ from go2_policy.terrain.shapes import FLAT, Terrain
 JOINT_DAMPING = 0.1  # N·m·s/rad
 JOINT_FRICTION_NM = 0.2
 FLOOR_FRICTION = 0.8
+SENSOR_VALUES = 7
 
 _SHELL, _RUBBER, _CARGO = (0.7, 0.72, 0.78, 1.0), (0.1, 0.1, 0.1, 1.0), (0.9, 0.55, 0.2, 1.0)
 _STONE = (0.55, 0.53, 0.5, 1.0)
@@ -124,6 +125,15 @@ def _add_motor(
         frictionloss=JOINT_FRICTION_NM,
     )
     spec.add_actuator(name=prefix + name, target=prefix + name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
+
+
+def add_sensors(spec: mujoco.MjSpec, prefix: str = "") -> None:
+    """A robot's `SENSOR_VALUES`: its accelerometer's, and the force on each foot."""
+    site = mujoco.mjtObj.mjOBJ_SITE
+    spec.add_sensor(type=mujoco.mjtSensor.mjSENS_ACCELEROMETER, objtype=site, objname=f"{prefix}imu_link")
+    for foot in (f"{prefix}{leg}_foot" for leg in joints.LEGS):
+        spec.site(foot).size = [1.1 * description.FOOT_RADIUS_M] * 3
+        spec.add_sensor(type=mujoco.mjtSensor.mjSENS_TOUCH, objtype=site, objname=foot)
 
 
 def apply_dynamics(spec: mujoco.MjSpec, dynamics: Dynamics, prefix: str = "") -> None:

@@ -12,16 +12,15 @@ import numpy as np
 from go2_policy.errors import Go2Error
 from go2_policy.files import read_bytes
 from go2_policy.robot.description import BASE_LINK
+from go2_policy.robot.dynamics import Dynamics
 from go2_policy.terrain.scenes import named_terrain
 from go2_policy.terrain.shapes import Box, Terrain
-from go2_sim_bridge.physics.model import add_robot, new_world
+from go2_sim_bridge.physics.model import add_robot, add_sensors, apply_dynamics, new_world
 from go2_sim_bridge.physics.scene_physics import adopt_physics
 from go2_sim_bridge.physics.scene_size import check_size
 
 MAX_SCENE_BYTES = 16 << 20
 _ABREAST_M = 1.5
-
-Builder = Callable[[mujoco.MjSpec], None]
 
 
 def _attach(spec: mujoco.MjSpec, path: Path) -> None:
@@ -39,13 +38,21 @@ def prefixes(robots: int) -> list[str]:
     return ["", *(f"{number}/" for number in range(1, robots))]
 
 
-def build_model(scene: str | Terrain, timestep_s: float, equip: Builder, robots: int = 1) -> mujoco.MjModel:
-    """Robots abreast, after `equip`. Their joints lead."""
+def build_model(
+    scene: str | Terrain,
+    timestep_s: float,
+    dynamics: Dynamics | None = None,
+    robots: int = 1,
+    equip: Callable[[mujoco.MjSpec], None] = lambda spec: None,
+) -> mujoco.MjModel:
+    """Robots abreast, each with these `dynamics`, after `equip`. Their joints and sensors lead."""
     if isinstance(scene, str) and not scene.endswith(".xml"):
         scene = named_terrain(scene)
     spec = new_world(timestep_s, scene if isinstance(scene, Terrain) else None)
     for index, prefix in enumerate(prefixes(robots)):
         add_robot(spec, prefix).pos[1] = _ABREAST_M * (index - (robots - 1) / 2)
+        add_sensors(spec, prefix)
+        apply_dynamics(spec, dynamics or Dynamics(), prefix)
     equip(spec)
     if isinstance(scene, Terrain):
         return spec.compile()
@@ -61,7 +68,7 @@ def build_model(scene: str | Terrain, timestep_s: float, equip: Builder, robots:
 def file_terrain(path: str) -> Terrain:
     """An MJCF file as a terrain, which any simulator can build."""
     usual = mujoco.MjOption()
-    model = build_model(path, usual.timestep, lambda spec: None)
+    model = build_model(path, usual.timestep)
     if model.opt != usual:
         raise Go2Error(f"{path}: training takes no <option>; set the physics under env.randomization")
     data, kinds, boxes, floor = mujoco.MjData(model), mujoco.mjtGeom, [], False

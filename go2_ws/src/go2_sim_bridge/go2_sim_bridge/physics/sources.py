@@ -21,9 +21,10 @@ _ABOVE_M, _DEEPEST_M = 1.0, 10.0
 def _ground_height_m(body: Body, points_m: np.ndarray) -> np.ndarray:
     """Of whatever is fixed in the world. A ray passes through robots and loose things."""
     model, heights_m, hit = body.model, np.empty(points_m.shape[:-1]), np.zeros(1, np.int32)
+    data = body.data
     for index in np.ndindex(heights_m.shape):
         start_m = np.array([*points_m[index], body.position_m[2] + _ABOVE_M])
-        while (distance_m := mujoco.mj_ray(model, body.data, start_m, _DOWN, None, True, -1, hit)) >= 0:
+        while (distance_m := mujoco.mj_ray(model, data, start_m, _DOWN, None, True, -1, hit)) >= 0:
             start_m[2] -= distance_m
             if not model.body_weldid[model.geom_bodyid[hit[0]]]:
                 break

@@ -36,7 +36,7 @@ class Window:
     """Shows nothing where there is no display, and the simulation goes on once it has been closed."""
 
     def __init__(self, body: Body) -> None:
-        self._viewer, self._next_frame_s = None, 0.0
+        self._world, self._viewer, self._next_frame_s = body.world, None, 0.0
         if not _has_display():
             logging.getLogger(__name__).warning("no display with OpenGL was found: running without a window")
             return
@@ -50,6 +50,7 @@ class Window:
     def update(self) -> None:
         if self._viewer and time.monotonic() >= self._next_frame_s and self._viewer.is_running():
             self._next_frame_s = time.monotonic() + _FRAME_S
+            self._world.posed()
             self._viewer.sync()
 
     def close(self) -> None:

@@ -27,7 +27,7 @@ class Stage:
     ) -> None:
         self._props = [prop for prop in props if prop is not None]
         self._prefixes = prefixes(robots)
-        self.model = build_model(scene, STEP_S, self._equip)
+        self.model = build_model(scene, STEP_S, equip=self._equip)
         self.data = mujoco.MjData(self.model)
         self._markers = np.array(
             [self.model.geom(f"{prefix}{leg}_contact").id for prefix in self._prefixes for leg in LEGS]

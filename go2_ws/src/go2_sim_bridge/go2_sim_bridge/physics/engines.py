@@ -1,0 +1,61 @@
+"""Physics engines, by name. A compiled MuJoCo model describes what an engine steps, whichever it is."""
+
+from __future__ import annotations
+
+from typing import Any, Callable, Optional, Protocol
+
+import mujoco
+import numpy as np
+
+from go2_policy.arrays import Array
+from go2_policy.registry import Registry
+
+
+class Engine(Protocol):
+    """Copies of one model, which never meet. Arrays are live, with a row for each copy.
+
+    `ids` are sorted rows or a mask; None is every copy.
+    """
+
+    def bind(self, name: str) -> np.ndarray:
+        """A field of `MjData`, such as `qpos`, `qvel`, `ctrl` or `sensordata`."""
+
+    def expand(self, name: str) -> np.ndarray:
+        """A field of `MjModel`, such as `geom_friction`, in which the copies may then differ."""
+
+    def set_const(self, ids: Array = None) -> None:
+        """Call this after changing masses."""
+
+    def reset(self, ids: Array = None) -> None:
+        """Back to the model's first state, with no memory of earlier steps."""
+
+    def forward(self, ids: Array = None) -> None:
+        """Read the sensors, while no time passes."""
+
+    def step(self, ids: Array = None) -> None: ...
+
+
+class LoneMujoco:
+    """One simulation, which needs no mjbatch. It is only bound and stepped."""
+
+    def __init__(self, model: mujoco.MjModel) -> None:
+        self._model, self.data = model, mujoco.MjData(model)
+
+    def bind(self, name: str) -> np.ndarray:
+        return getattr(self.data, name)[None]
+
+    def step(self, ids: None = None) -> None:
+        mujoco.mj_step(self._model, self.data)
+
+
+def _mujoco(model: mujoco.MjModel, copies: int | None, threads: int) -> Any:
+    if copies is None:
+        return LoneMujoco(model)
+    import mjbatch
+
+    return mjbatch.Batch(model, copies, threads)
+
+
+ENGINES: Registry[Callable[[mujoco.MjModel, Optional[int], int], Engine]] = Registry("engine")
+"""Each takes the model, the number of copies (None for a lone one) and of threads (0 for every core)."""
+ENGINES.add("mujoco", _mujoco)
