@@ -158,7 +158,7 @@ def test_what_training_cannot_take_from_a_scene_file_is_refused(tmp_path, geom, 
         ground(kind=str(tmp_path / "room.xml"))
 
 
-@pytest.mark.parametrize(("column", "tile"), enumerate(["rough", "stairs_down", "obstacles"]))
+@pytest.mark.parametrize(("column", "tile"), [(0, "rough"), (1, "stairs_down"), (2, "obstacles")])
 def test_the_simulator_shows_the_very_tile_that_a_run_trained_on(tmp_path, column, tile):
     shares = {"rough": 1, "stairs_down": 1, "obstacles": 1}
     settings = {"kind": "mesh", "levels": 3, "seed": 4, "step_m": (0.1, 0.2), "shares": shares}
