@@ -4,6 +4,7 @@ import http.client
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 from websockets.exceptions import InvalidStatus
@@ -65,7 +66,7 @@ def test_the_page_cannot_be_framed_or_pointed_at_another_server(sim):
     [
         ({"held": ["KeyW"]}, (1, 0, 0)),
         ({"held": ["KeyS", "KeyA", "KeyE", "ShiftLeft"]}, (-1, 0.5, -1.5)),
-        ({"axes": [1, -1, -1, 0]}, (2, -0.5, 1.5)),
+        ({"axes": [1, -0.575, -1, 0]}, (1, -0.5, 1.5)),
     ],
 )
 def test_keys_and_sticks_steer_within_the_trained_ranges_until_the_tab_is_closed(sim, hands, twist):
@@ -95,6 +96,20 @@ def test_a_gamepad_stops_it_and_keys_bring_it_back(sim):
         until(lambda: "refused: the robot is stopped" in tab.text, lambda: tab.send(pressed=["Digit3"]))
         tab.send(pressed=["KeyR", "Digit2", "Digit3", "KeyG"])
         until(lambda: sim.now.mode == "walking" and sim.now.command.gait == "pace")
+
+
+@pytest.mark.parametrize(("path", "most"), [("/page", 1), ("/", 3)])
+def test_a_page_that_takes_nothing_is_sent_nothing_more_on_either_socket(sim, path, most):
+    options = {"origin": sim.address, "proxy": None, "open_timeout": PATIENCE_S}
+    protocols = [f"viser-v{version('viser')}"]
+    with Tab(sim.address), connect(
+        f"ws://localhost:{sim.socket.port}{path}", subprotocols=protocols, **options
+    ) as socket:
+        got = [socket.recv(PATIENCE_S)]
+        sim.wait(1)
+        with pytest.raises(TimeoutError):
+            while len(got) <= most:
+                got.append(socket.recv(0))
 
 
 def test_a_frozen_or_dead_view_holds_nothing_up():
