@@ -15,7 +15,7 @@ from go2_policy.robot.joints import LEGS, STAND_POSE_RAD, sdk_indices
 from go2_policy.robot.rotations import body_to_world, world_to_body
 from go2_training.backends import base
 from go2_training.backends.base import Backend, Robots, WorldSpec
-from go2_training.backends.isaac_scene import PARKED_M, Scene, origins_m
+from go2_training.backends.isaac_scene import PARKED_M, IsaacSim, origins_m
 
 # PhysX holds 64K materials and frees none, so friction and restitution come in these steps.
 _MATERIAL_STEPS = (0.01, 0.025)
@@ -37,7 +37,7 @@ class IsaacGymBackend(Backend):
         if IsaacGymBackend._open:
             raise Go2Error("Isaac Gym allows one simulation in a process: close the other environment first")
         count, device, origins = world.count, self.device, origins_m(world)
-        self._scene = scene = Scene(world, device.index if device.type == "cuda" else None, origins)
+        self._scene = scene = IsaacSim(world, device.index if device.type == "cuda" else None, origins)
         self._gym, self._sim = scene.gym, scene.sim
         IsaacGymBackend._open = self._alive = True
         self._actors = torch.zeros(count, scene.per_robot, 13, device=device)

@@ -40,7 +40,7 @@ def origins_m(world: WorldSpec) -> np.ndarray:
     return np.pad(xy_m, ((0, 0), (0, 1)))
 
 
-class Scene:
+class IsaacSim:
     """Handles of the simulation, and of each robot's environment and actor. `gpu` is an index, or None.
 
     An environment holds a robot, then its box and the box's support if there are any: `per_robot` actors.

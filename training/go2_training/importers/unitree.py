@@ -17,7 +17,6 @@ from go2_policy.schema import Floats, PerJoint, Range
 from go2_training.importers import onnx_file
 from go2_training.importers.source import (
     Foreign,
-    Source,
     joints_of_motors,
     look_up_term,
     oldest_first,
@@ -161,7 +160,7 @@ def _add_terms(spec: dict[str, Any], config: _Deploy, path: Path) -> None:
     }
 
 
-def read(path: Path, data: dict[str, Any]) -> Source:
+def read(path: Path, data: dict[str, Any]) -> Foreign:
     require_twelve(data.get("joint_ids_map"), path)
     # The file does not tell the robot. The run's own config may, or its folder, or the deployment code's.
     unknown = unknown_robot(
@@ -197,4 +196,4 @@ def read(path: Path, data: dict[str, Any]) -> Source:
     agent = path.with_name("agent.yaml")
     if agent.is_file() and (bound := _Agent.parse(read_foreign_yaml(agent), str(agent)).clip_actions):
         spec["action_clip"] = (-bound, bound)
-    return Source("unitree deploy.yaml", spec, network, notes=notes, unknown=unknown)
+    return Foreign("unitree deploy.yaml", spec, network, notes=notes, unknown=unknown)

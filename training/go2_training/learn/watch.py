@@ -14,7 +14,7 @@ import numpy as np
 from go2_policy.errors import Go2Error
 from go2_sim_bridge.view.pages import Pages, frames
 from go2_sim_bridge.view.panel import Banner, Group, number, operate, switch
-from go2_sim_bridge.view.scene import Scene
+from go2_sim_bridge.view.scene import Drawing
 from go2_sim_bridge.view.server import announce, serving
 from go2_sim_bridge.view.stage import Stage
 from go2_training.env.terrain import TerrainConfig
@@ -131,7 +131,7 @@ def watch(folder: Path, port: int) -> None:
         next(updates)
         gallery = Gallery(receiver)
         with serving(pages, port) as server:
-            scene = Scene(server, gallery.stage, distance=2.5)
+            scene = Drawing(server, gallery.stage, distance=2.5)
             announce(server)
             for dt_s in updates:
                 for event in pages.events():

@@ -51,7 +51,7 @@ class HeightField(NamedTuple):
     cell_m: float
 
     def nodes_m(self) -> np.ndarray:
-        return self.corner_m + self.cell_m * np.stack(np.indices(self.heights_m.shape), -1)
+        return self.corner_m + self.cell_m * np.indices(self.heights_m.shape).transpose(1, 2, 0)
 
 
 @dataclass(frozen=True)

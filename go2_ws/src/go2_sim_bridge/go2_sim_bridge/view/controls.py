@@ -17,7 +17,7 @@ from go2_policy.safety.lying import CURE
 from go2_sim_bridge.view.fault_panel import FaultPanel
 from go2_sim_bridge.view.pages import Event, Tab
 from go2_sim_bridge.view.panel import Group, Row, buttons, choice, key_help, number, operate
-from go2_sim_bridge.view.source import Report, Source
+from go2_sim_bridge.view.source import Report, RobotSource
 from go2_sim_bridge.view.steering import AXES, STEERING_KEYS, Steering, span
 
 _ACTIONS = {
@@ -66,7 +66,7 @@ _NEEDS_A_PICTURE = ("Perform", *map(_with_unit, AXES))
 class Controls:
     """Call `update` first, and then for each frame."""
 
-    def __init__(self, source: Source, simulated: bool) -> None:
+    def __init__(self, source: RobotSource, simulated: bool) -> None:
         self._source, self._steering = source, Steering(source)
         self._faults = FaultPanel(self._inject) if simulated else None
         self._pads: dict[Tab, Buttons] = {}

@@ -14,7 +14,7 @@ from go2_sim_bridge.view.controls import Controls
 from go2_sim_bridge.view.pages import OLD_S, Event, Tab
 from go2_sim_bridge.view.panel import Banner, Group, operate
 from go2_sim_bridge.view.plots import Plots
-from go2_sim_bridge.view.source import Report, Source
+from go2_sim_bridge.view.source import Report, RobotSource
 
 
 class Dashboard:
@@ -24,7 +24,7 @@ class Dashboard:
         heard_s: When the last sample came, by `time.monotonic`.
     """
 
-    def __init__(self, source: Source, simulated: bool, drives: bool) -> None:
+    def __init__(self, source: RobotSource, simulated: bool, drives: bool) -> None:
         self._simulated = simulated
         self._controls = Controls(source, simulated) if drives else None
         self._plots = Plots(simulated)

@@ -8,20 +8,20 @@ from go2_sim_bridge.view.controls import KEYS
 from go2_sim_bridge.view.dashboard import Dashboard
 from go2_sim_bridge.view.pages import Pages, frames
 from go2_sim_bridge.view.panel import operate
-from go2_sim_bridge.view.scene import Scene
+from go2_sim_bridge.view.scene import Drawing
 from go2_sim_bridge.view.server import announce, serving
-from go2_sim_bridge.view.source import Source
+from go2_sim_bridge.view.source import RobotSource
 from go2_sim_bridge.view.stage import Stage
 
 _FRAMES_A_PLOT = 4
 
 
-def watch(source: Source, scene: str, port: int, simulated: bool, drives: bool, robots: int = 1) -> None:
+def watch(source: RobotSource, scene: str, port: int, simulated: bool, drives: bool, robots: int = 1) -> None:
     """Until the source ends."""
     stage, pages = Stage(scene, robots), Pages(KEYS if drives else (), live=True)
     dashboard = Dashboard(source, simulated, drives)
     with serving(pages, port) as server:
-        drawn = Scene(server, stage, distance=min(robots, 3.0))
+        drawn = Drawing(server, stage, distance=min(robots, 3.0))
         announce(server)
         for frame, dt_s in enumerate(frames()):
             if (report := source.report()) is None:

@@ -15,7 +15,7 @@ from go2_sim_bridge.view import FIRST_PORT, video
 from go2_sim_bridge.view.pages import Event, Pages, Tab, frames
 from go2_sim_bridge.view.panel import Banner, Group, buttons, key_help, number, operate, switch
 from go2_sim_bridge.view.recording import Playhead, Recording
-from go2_sim_bridge.view.scene import Scene
+from go2_sim_bridge.view.scene import Drawing
 from go2_sim_bridge.view.server import announce, serving
 from go2_sim_bridge.view.stage import Stage
 
@@ -121,7 +121,7 @@ def show(playhead: Playhead, port: int | None = None) -> None:
         pages, FIRST_PORT if port is None else port
     ) as server:
         stage = Stage(robots=len(recordings), props=[recording.prop for recording in recordings])
-        scene = Scene(server, stage, distance=len(recordings) ** 0.5)
+        scene = Drawing(server, stage, distance=len(recordings) ** 0.5)
         labels = scene.add_labels([recording.name for recording in recordings if len(recordings) > 1])
         announce(server)
         for dt_s in frames():

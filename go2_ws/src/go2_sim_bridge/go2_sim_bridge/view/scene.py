@@ -72,7 +72,7 @@ def _alike(model: mujoco.MjModel) -> dict[tuple, list[int]]:
     return groups
 
 
-class Scene:
+class Drawing:
     """To follow the robot the world moves, not the camera, so the mouse stays free to orbit."""
 
     def __init__(self, server: viser.ViserServer, stage: Stage, distance: float = 1.0) -> None:

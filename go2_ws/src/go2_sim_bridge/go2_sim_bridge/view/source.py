@@ -38,7 +38,7 @@ class Report(NamedTuple):
     """The controller now, and the samples since the last report.
 
     Attributes:
-        clip: The one that `Source.perform` was asked for, while it is being read or played.
+        clip: The one that `RobotSource.perform` was asked for, while it is being read or played.
         performed: How that ended, in the one report after it did.
         faults: Those in force in the simulator.
         mates: The `qpos` of each other robot in the world.
@@ -58,7 +58,7 @@ class Report(NamedTuple):
     seen_m: dict[str, np.ndarray] = {}
 
 
-class Source(Driver, Protocol):
+class RobotSource(Driver, Protocol):
     def report(self) -> Report | None:
         """None once the robot's program has ended."""
 

@@ -9,7 +9,7 @@ import numpy as np
 from go2_policy.operator.command_ranges import CommandRange
 from go2_policy.pipeline.commands import COMMAND_NAMES, TWIST
 from go2_sim_bridge.view.pages import Input, Tab
-from go2_sim_bridge.view.source import Source
+from go2_sim_bridge.view.source import RobotSource
 
 AXES = COMMAND_NAMES[TWIST]
 _DIRECTIONS = {
@@ -45,7 +45,7 @@ class Steering:
         barred: One was held through a halt or an old picture, and must be let go before it steers.
     """
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: RobotSource) -> None:
         self._source = source
         self.sliders = dict.fromkeys(AXES, 0.0)
         self.asked = self.barred = self._halted = self._sending = False
