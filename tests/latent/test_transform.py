@@ -6,10 +6,11 @@ import torch
 from go2_policy import Go2Error
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.robot.rotations import quat_from_rpy, quat_multiply, rotation_matrix
+from go2_policy.terrain.shapes import Box
 from go2_training.config import load_config
 from go2_training.env.random import Random
 from go2_training.latent.config import DepthConfig, TransformConfig
-from go2_training.latent.depth import Box, DepthCamera
+from go2_training.latent.depth import DepthCamera
 from go2_training.latent.tracker import Tracker
 from go2_training.latent.transform import ActionTransform
 
@@ -85,7 +86,7 @@ def test_the_depth_camera_agrees_with_mujocos_rays_and_is_mounted_anew():
     camera.remount(ids)
     trunk_m, trunk = torch.tensor([[0.0, 0.1, 0.3]] * 2), quat_from_rpy(torch.tensor([[0.1, -0.1, 0.2]] * 2))
     turn = quat_from_rpy(torch.tensor([[0.0, 0.0, 0.5]] * 2))
-    box = Box(torch.tensor([[0.3, 0.4, 0.4]] * 2), torch.tensor([[1.0, 0.5, 0.2]] * 2), turn)
+    box = Box(torch.tensor([[1.0, 0.5, 0.2]] * 2), torch.tensor([[0.15, 0.2, 0.2]] * 2), turn)
     pictures = camera.picture(trunk_m, trunk, [box]).view(2, 5, 8)
     model = mujoco.MjModel.from_xml_string(
         '<mujoco><compiler angle="radian"/><worldbody><geom type="plane" size="0 0 1"/>'

@@ -80,6 +80,10 @@ def test_bumps_and_obstacles_reach_the_heights_asked_for_and_leave_the_platform_
     assert not blocks[((tile + 0.05 - 3).abs() < 0.6).all(1)].any()
 
 
+def test_a_plane_takes_the_settings_that_it_inherits_from_a_preset_with_tiles():
+    assert not ground(kind="plane", center_span=2).uneven.any()
+
+
 def test_the_terrain_follows_its_own_seed_and_not_the_runs():
     points = torch.from_numpy(anywhere(500))
     first, same, other = (

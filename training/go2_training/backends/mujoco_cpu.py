@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import mjbatch  # noqa: F401  If it is missing, that shows before a run makes its folder.
 import mujoco
 import torch
 from torch import Tensor

@@ -19,7 +19,7 @@ from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.robot.joints import sdk_indices
 from go2_training.importers.actuator_net import read_actuator_net
 from go2_training.importers.description import draft
-from go2_training.importers.source import Foreign
+from go2_training.importers.source import Import
 
 
 @dataclass
@@ -89,7 +89,7 @@ def _save_actuator_net(net: ActuatorNetSpec, args: Arguments) -> None:
     print(json.dumps({"actuator_net": str(path), **assumed}) if args.json else text)
 
 
-def _incomplete(source: Foreign, out: Path) -> Go2Error:
+def _incomplete(source: Import, out: Path) -> Go2Error:
     """Nothing that decides how the robot moves is assumed."""
     text, places = draft(source)
     names = (f"{out.resolve().name}-description{f'-{n}' * (n > 1)}.yaml" for n in itertools.count(1))

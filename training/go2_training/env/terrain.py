@@ -58,7 +58,7 @@ class TerrainConfig(TileConfig):
     def _consistent(self) -> TerrainConfig:
         if not 0 <= self.start_levels[0] <= self.start_levels[1] < self.levels:
             raise ValueError(f"start_levels must go from low to high within [0, {self.levels - 1}]")
-        if self.center_span and 2 * self.center_span > min(self.levels, len(self.columns)):
+        if self.columns and 2 * (self.center_span or 0) > min(self.levels, len(self.columns)):
             raise ValueError(
                 f"center_span must be at most half of {self.levels} levels and {len(self.columns)} columns"
             )

@@ -16,7 +16,7 @@ from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.pipeline.terms import ESTIMATED, MEASURED
 from go2_policy.version import __version__
 from go2_training.importers import onnx_file
-from go2_training.importers.source import Foreign
+from go2_training.importers.source import Import
 
 KP_BOOST = 1.5
 PROOF_SEQUENCES, PROOF_STEPS = 4, 50
@@ -35,7 +35,7 @@ class Original(Protocol):
     def convert(self) -> bytes: ...
 
 
-def _validate(source: Foreign) -> BundleSpec:
+def _validate(source: Import) -> BundleSpec:
     """All that can be refused without opening the network."""
     spec = BundleSpec.parse({"kp_boost": KP_BOOST, **source.spec}, source.format)
     for sensor, term in spec.needs().items():
@@ -49,7 +49,7 @@ def _validate(source: Foreign) -> BundleSpec:
     return spec
 
 
-def _open(source: Foreign, spec: PolicySpec, trust: bool) -> Original:
+def _open(source: Import, spec: PolicySpec, trust: bool) -> Original:
     assert source.network is not None
     size = len(spec.slots())
     opened: Original
@@ -69,7 +69,7 @@ def _open(source: Foreign, spec: PolicySpec, trust: bool) -> Original:
     return opened
 
 
-def _run_original(original: Original, inputs: np.ndarray, source: Foreign) -> np.ndarray:
+def _run_original(original: Original, inputs: np.ndarray, source: Import) -> np.ndarray:
     actions = []
     for sequence in inputs:
         original.reset()
@@ -97,7 +97,7 @@ def _difference(model: bytes, inputs: np.ndarray, expected: np.ndarray) -> float
     return float(np.abs(actions - expected).max()) if actions.shape == expected.shape else np.inf
 
 
-def make_bundle(source: Foreign, trust: bool = False) -> Bundle:
+def make_bundle(source: Import, trust: bool = False) -> Bundle:
     """Convert and prove the network. Its `origin` keeps the notes and the proof."""
     spec = _validate(source)
     original = _open(source, spec, trust)

@@ -13,7 +13,7 @@ from go2_policy.files import read_yaml
 from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.robot.joints import sdk_indices
 from go2_policy.schema import Schema
-from go2_training.importers.source import GYM_JOINTS, ISAAC_LAB_JOINTS, TODO, Foreign, require_go2
+from go2_training.importers.source import GYM_JOINTS, ISAAC_LAB_JOINTS, TODO, Import, require_go2
 
 _TERMS = ("lin_vel", "ang_vel", "gravity", "commands", "joint_pos", "joint_vel", "last_action")
 _POSE = dict(zip(GYM_JOINTS, (0.1, 0.8, -1.5, -0.1, 0.8, -1.5, 0.1, 1.0, -1.5, -0.1, 1.0, -1.5)))
@@ -50,7 +50,7 @@ class Description(Schema):
 REQUIRED = {"dt", "joint_names", "default_pose", "kp", "kd", "action_scale", "observation"}
 
 
-def draft(source: Foreign) -> tuple[str, list[str]]:
+def draft(source: Import) -> tuple[str, list[str]]:
     """A description with all that is known of `source`, and the places that the user must fill in."""
     known_keys = {
         "network": source.network and str(source.network.resolve()),
@@ -72,12 +72,12 @@ def draft(source: Foreign) -> tuple[str, list[str]]:
     ), places
 
 
-def from_preset(name: str, network: Path | None) -> Foreign:
+def from_preset(name: str, network: Path | None) -> Import:
     spec = dict(PRESETS[known("preset", name, PRESETS)])
     note = (
         f"the network says nothing of itself: every value is that of {name}'s stock Go2 task on flat ground"
     )
-    return Foreign(f"preset {name}", spec, network, notes=[note], activation="elu")
+    return Import(f"preset {name}", spec, network, notes=[note], activation="elu")
 
 
 def _reorder(spec: dict[str, Any], names: Any) -> None:
@@ -91,7 +91,7 @@ def _reorder(spec: dict[str, Any], names: Any) -> None:
             spec[key] = [spec[key][i] for i in order]
 
 
-def describe(path: Path, source: Foreign | None) -> Foreign:
+def describe(path: Path, source: Import | None) -> Import:
     """What the description at `path` says, laid over `source` or over the preset that it names."""
     data = read_yaml(path)
     if unfinished := [key for key, value in data.items() if key != "network" and f"'{TODO}" in repr(value)]:
@@ -103,7 +103,7 @@ def describe(path: Path, source: Foreign | None) -> Foreign:
             known("key", key, [*Description.model_fields, *PolicySpec.model_fields, "kp_boost"])
         if source and own.preset:
             raise Go2Error(f"it names a preset, but {source.format} already describes this policy")
-        source = source or (from_preset(own.preset, None) if own.preset else Foreign("description", {}, None))
+        source = source or (from_preset(own.preset, None) if own.preset else Import("description", {}, None))
         if own.robot:
             require_go2(own.robot, path)
         if source.format == "description":

@@ -9,7 +9,7 @@ from pydantic import AliasChoices, Field
 
 from go2_policy.errors import Go2Error
 from go2_policy.schema import PerJoint, Range
-from go2_training.importers.source import Foreign, newest_checkpoint, require_twelve, unknown_robot
+from go2_training.importers.source import Foreign, Import, newest_checkpoint, require_twelve, unknown_robot
 
 _DT, _INPUTS = 0.02, 45  # The example's code has these.
 
@@ -42,7 +42,7 @@ class _Commands(Foreign):
     ang_vel_range: Optional[Range] = None
 
 
-def read(path: Path, configs: list[Any]) -> Foreign:
+def read(path: Path, configs: list[Any]) -> Import:
     if len(configs) != 5 or not all(isinstance(config, dict) for config in configs):
         raise Go2Error(f"{path} does not hold the five configs that Genesis' example saves")
     require_twelve(configs[0].get("num_actions"), path)
@@ -70,4 +70,4 @@ def read(path: Path, configs: list[Any]) -> Foreign:
         "the rate and the order of the terms are those in the example's go2_env.py, which a run does not keep"
     ]
     activation = actor.get("activation") if isinstance(actor, dict) else None
-    return Foreign("Genesis", spec, newest_checkpoint(path.parent), None, notes, unknown, activation)
+    return Import("Genesis", spec, newest_checkpoint(path.parent), None, notes, unknown, activation)

@@ -13,6 +13,7 @@ from go2_training.importers.source import (
     GYM_JOINTS,
     TODO,
     Foreign,
+    Import,
     joints_of_motors,
     oldest_first,
     require_twelve,
@@ -100,7 +101,7 @@ def _for_robot(config: _ForRobot, path: Path, command_scale: tuple[float, ...]) 
     return spec
 
 
-def read(path: Path, data: dict[str, Any], network: Path | None) -> Foreign:
+def read(path: Path, data: dict[str, Any], network: Path | None) -> Import:
     require_twelve(data.get("num_actions"), path)
     notes, unknown = [], unknown_robot(path, str(data.get("xml_path")), str(data["policy_path"]), path.name)
     unknown_robot(path, str(data["policy_path"]))
@@ -127,4 +128,4 @@ def read(path: Path, data: dict[str, Any], network: Path | None) -> Foreign:
         if 1 < frames <= MAX_AGE_STEPS:  # Its ONNX export takes the history that its TorchScript keeps.
             spec["observation"].update(history=oldest_first(frames), layout="term")
             notes.append(f"the network's size implies {frames} frames, term by term and oldest first")
-    return Foreign("go2_rl_gym", spec, named, notes=notes, unknown=unknown)
+    return Import("go2_rl_gym", spec, named, notes=notes, unknown=unknown)

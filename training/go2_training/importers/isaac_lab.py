@@ -13,7 +13,7 @@ from go2_policy.pipeline.spec import MAX_AGE_STEPS
 from go2_training.importers.source import (
     ISAAC_LAB_JOINTS,
     TODO,
-    Foreign,
+    Import,
     newest_checkpoint,
     oldest_first,
     read_foreign_yaml,
@@ -51,9 +51,7 @@ def _by_joint(value: Any, names: Sequence[str], otherwise: Any) -> list[Any]:
     return [next((x for key, x in value.items() if re.fullmatch(key, name)), otherwise) for name in names]
 
 
-def _height_scan(
-    source: Foreign, term: dict[str, Any], params: dict[str, Any], scene: dict[str, Any]
-) -> bool:
+def _height_scan(source: Import, term: dict[str, Any], params: dict[str, Any], scene: dict[str, Any]) -> bool:
     sensor = scene[params["sensor_cfg"]["name"]]
     grid, offset_m = sensor["pattern_cfg"], params.get("offset", 0.5)
     yaw_only = sensor.get("attach_yaw_only") or sensor.get("ray_alignment") == "yaw"
@@ -71,7 +69,7 @@ def _height_scan(
     return True
 
 
-def _term(source: Foreign, entry: dict[str, Any], env: dict[str, Any], rest: dict[str, float]) -> dict | None:
+def _term(source: Import, entry: dict[str, Any], env: dict[str, Any], rest: dict[str, float]) -> dict | None:
     """None for one that only its own code defines."""
     function, params, spec = _stock(entry["func"]), entry.get("params") or {}, source.spec
     if function not in _TERMS or entry.get("modifiers"):
@@ -99,7 +97,7 @@ def _term(source: Foreign, entry: dict[str, Any], env: dict[str, Any], rest: dic
     return {key: value for key, value in term.items() if value is not None}
 
 
-def _add_observation(source: Foreign, env: dict[str, Any], rest: dict[str, float]) -> None:
+def _add_observation(source: Import, env: dict[str, Any], rest: dict[str, float]) -> None:
     group, terms = env["observations"]["policy"], []
     for entry in (entry for entry in group.values() if isinstance(entry, dict) and "func" in entry):
         frames = (
@@ -112,7 +110,7 @@ def _add_observation(source: Foreign, env: dict[str, Any], rest: dict[str, float
         source.unknown["observation.terms"] = terms
 
 
-def _add_action(source: Foreign, env: dict[str, Any], rest: dict[str, float]) -> None:
+def _add_action(source: Import, env: dict[str, Any], rest: dict[str, float]) -> None:
     actions = [action for action in (env.get("actions") or {}).values() if action]
     stock = len(actions) == 1 and _stock(actions[0]["class_type"]) == "JointPositionAction"
     action = actions[0] if stock else {"use_default_offset": True}
@@ -127,7 +125,7 @@ def _add_action(source: Foreign, env: dict[str, Any], rest: dict[str, float]) ->
         source.unknown.update(action_smoothing=0.0, action_clip=[-100, 100])
 
 
-def _add_gains(source: Foreign, robot: dict[str, Any]) -> None:
+def _add_gains(source: Import, robot: dict[str, Any]) -> None:
     for ours, theirs in (("kp", "stiffness"), ("kd", "damping")):
         gains: dict[str, float | None] = {}
         for actuator in robot["actuators"].values():
@@ -145,10 +143,10 @@ def _network(run: Path) -> Path | None:
     return next(filter(Path.is_file, exported), None) or newest_checkpoint(run)
 
 
-def _read(path: Path, env: dict[str, Any]) -> Foreign:
+def _read(path: Path, env: dict[str, Any]) -> Import:
     robot, run = env["scene"].get("robot") or env["robot"], path.resolve().parent.parent
     asset = robot["spawn"].get("asset_path") or robot["spawn"].get("usd_path")
-    source = Foreign("Isaac Lab", {"dt": env["sim"]["dt"] * env["decimation"]}, _network(run))
+    source = Import("Isaac Lab", {"dt": env["sim"]["dt"] * env["decimation"]}, _network(run))
     source.unknown.update(unknown_robot(path, str(asset)))
     source.notes.append(
         "the articulation's joint order is PhysX's for the Go2: all hips, thighs, then calves"
@@ -172,7 +170,7 @@ def _read(path: Path, env: dict[str, Any]) -> Foreign:
     return source
 
 
-def read(path: Path, env: dict[str, Any]) -> Foreign:
+def read(path: Path, env: dict[str, Any]) -> Import:
     try:
         return _read(path, env)
     except (LookupError, TypeError, AttributeError, ArithmeticError, re.error) as error:

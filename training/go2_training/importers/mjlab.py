@@ -14,6 +14,7 @@ from go2_policy.pipeline.spec import MAX_AGE_STEPS
 from go2_policy.schema import Floats, PerJoint
 from go2_training.importers.source import (
     Foreign,
+    Import,
     look_up_term,
     oldest_first,
     require_twelve,
@@ -49,7 +50,7 @@ class _Metadata(Foreign):
     model_config = {"allow_inf_nan": True}
 
 
-def read(path: Path, metadata: dict[str, str]) -> Foreign:
+def read(path: Path, metadata: dict[str, str]) -> Import:
     lists = {
         key: [item.split(";") if ";" in item else item for item in text.split(",")]
         for key, text in metadata.items()
@@ -82,4 +83,4 @@ def read(path: Path, metadata: dict[str, str]) -> Foreign:
     unknown = {**unknown_robot(path, *assets, "/".join(path.resolve().parts[-3:])), "dt": 0.02}
     if not meta.observation_terms_scale:
         unknown["observation.terms"] = [{**term, "scale": 1} for term in terms]
-    return Foreign("mjlab", spec, path, unknown=unknown)
+    return Import("mjlab", spec, path, unknown=unknown)

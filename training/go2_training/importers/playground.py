@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from go2_policy.errors import Go2Error
 from go2_policy.files import MAX_YAML_BYTES, read_bytes
-from go2_training.importers.source import GYM_JOINTS, Foreign, unknown_robot
+from go2_training.importers.source import GYM_JOINTS, Import, unknown_robot
 
 OUTPUT = "continuous_actions"
 _TERMS = ("lin_vel", "ang_vel", "gravity", "joint_pos", "joint_vel", "last_action", "commands")
@@ -47,15 +47,15 @@ def _port(task: Path) -> dict[str, Any]:
     }
 
 
-def read(path: Path) -> Foreign:
+def read(path: Path) -> Import:
     unknown = unknown_robot(path, path.name)
     tasks = (folder / "_src" / "locomotion" / "go2" for folder in path.resolve().parents)
     if task := next(filter(Path.is_dir, tasks), None):
         try:
             notes = [f"the settings are the defaults in {'/'.join(task.parts[-3:])}, beside the network"]
-            return Foreign("MuJoCo Playground", _port(task), path, notes=notes, unknown=unknown)
+            return Import("MuJoCo Playground", _port(task), path, notes=notes, unknown=unknown)
         except (Go2Error, LookupError, ValueError, ElementTree.ParseError):
             pass
     unknown.update(_USUAL, joint_names=GYM_JOINTS, default_pose="the model's keyframe `home`")
     spec = {"observation": {"terms": [{"name": name} for name in _TERMS]}}
-    return Foreign("MuJoCo Playground", spec, path, unknown=unknown)
+    return Import("MuJoCo Playground", spec, path, unknown=unknown)

@@ -19,7 +19,7 @@ from go2_training.importers import (
     walk_these_ways,
 )
 from go2_training.importers.inert_pickle import read_first_record
-from go2_training.importers.source import Foreign, read_foreign_yaml
+from go2_training.importers.source import Import, read_foreign_yaml
 
 _NETWORKS = (".onnx", ".pt", ".pth", ".jit")
 _GYM_CONFIG = "deploy_mujoco/configs/go2.yaml"
@@ -70,7 +70,7 @@ def _config_in(folder: Path) -> Path:
     )
 
 
-def _read_config(path: Path, network: Path | None) -> Foreign | None:
+def _read_config(path: Path, network: Path | None) -> Import | None:
     if path.suffix == ".pkl":
         record = read_first_record(path)
         return genesis.read(path, record) if isinstance(record, list) else walk_these_ways.read(path, record)
@@ -93,7 +93,7 @@ def _read_config(path: Path, network: Path | None) -> Foreign | None:
     return None
 
 
-def _read_near(network: Path) -> Foreign | None:
+def _read_near(network: Path) -> Import | None:
     """What a network's neighbours say of it, or failing that its own metadata."""
     config = _first_file(network.parent, _CONFIGS_NEAR_NETWORK)
     source = _read_config(config, network) if config else None
@@ -115,7 +115,7 @@ def _read_near(network: Path) -> Foreign | None:
 
 def recognise(
     path: Path, network: Path | None = None, preset: str | None = None, overrides: Path | None = None
-) -> Foreign:
+) -> Import:
     """Read a policy's description. Runs nothing from the files."""
     if not path.exists():
         raise Go2Error(f"{path} does not exist: name a policy's folder, config file or network")

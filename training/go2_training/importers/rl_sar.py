@@ -12,6 +12,7 @@ from go2_policy.files import read_yaml
 from go2_policy.schema import Floats, PerJoint
 from go2_training.importers.source import (
     Foreign,
+    Import,
     joints_of_motors,
     look_up_term,
     require_go2,
@@ -94,7 +95,7 @@ def _spec(
     return spec
 
 
-def read_current(path: Path, data: dict[str, Any]) -> Foreign:
+def read_current(path: Path, data: dict[str, Any]) -> Import:
     ((name, own),) = data.items()
     robot = str(name).split("/")[0]
     require_go2(robot, path)
@@ -113,7 +114,7 @@ def read_current(path: Path, data: dict[str, Any]) -> Foreign:
     spec["observation"]["history"] = config.observations_history or (0,)
     spec["observation"]["layout"] = "frame" if config.observations_history_priority == "time" else "term"
     unknown = {} if base or {"dt", "decimation"} <= set(own) else {"dt": "dt × decimation of its base.yaml"}
-    return Foreign("rl_sar", spec, path.parent / config.model_name, unknown=unknown)
+    return Import("rl_sar", spec, path.parent / config.model_name, unknown=unknown)
 
 
 def _find_controller(folder: Path) -> tuple[Path, _Controller]:
@@ -131,7 +132,7 @@ def _find_controller(folder: Path) -> tuple[Path, _Controller]:
     return next((pair for pair in found if pair[1].model_folder == folder.name), found[0])
 
 
-def read_older(path: Path, data: dict[str, Any]) -> Foreign:
+def read_older(path: Path, data: dict[str, Any]) -> Import:
     require_twelve(data.get("num_of_dofs"), path)
     config = _Older.parse(data, str(path))
     file, controller = _find_controller(path.resolve().parent)
@@ -155,6 +156,6 @@ def read_older(path: Path, data: dict[str, Any]) -> Foreign:
             f"commands are scaled by {list(scale)}, as in quadruped_ros2_control, which ignores this file's "
             f"commands_scale of {list(config.commands_scale)}; if it was trained so, speeds will be off"
         )
-    return Foreign(
+    return Import(
         "quadruped_ros2_control", spec, path.parent / config.model_name, notes=notes, unknown=unknown
     )

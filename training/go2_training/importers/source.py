@@ -28,7 +28,7 @@ _ROBOT_NAME = re.compile(
 
 
 @dataclass
-class Foreign:
+class Import:
     """A policy as its own project describes it.
 
     Attributes:
@@ -75,7 +75,7 @@ def require_go2(robot: str, path: Path) -> None:
 
 
 def unknown_robot(path: Path, *evidence: str) -> dict[str, Any]:
-    """For `Foreign.unknown`, from the names of a run's assets and folders. Refuses another robot's."""
+    """For `Import.unknown`, from the names of a run's assets and folders. Refuses another robot's."""
     for text in evidence:
         # An asset may lie in a folder of another name, so the last counts.
         if names := _ROBOT_NAME.findall(re.sub("go2[-_](stack|ws|rl_gym)", "", text.lower())):

@@ -17,7 +17,7 @@ from go2_policy.errors import Go2Error
 from go2_training.export import to_onnx
 from go2_training.importers.checkpoint import open_actor
 from go2_training.importers.script_audit import beyond_tensors
-from go2_training.importers.source import Foreign
+from go2_training.importers.source import Import
 from go2_training.importers.torch_file import is_script, unpack
 
 
@@ -62,7 +62,7 @@ class _Script(torch.jit.ScriptModule):
 
 
 class TorchScriptPolicy:
-    def __init__(self, source: Foreign, input_size: int, trust: bool) -> None:
+    def __init__(self, source: Import, input_size: int, trust: bool) -> None:
         assert source.network is not None
         self._path, path, adaptation = source.network, source.network, source.adaptation
         with warnings.catch_warnings():

@@ -17,6 +17,7 @@ from go2_policy.schema import Floats, PerJoint, Range
 from go2_training.importers import onnx_file
 from go2_training.importers.source import (
     Foreign,
+    Import,
     joints_of_motors,
     look_up_term,
     oldest_first,
@@ -160,7 +161,7 @@ def _add_terms(spec: dict[str, Any], config: _Deploy, path: Path) -> None:
     }
 
 
-def read(path: Path, data: dict[str, Any]) -> Foreign:
+def read(path: Path, data: dict[str, Any]) -> Import:
     require_twelve(data.get("joint_ids_map"), path)
     # The file does not tell the robot. The run's own config may, or its folder, or the deployment code's.
     unknown = unknown_robot(
@@ -196,4 +197,4 @@ def read(path: Path, data: dict[str, Any]) -> Foreign:
     agent = path.with_name("agent.yaml")
     if agent.is_file() and (bound := _Agent.parse(read_foreign_yaml(agent), str(agent)).clip_actions):
         spec["action_clip"] = (-bound, bound)
-    return Foreign("unitree deploy.yaml", spec, network, notes=notes, unknown=unknown)
+    return Import("unitree deploy.yaml", spec, network, notes=notes, unknown=unknown)

@@ -12,7 +12,7 @@ from go2_policy.errors import Go2Error
 from go2_policy.pipeline.commands import COMMAND_NAMES, GAITS, NEUTRAL
 from go2_policy.pipeline.spec import MAX_AGE_STEPS
 from go2_policy.schema import Range
-from go2_training.importers.source import GYM_JOINTS, Foreign, oldest_first, require_go2
+from go2_training.importers.source import GYM_JOINTS, Foreign, Import, oldest_first, require_go2
 
 # Each command's key in `obs_scales`, and that of its range in `commands`.
 _COMMANDS = {
@@ -152,7 +152,7 @@ def _spec(cfg: _Cfg, commands: dict[str, Any], path: Path) -> dict[str, Any]:
     }
 
 
-def read(path: Path, record: Any) -> Foreign:
+def read(path: Path, record: Any) -> Import:
     if not isinstance(record, dict) or "Cfg" not in record:
         raise Go2Error(f"{path} holds no Cfg: name the parameters.pkl of a Walk-These-Ways run")
     cfg = _Cfg.parse(record["Cfg"], f"{path}: Cfg")
@@ -173,4 +173,4 @@ def read(path: Path, record: Any) -> Foreign:
         )
     folder = path.parent / "checkpoints"
     networks = folder / "body_latest.jit", folder / "adaptation_module_latest.jit"
-    return Foreign("Walk-These-Ways", spec, *networks, notes=notes)
+    return Import("Walk-These-Ways", spec, *networks, notes=notes)

@@ -13,9 +13,9 @@ from go2_policy.errors import Go2Error
 from go2_policy.motion.files import load_clip
 from go2_policy.pipeline.goal import goal_offset, twist_to_goal
 from go2_policy.robot.rotations import rotation_matrix
+from go2_policy.terrain.shapes import Box
 from go2_training.backends.base import PropShape, Robots, WorldSpec
 from go2_training.latent.config import BoxEnvConfig
-from go2_training.latent.depth import Box
 from go2_training.latent.latent_env import LatentEnv, floor_pose
 from go2_training.motion.library import MotionLibrary, Placement
 
@@ -117,5 +117,6 @@ class BoxEnv(LatentEnv):
 
     def _boxes(self) -> Sequence[Box]:
         fixed = self._library.props(torch.zeros_like(self.age), self.age, self._scenes)
-        support = Box(fixed.support_size_m, fixed.support_position_m, fixed.support_quat_wxyz)
-        return Box(fixed.size_m, *self._box()), support
+        support = Box(fixed.support_position_m, fixed.support_size_m / 2, fixed.support_quat_wxyz)
+        position_m, quat_wxyz = self._box()
+        return Box(position_m, fixed.size_m / 2, quat_wxyz), support

@@ -14,12 +14,13 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
 from go2_policy.pipeline.commands import TWIST
 from go2_policy.robot.rotations import rpy_from_quat
+from go2_policy.terrain.shapes import Box
 from go2_training.backends.base import Robots
 from go2_training.env.config import RewardConfig
 from go2_training.env.env import Go2Env, Transition
 from go2_training.env.state import State
 from go2_training.latent.config import LatentEnvConfig
-from go2_training.latent.depth import Box, DepthCamera
+from go2_training.latent.depth import DepthCamera
 from go2_training.latent.teacher import Teacher
 from go2_training.latent.tracker import Tracker
 from go2_training.latent.transform import ActionTransform

@@ -61,8 +61,11 @@ def named_terrain(name: str) -> Terrain:
         raise Go2Error(f"unknown scene {name!r}; {suggest(name, names)} (or name an MJCF file, NAME.xml)")
     settings = {"kind": "mesh", "shares": {known("tile", tile[2], TILES): 1}}
     if tile[1]:
-        stored = read_yaml(os.path.expanduser(f"{tile[1]}config.yaml")).get("env", {}).get("terrain", {})
-        settings = {key: value for key, value in stored.items() if key in TileConfig.model_fields}
+        stored = read_yaml(os.path.expanduser(f"{tile[1]}config.yaml"))
+        try:
+            settings = {k: v for k, v in stored["env"]["terrain"].items() if k in TileConfig.model_fields}
+        except (KeyError, TypeError, AttributeError):
+            raise Go2Error(f"{tile[1]}config.yaml has no env.terrain: name a training run") from None
     config = TileConfig.parse(settings, name)
     if tile[2] not in config.columns or int(tile[3]) >= config.levels:
         found = f"{', '.join(dict.fromkeys(config.columns))}, at levels 0 to {config.levels - 1}"

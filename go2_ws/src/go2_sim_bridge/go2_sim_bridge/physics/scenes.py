@@ -69,8 +69,8 @@ def file_terrain(path: str) -> Terrain:
     """An MJCF file as a terrain, which any simulator can build."""
     usual = mujoco.MjOption()
     model = build_model(path, usual.timestep)
-    if model.opt != usual:
-        raise Go2Error(f"{path}: training takes no <option>; set the physics under env.randomization")
+    if model.opt != usual or model.nflex:
+        raise Go2Error(f"{path}: training takes no <option> or flex; set physics under env.randomization")
     data, kinds, boxes, floor = mujoco.MjData(model), mujoco.mjtGeom, [], False
     mujoco.mj_kinematics(model, data)
     solid = (model.geom_contype | model.geom_conaffinity) > 0
