@@ -10,16 +10,19 @@ from go2_policy.errors import Go2Error
 from go2_policy.pipeline.terms import TERMS
 from go2_policy.plugins import load_part
 from go2_training.config import (
+    DEFAULT_PRESET,
     Layers,
     TrainConfig,
     flatten,
     load_config_plugins,
     merge,
     merged,
+    nest,
     read_layers,
     under,
 )
 from go2_training.learn.inherit import parent_config
+from go2_training.settings.unused import resolve
 from go2_training.tasks import find_task
 
 MEANING = ("task", "env.tokens", "env.policy", "network.activation")
@@ -27,9 +30,18 @@ MEANING = ("task", "env.tokens", "env.policy", "network.activation")
 FREE = tuple(f"env.policy.{key}" for key in ("commands", "kp", "kd", "tilt_limit_rad"))
 """But for these."""
 _TERMS, _HISTORY = "env.policy.observation.terms", "env.policy.observation.history"
+_ACTOR = "network.actor"
 
 
-def fine_tuning_config(parent: Path, source: str | None, changes: Sequence[dict[str, Any]]) -> TrainConfig:
+def new_config(source: str | None, changes: Sequence[dict[str, Any]], parent: Path | None) -> TrainConfig:
+    """Of a run that starts from nothing, or from the bundle `parent`."""
+    if parent:
+        return _fine_tuning_config(parent, source, changes)
+    layers = read_layers(source or DEFAULT_PRESET)
+    return resolve(merged(layers.shipped), layers.own, changes, source or DEFAULT_PRESET)
+
+
+def _fine_tuning_config(parent: Path, source: str | None, changes: Sequence[dict[str, Any]]) -> TrainConfig:
     """From the bottom: presets or the parent's config, the parent's policy, the user's files, `changes`."""
     layers = read_layers(source) if source else Layers([], [])
     own = [*layers.own, *changes]
@@ -55,9 +67,21 @@ def fine_tuning_config(parent: Path, source: str | None, changes: Sequence[dict[
             **_with_sensors(data["env"]["policy"], named),
             "commands": named.get("commands", {}),
         }
-    config = TrainConfig.parse(merged([data, *own]), source or str(parent))
+    if source and entry.grows_history:
+        data = _grown(data, base)
+    config = resolve(data, layers.own, changes, source or str(parent), fine_tuning=True)
     _check_meaning(merged([{"task": task}, *inherited]), config, entry.grows_history)
     return config
+
+
+def _grown(data: dict[str, Any], named: dict[str, Any]) -> dict[str, Any]:
+    """With a preset's actor and history, if the parent's fit into them."""
+    ours, theirs = flatten(named), flatten(data)
+    wide, narrow = ours.get(_ACTOR, ()), theirs[_ACTOR]
+    fits = len(wide) == len(narrow) and all(a >= b and (a - b) % 2 == 0 for a, b in zip(wide, narrow))
+    if not (fits and set(theirs[_HISTORY]) <= set(ours.get(_HISTORY, ()))):
+        return data
+    return merged([data, nest(_ACTOR, wide), nest(_HISTORY, ours[_HISTORY])])
 
 
 def _with_sensors(policy: dict[str, Any], named: dict[str, Any]) -> dict[str, Any]:
