@@ -6,7 +6,7 @@ import torch
 from go2_policy import Go2Error
 from go2_policy.bundle.bundle import Bundle
 from go2_training.config import load_config
-from go2_training.learn.mirror import action_mirror, observation_mirror
+from go2_training.networks.mirror import action_mirror, observation_mirror
 from support.training import fine_tuner, make_learner
 
 WIDER, LONGER = "network.actor=[20,10]", "env.policy.observation.history=[0,2,1,7,3]"
@@ -38,7 +38,7 @@ def test_a_grown_actor_starts_with_its_parents_actions_and_symmetry(parent):
 
 
 def test_every_new_weight_comes_into_use(parent):
-    ppo = child_of(parent, WIDER, LONGER, "ppo.critic_first=0", "ppo.steps=6")
+    ppo = child_of(parent, WIDER, LONGER, "ppo.critic_warmup=0", "ppo.steps=6")
     assert not ppo.model.actor.head.weight.all()
     ppo.learn(ppo.collect())
     assert all(weights.all() for weights in (ppo.model.actor.body[0].weight, ppo.model.actor.head.weight))

@@ -9,7 +9,7 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.verdict import bundle_sha256
 from go2_policy.files import read_yaml
 from go2_training.cli.train import resolve
-from go2_training.learn.compare import read_run
+from go2_training.progress.compare import read_run
 from support.runs import TINY, curve, refusal, train
 
 EASY = ["env.commands.thresholds={tracking_lin_vel: 0, tracking_ang_vel: 0}", "env.commands.interval_s=0.1"]
@@ -73,7 +73,7 @@ def test_a_change_that_no_further_iteration_would_use_is_refused(finished, chang
         ("env.privileged.friction=[0,9]", "env.privileged"),
         ("env.policy.observation.terms.joint_pos.scale=1", "terms"),
         ("network.initial_std=2", "initial_std"),
-        ("ppo.guided=9", "guided"),
+        ("imitation.warm_start.iterations=9", "warm_start"),
         ("ppo.optimizer=adam", "optimizer"),
         ("ppo.estimator_rate=1", "estimator_rate"),
     ],

@@ -76,11 +76,11 @@ def test_two_torchrun_ranks_keep_equal_weights_and_curricula_and_learn(tmp_path)
     script.write_text(
         "import sys, torch\n"
         "from go2_policy.cli.main import main\n"
-        "from go2_training.learn.trainer import Trainer\n"
+        "from go2_training.run.trainer import Trainer\n"
         "run = Trainer.run\n"
         "def run_and_report(self, *arguments):\n"
         "    summary = run(self, *arguments)\n"
-        "    held = self.ppo.weights, self.env.commands.curriculum.weights, self.env.observation.policy\n"
+        "    held = self.learner.weights, self.env.commands.curriculum.weights, self.env.observation.policy\n"
         "    torch.save(held, self.folder / f'rank{self.ranks.rank}.pt')\n"
         "    return summary\n"
         "Trainer.run = run_and_report\n"

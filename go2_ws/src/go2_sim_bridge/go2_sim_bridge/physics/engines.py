@@ -10,6 +10,8 @@ import numpy as np
 from go2_policy.arrays import Array
 from go2_policy.registry import Registry
 
+_AT_REST, _NOSLIP_ITERATIONS = 0.2, 3  # In m/s and rad/s.
+
 
 class Engine(Protocol):
     """Copies of one model, which never meet. Arrays are live, with a row for each copy.
@@ -40,11 +42,17 @@ class LoneMujoco:
 
     def __init__(self, model: mujoco.MjModel) -> None:
         self._model, self.data = model, mujoco.MjData(model)
+        self._noslip_iterations, robots = model.opt.noslip_iterations, model.nu // 12
+        self._speeds = self.data.qvel[: 18 * robots].reshape(robots, 18)
 
     def bind(self, name: str) -> np.ndarray:
         return getattr(self.data, name)[None]
 
     def step(self, ids: None = None) -> None:
+        # MuJoCo's soft contacts let a standing robot creep down a ramp at 2 cm/s, which no rubber foot does.
+        # Its cure is slow, and only a robot at rest needs it.
+        resting = abs(self._speeds).max(1).min() < _AT_REST
+        self._model.opt.noslip_iterations = max(self._noslip_iterations, _NOSLIP_ITERATIONS * int(resting))
         mujoco.mj_step(self._model, self.data)
 
 
