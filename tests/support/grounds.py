@@ -15,8 +15,8 @@ import numpy as np
 from go2_policy import Go2Error
 from go2_policy.robot.rotations import rpy_from_quat
 from go2_policy.safety.lying import tilt_rad
+from go2_policy.terrain.scenes import SCENES
 from go2_sim_bridge.api import SimulatedGo2
-from go2_sim_bridge.physics.scenes import SCENES
 
 FACINGS = ("up", "down", "across")
 _START_M, _HALF_WIDTH_M, _STEPS, _RAMP_M, _LANDING_M = 0.7, 4.0, 10, 3.0, 4.0

@@ -14,11 +14,10 @@ import numpy as np
 from go2_policy.errors import Go2Error
 from go2_sim_bridge.view.pages import Pages, frames
 from go2_sim_bridge.view.panel import Banner, Group, number, operate, switch
-from go2_sim_bridge.view.scene import Scene
+from go2_sim_bridge.view.scene import Drawing
 from go2_sim_bridge.view.server import announce, serving
 from go2_sim_bridge.view.stage import Stage
-from go2_training.backends.mujoco_model import add_terrain
-from go2_training.env.terrain import Terrain, TerrainConfig
+from go2_training.env.terrain import TerrainConfig
 from go2_training.progress.broadcast import ASK_EVERY_S, ASKING_FILE, FRAMES_FILE
 
 _PATIENCE_S, _SILENT_S = 120.0, 10.0
@@ -75,9 +74,8 @@ class Gallery:
     def __init__(self, receiver: Receiver) -> None:
         self._receiver, self._robots = receiver, receiver.rollout["qpos"].shape[1]
         terrain = TerrainConfig.model_validate_json(str(receiver.rollout["terrain"]))
-        ground = None if terrain.kind == "plane" else partial(add_terrain, terrain=Terrain(terrain))
-        self.stage, self._offsets_m = Stage(ground or "flat", self._robots), _offsets_m(self._robots, terrain)
-        self._followed, self._scanned = 0, ground is not None
+        self.stage, self._offsets_m = Stage(terrain.build(), self._robots), _offsets_m(self._robots, terrain)
+        self._followed, self._scanned = 0, terrain.kind != "plane"
 
     def _now(self, name: str) -> np.ndarray:
         return self._receiver.rollout[name][self._receiver.step]
@@ -133,7 +131,7 @@ def watch(folder: Path, port: int) -> None:
         next(updates)
         gallery = Gallery(receiver)
         with serving(pages, port) as server:
-            scene = Scene(server, gallery.stage, distance=2.5)
+            scene = Drawing(server, gallery.stage, distance=2.5)
             announce(server)
             for dt_s in updates:
                 for event in pages.events():
