@@ -201,6 +201,8 @@ def test_a_stored_config_keeps_every_value_that_it_holds_used_or_not():
         (["ppo.target_kl=0.001"], "min_kl"),
         (["--evaluation.video=true"], "evaluation.every"),
         (["--from=default", "network.initial_std=0.1"], "without --from"),
+        (["get_up", "env.rewards.termination=-5"], "env.terminations"),
+        (["goal", "env.commands.default_share=0.5"], "other than a velocity"),
         (["get_up", "env.commands.standing_share=0.5"], "follows commands"),
     ],
 )

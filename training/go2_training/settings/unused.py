@@ -144,6 +144,9 @@ def _commands(config: TrainConfig) -> Iterator[Rule]:
         commands.gait_mode in ("gaitwise", "balanced"),
         "gait_mode gaitwise or balanced",
     )
+    styled = {*config.env.policy.commands.ranges, *commands.curriculum} - {"vx", "vy", "yaw_rate"}
+    yield section, "default_share all_default_share", styled, "a range for a command other than a velocity"
+    yield section, "gait_mode", commands.gait_mode != "balanced" or commands.curriculum, "a curriculum"
     yield section, "thresholds growth", commands.curriculum, "env.commands.curriculum"
     yield section, "growth", commands.thresholds, "env.commands.thresholds"
 
@@ -162,6 +165,8 @@ def _go2(config: TrainConfig) -> Iterator[Rule]:
     for key, term in (("min_height_m", "low_trunk"), ("max_tilt_rad", "tilt")):
         ends = env.terminations.get(term, config.task not in ("track", "get_up")) is not False
         yield "env.episode", key, ends, f"env.terminations.{term}: true"
+    can_fail = config.task != "get_up" or any(x is not False for x in env.terminations.values())
+    yield "env.rewards", "termination", can_fail, "a term in env.terminations"
     yield "env.episode", "start_height_m", config.task != "track", "a task that starts on its feet"
     if env.map_errors:
         yield "env.map_errors", "hole_m", env.map_errors.hole_share, "env.map_errors.hole_share above 0"
