@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from go2_policy.errors import Go2Error
-from go2_policy.link.remote import Key, Remote
 from go2_policy.robot.rotations import gravity_in_body, rpy_from_quat
+from go2_policy.wire.remote import Key, Remote
 from go2_sim_bridge.faults.kinds import FAULTS
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from go2_policy.link.remote import Key, Remote
 from go2_policy.link.services import mode_name
 from go2_policy.robot.rotations import rpy_from_quat
 from go2_policy.robot.state import MotorCommand
+from go2_policy.wire.remote import Key, Remote
 from support.simulated import height, make, run
 
 

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from go2_policy.errors import Go2Error
-from go2_policy.link.codec import encode_command
 from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.robot.description import MASS_KG
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.rotations import gravity_in_body, rpy_from_quat
 from go2_policy.robot.state import MotorCommand
+from go2_policy.wire.codec import encode_command
 from support.simulated import STAND, height, make, run
 
 OURS = {"released": True, "start": "standing"}

@@ -4,11 +4,11 @@ pytest.importorskip("go2_sim_bridge.robot")
 
 from go2_policy.behaviours.motion_player import MotionPlayer
 from go2_policy.behaviours.passive import Stopped
-from go2_policy.control.status import Mode
 from go2_policy.robot.footing import Footing
 from go2_policy.safety import gate
 from go2_policy.safety.health import Health
 from go2_policy.safety.writers import OtherWriters
+from go2_policy.status.modes import Mode
 from go2_policy.supervision.requests import Requests
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario

@@ -1,9 +1,9 @@
 import io
 from dataclasses import replace
 
-from go2_policy.control.status import Answer
 from go2_policy.operator.console import Console, Keys
 from go2_policy.operator.status_line import StatusLine
+from go2_policy.status.modes import Answer
 
 WALKING = StatusLine("walking", gaits=("trot", "pace"))
 

@@ -9,12 +9,12 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.network import Network
 from go2_policy.bundle.verdict import store_verdict
 from go2_policy.control.options import Options
-from go2_policy.control.status import REQUESTS, Mode, Owner
 from go2_policy.errors import Go2Error
-from go2_policy.link.remote import Key, Remote
 from go2_policy.link.services import Switcher
 from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.robot.joints import LYING_POSE_RAD
+from go2_policy.status.modes import REQUESTS, Mode, Owner
+from go2_policy.wire.remote import Key, Remote
 from support.bundles import make_bundle
 from support.captures import real_state
 from support.mannequin import Mannequin

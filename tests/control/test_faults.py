@@ -6,9 +6,9 @@ import pytest
 pytest.importorskip("go2_sim_bridge.robot")
 
 from go2_policy.bundle.bundle import Bundle
-from go2_policy.control.status import Mode
 from go2_policy.resources import find_bundle
 from go2_policy.robot.rotations import gravity_in_body
+from go2_policy.status.modes import Mode
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
 from support.rig import HASTY, LIMITS, PEAK_NM, Rig, bundle_with, implied_torque, is_damping

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from go2_policy.control.limits import load_limits
-from go2_policy.control.status import Fault
 from go2_policy.errors import Go2Error
-from go2_policy.link.codec import decode_command, encode_command
 from go2_policy.robot.rotations import quat_from_rpy
 from go2_policy.robot.state import MotorCommand
 from go2_policy.safety import checks
 from go2_policy.safety.gate import Gate
+from go2_policy.status.modes import Fault
+from go2_policy.wire.codec import decode_command, encode_command
 from support.captures import real_command, real_state
 from support.rig import HIGH_RAD, LIMITS, LOW_RAD, PEAK_NM, implied_torque
 

@@ -11,10 +11,10 @@ from go2_policy import Go2Error
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.hardware import Hardware
 from go2_policy.control.options import Options
-from go2_policy.control.status import Mode
-from go2_policy.link.remote import Key
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.joints import LYING_POSE_RAD
+from go2_policy.status.modes import Mode
+from go2_policy.wire.remote import Key
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
 from support.mannequin import Mannequin

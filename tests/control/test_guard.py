@@ -4,10 +4,10 @@ import sys
 import pytest
 
 from go2_policy.control.options import Options
-from go2_policy.control.status import Mode
-from go2_policy.link.remote import Key, Remote
 from go2_policy.robot.state import MotorCommand
+from go2_policy.status.modes import Mode
 from go2_policy.supervision.supervisor import Supervisor
+from go2_policy.wire.remote import Key, Remote
 from support.mannequin import Mannequin
 from support.rig import HASTY, LIMITS, Rig, is_damping, standing_bundle
 

@@ -5,9 +5,9 @@ import pytest
 
 pytest.importorskip("go2_sim_bridge.robot")
 
-from go2_policy.control.status import Answer, Mode
-from go2_policy.link.remote import Key
 from go2_policy.robot.joints import LYING_POSE_RAD
+from go2_policy.status.modes import Answer, Mode
+from go2_policy.wire.remote import Key
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
 from support.rig import PEAK_NM, Rig, implied_torque, is_damping

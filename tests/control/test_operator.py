@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from go2_policy.behaviours.policies import Policies
-from go2_policy.control.status import Mode
 from go2_policy.errors import BundleError
-from go2_policy.link.remote import NO_REMOTE, Key, Remote
 from go2_policy.pipeline.commands import Command
 from go2_policy.robot.rotations import quat_from_rpy
+from go2_policy.status.modes import Mode
+from go2_policy.wire.remote import NO_REMOTE, Key, Remote
 from support.bundles import make_bundle
 from support.mannequin import Mannequin
 from support.rig import HASTY, Rig, bundle_with

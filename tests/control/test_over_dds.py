@@ -8,9 +8,9 @@ pytest.importorskip("cyclonedds")
 pytest.importorskip("go2_sim_bridge.robot")
 
 from go2_policy.control.options import Options
-from go2_policy.control.status import Mode
 from go2_policy.errors import Go2Error
 from go2_policy.link.dds import DdsLink
+from go2_policy.status.modes import Mode
 from go2_policy.supervision import runner as runner_module
 from go2_policy.supervision.runner import Runner
 from go2_policy.supervision.supervisor import Supervisor

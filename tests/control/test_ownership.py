@@ -4,8 +4,8 @@ import pytest
 
 pytest.importorskip("go2_sim_bridge.robot")
 
-from go2_policy.control.status import Mode, Owner
-from go2_policy.link.remote import Key
+from go2_policy.status.modes import Mode, Owner
+from go2_policy.wire.remote import Key
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
 from support.rig import HASTY, Rig, is_damping

@@ -9,13 +9,13 @@ from go2_policy.behaviours import clip_validation
 from go2_policy.behaviours.motion_player import Performance
 from go2_policy.cli.main import main
 from go2_policy.control.options import Options
-from go2_policy.control.status import Mode
 from go2_policy.errors import Go2Error
-from go2_policy.link.remote import Key
 from go2_policy.motion.files import load_clip
 from go2_policy.recording.recorder import Recorder
 from go2_policy.robot.rotations import quat_from_rpy
+from go2_policy.status.modes import Mode
 from go2_policy.supervision import runner
+from go2_policy.wire.remote import Key
 from support.bundles import make_bundle
 from support.clips import STAND, copying_tracker, standing_frames, write_frames, write_keyframes
 from support.mannequin import Mannequin

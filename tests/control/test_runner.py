@@ -5,9 +5,9 @@ import threading
 
 import pytest
 
-from go2_policy.control.status import Mode
 from go2_policy.errors import Go2Error
 from go2_policy.pipeline.commands import Command
+from go2_policy.status.modes import Mode
 from go2_policy.supervision import runner as runner_module
 from support.captures import real_command
 from support.mannequin import Mannequin

@@ -15,8 +15,8 @@ pytest.importorskip("go2_sim_bridge.robot")
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.main import main
-from go2_policy.control.status import Mode
 from go2_policy.pipeline.commands import Command
+from go2_policy.status.modes import Mode
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
 from support.bundles import make_bundle

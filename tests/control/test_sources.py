@@ -9,10 +9,10 @@ pytest.importorskip("go2_sim_bridge.robot")
 
 from go2_policy.cli.main import main
 from go2_policy.control.options import Options
-from go2_policy.control.status import Mode
 from go2_policy.errors import BundleError, Go2Error
 from go2_policy.pipeline.sources import SOURCES, Reading, Source
 from go2_policy.pipeline.terms import TERMS, Term
+from go2_policy.status.modes import Mode
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
 from support.bundles import make_bundle

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from go2_policy.control.status import Mode
 from go2_policy.operator.sport import SportCalls
+from go2_policy.status.modes import Mode
 from support.mannequin import Mannequin
 from support.rig import HASTY, Rig, is_damping
 

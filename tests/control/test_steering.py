@@ -6,10 +6,10 @@ import pytest
 
 from go2_policy.control.options import Options
 from go2_policy.errors import Go2Error
-from go2_policy.link.remote import Remote
 from go2_policy.operator.command_mux import CommandMux
 from go2_policy.pipeline.commands import Command, CommandSpec
 from go2_policy.robot.estimator import Estimate
+from go2_policy.wire.remote import Remote
 from support.rig import LIMITS
 
 RANGES = {"vx": (-1, 2), "vy": (-0.6, 0.6), "yaw_rate": (-1.5, 1.5), "frequency": (2, 4)}

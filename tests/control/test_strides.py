@@ -5,9 +5,9 @@ import pytest
 
 pytest.importorskip("go2_sim_bridge.robot")
 
-from go2_policy.control.status import Mode
 from go2_policy.robot.joints import LYING_POSE_RAD
 from go2_policy.robot.rotations import quat_from_rpy
+from go2_policy.status.modes import Mode
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
 from support import strides

@@ -5,9 +5,9 @@ import pytest
 
 from go2_policy import Go2Error
 from go2_policy.behaviours.motion_player import Performance
-from go2_policy.control.status import Mode
 from go2_policy.robot.joints import STAND_POSE_RAD
 from go2_policy.robot.rotations import quat_from_rpy
+from go2_policy.status.modes import Mode
 from go2_sim_bridge.api import SimulatedGo2
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario

@@ -15,8 +15,8 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.main import main
 from go2_policy.errors import Go2Error
 from go2_policy.lidar.mount import Mount
+from go2_policy.logs.log import read_log
 from go2_policy.pipeline.actuator_net import ActuatorNet, ActuatorNetSpec
-from go2_policy.recording.log import read_log
 from go2_policy.robot.dynamics import Dynamics
 from go2_training.config import load_config
 

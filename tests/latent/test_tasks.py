@@ -151,8 +151,8 @@ def test_bad_input_gets_one_line_and_writes_nothing(arguments, cause, tmp_path, 
 def test_the_shipped_latent_policy_reaches_a_goal_through_dds_under_the_safety_layer():
     pytest.importorskip("cyclonedds")
     from go2_policy.control.options import Options
-    from go2_policy.control.status import Mode
     from go2_policy.link.dds import DdsLink
+    from go2_policy.status.modes import Mode
     from go2_policy.supervision.runner import Runner
     from go2_policy.supervision.supervisor import Supervisor
     from go2_sim_bridge.dds.bridge import Bridge

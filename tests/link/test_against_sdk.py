@@ -14,9 +14,9 @@ from unitree_sdk2py.idl.unitree_go.msg.dds_ import LowCmd_, LowState_
 from unitree_sdk2py.utils.crc import CRC
 
 from go2_policy.link import topics
-from go2_policy.link.codec import decode_command, decode_state, encode_command
-from go2_policy.link.layout import LOW_STATE, Message
 from go2_policy.robot.state import MotorCommand
+from go2_policy.wire.codec import decode_command, decode_state, encode_command
+from go2_policy.wire.layout import LOW_STATE, Message
 
 
 @given(arrays(np.float32, (5, 12), elements=st.floats(width=32, allow_nan=False)))

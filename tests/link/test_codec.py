@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from go2_policy.link.codec import decode_command, decode_foreign, decode_state, encode_command
-from go2_policy.link.layout import LOW_CMD, LOW_STATE, Message, checksum
 from go2_policy.robot.state import MotorCommand
+from go2_policy.wire.codec import decode_command, decode_foreign, decode_state, encode_command
+from go2_policy.wire.layout import LOW_CMD, LOW_STATE, Message, checksum
 from support.captures import COMMAND_CRC, STATE_CRC, real_command, real_state, real_state_payload
 
 

@@ -19,11 +19,11 @@ from cyclonedds.domain import Domain, DomainParticipant
 from go2_policy.errors import Go2Error
 from go2_policy.lidar.poses import Pose
 from go2_policy.link import host, topics
-from go2_policy.link.codec import encode_command
 from go2_policy.link.dds import DdsLink
-from go2_policy.link.layout import LOW_STATE, Message
 from go2_policy.link.lockstep import Leader
 from go2_policy.link.participant import Participant
+from go2_policy.wire.codec import encode_command
+from go2_policy.wire.layout import LOW_STATE, Message
 
 
 @pytest.fixture
@@ -184,7 +184,7 @@ def test_the_codec_needs_neither_the_sdk_nor_cyclonedds():
     program = (
         "import sys; sys.modules.update(cyclonedds=None, unitree_sdk2py=None)\n"
         "import go2_policy.link.dds\n"
-        "from go2_policy.link.codec import decode_state\n"
+        "from go2_policy.wire.codec import decode_state\n"
         "assert decode_state(sys.stdin.buffer.read()).tick_ms == 5129489"
     )
     subprocess.run([sys.executable, "-c", program], input=real_state_payload(), check=True)

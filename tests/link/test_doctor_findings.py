@@ -7,7 +7,7 @@ from go2_policy.control.limits import load_limits
 from go2_policy.doctor.findings import judge_clock, judge_interface, judge_robot, judge_timing
 from go2_policy.doctor.probe import Survey
 from go2_policy.link.host import Interface
-from go2_policy.link.remote import Remote
+from go2_policy.wire.remote import Remote
 from support.captures import real_state
 
 HEALTHY = replace(real_state(), remote=Remote().encode(), motor_temperature_c=np.full(12, 45.0))

@@ -4,7 +4,7 @@ import struct
 from hypothesis import given
 from hypothesis import strategies as st
 
-from go2_policy.link.remote import Key, Remote
+from go2_policy.wire.remote import Key, Remote
 
 
 def test_keys_and_sticks_lie_where_unitree_puts_them():

@@ -80,7 +80,7 @@ def test_the_base_install_has_no_torch_dds_or_sdk(base):
 def test_the_wheel_gives_the_real_checksums_with_no_compiled_library(base):
     code = (
         f"import sys; sys.path.append({str(TESTS)!r}); from support import captures\n"
-        "from go2_policy.link.codec import encode_command\n"
+        "from go2_policy.wire.codec import encode_command\n"
         "for payload in encode_command(captures.real_command()), captures.real_state_payload():\n"
         "    print(payload[-4:][::-1].hex())"
     )

@@ -5,8 +5,8 @@ import sys
 
 from go2_policy.bringup.plan import resolve
 from go2_policy.bringup.preflight import load_controller
-from go2_policy.control.status import Mode
 from go2_policy.link.dds import DdsLink
+from go2_policy.status.modes import Mode
 from go2_policy.supervision.runner import Runner
 from go2_policy.supervision.supervisor import Supervisor
 

@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from go2_policy.errors import Go2Error
-from go2_policy.link.codec import encode_command
-from go2_policy.recording import messages, overview
-from go2_policy.recording.blocks import Samples
-from go2_policy.recording.log import read_log
-from go2_policy.recording.overview import Overview
+from go2_policy.logs import messages, overview
+from go2_policy.logs.blocks import Samples
+from go2_policy.logs.log import read_log
+from go2_policy.logs.overview import Overview
 from go2_policy.robot.state import MotorCommand
+from go2_policy.wire.codec import encode_command
 from support.captures import real_state
 from support.logs import HEADER, cells, write_csv
 

@@ -18,13 +18,14 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.main import main
 from go2_policy.control.options import Options
 from go2_policy.errors import Go2Error
-from go2_policy.link.codec import decode_state
-from go2_policy.recording import log_writer, messages, recorder
-from go2_policy.recording.containers import read_mcap
-from go2_policy.recording.log import read_log
-from go2_policy.recording.overview import Overview
+from go2_policy.logs import messages
+from go2_policy.logs.containers import read_mcap
+from go2_policy.logs.log import read_log
+from go2_policy.logs.overview import Overview
+from go2_policy.recording import log_writer, recorder
 from go2_policy.recording.recorder import Recorder
 from go2_policy.recording.replay import Replay
+from go2_policy.wire.codec import decode_state
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
 from go2_sim_bridge.session import Session

@@ -3,8 +3,8 @@ import math
 import pytest
 
 from go2_policy.errors import Go2Error
-from go2_policy.link.remote import Key, Remote
 from go2_policy.nodes.gamepad import remote_from_joy
+from go2_policy.wire.remote import Key, Remote
 
 
 def buttons(count, *pressed):

@@ -23,12 +23,12 @@ from go2_policy.behaviours.motion_player import Performance
 from go2_policy.behaviours.policy_runner import PolicyRunner
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.options import Options
-from go2_policy.control.status import REQUESTS, Mode
-from go2_policy.link.remote import Key, Remote
 from go2_policy.link.services import MOTION_SWITCHER
 from go2_policy.robot import falls
 from go2_policy.robot.joints import JOINT_NAMES
 from go2_policy.safety import lying
+from go2_policy.status.modes import REQUESTS, Mode
+from go2_policy.wire.remote import Key, Remote
 from go2_sim_bridge.faults.kinds import FAULTS, LastingFault
 from go2_sim_bridge.robot import STEP_S, SimulatedRobot
 from go2_sim_bridge.scenario import Scenario

@@ -1,8 +1,8 @@
 """Two messages echoed from a real, standing Go2, with the checksums that they carried."""
 
-from go2_policy.link.codec import decode_state
-from go2_policy.link.layout import LOW_STATE, Message
 from go2_policy.robot.state import MotorCommand
+from go2_policy.wire.codec import decode_state
+from go2_policy.wire.layout import LOW_STATE, Message
 
 COMMAND_CRC, STATE_CRC = 0xFA09BA30, 0xA28A0FE7
 

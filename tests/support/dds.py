@@ -7,7 +7,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from go2_policy.control.status import Mode
+from go2_policy.status.modes import Mode
 
 PATIENCE_S = 60  # Only a failing test waits this long.
 

@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from go2_policy.link.base import Reply
-from go2_policy.link.remote import NO_REMOTE, Remote
 from go2_policy.link.services import MOTION_SWITCHER, Switcher
 from go2_policy.robot.joints import LYING_POSE_RAD
+from go2_policy.wire.remote import NO_REMOTE, Remote
 from support.captures import real_state
 
 STEP_S = 0.002

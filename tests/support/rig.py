@@ -9,11 +9,11 @@ import numpy as np
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.limits import load_limits
 from go2_policy.control.options import Options
-from go2_policy.control.status import Mode
-from go2_policy.link.remote import Remote
 from go2_policy.safety.guard import Guard
+from go2_policy.status.modes import Mode
 from go2_policy.supervision.runner import Runner
 from go2_policy.supervision.supervisor import Supervisor
+from go2_policy.wire.remote import Remote
 from support.bundles import make_bundle
 
 LIMITS = load_limits()

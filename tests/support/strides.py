@@ -11,8 +11,8 @@ import numpy as np
 
 from go2_policy.behaviours.walk import BLEND_S
 from go2_policy.bundle.bundle import Bundle
-from go2_policy.control.status import Mode
 from go2_policy.safety.lying import tilt_rad
+from go2_policy.status.modes import Mode
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
 from support.rig import HASTY, LIMITS, Rig

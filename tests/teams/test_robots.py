@@ -5,10 +5,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from go2_policy.link.codec import decode_state
 from go2_policy.robot.joints import Q_MAX_RAD, STAND_POSE_RAD
 from go2_policy.robot.state import MotorCommand
 from go2_policy.team.conventions import action_of
+from go2_policy.wire.codec import decode_state
 from go2_sim_bridge.robot import make_fleet, step_together
 from go2_sim_bridge.scenario import Scenario
 from go2_training.pool import Arena, make

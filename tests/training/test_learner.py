@@ -5,10 +5,10 @@ from go2_policy import Command, Controller, Go2Error, RobotState
 from go2_policy.pipeline.commands import COMMAND_NAMES
 from go2_training.config import load_config
 from go2_training.env.env import Observation
-from go2_training.learn.config import PpoConfig
 from go2_training.learn.ppo import advantages
 from go2_training.learn.soap import Soap
 from go2_training.learn.spread import relative_spread
+from go2_training.learn_config import PpoConfig
 from go2_training.networks.mirror import action_mirror, observation_mirror, privileged_mirror
 from go2_training.walk.guide import guide_action
 from support.training import PLAIN, commanded, fine_tuner, make_env, make_learner, place

@@ -28,7 +28,7 @@ from go2_policy.resources import shipped
 from go2_policy.schema import Schema
 from go2_training.backends import BACKENDS, load_backend
 from go2_training.env.config import EnvConfig
-from go2_training.learn.config import ImitationConfig, PpoConfig
+from go2_training.learn_config import ImitationConfig, PpoConfig
 from go2_training.migrations import current_config, is_resolved
 from go2_training.networks.config import NetworkConfig
 from go2_training.tasks import find_task

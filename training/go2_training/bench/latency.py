@@ -16,17 +16,17 @@ import numpy as np
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.limits import Limits, load_limits
 from go2_policy.control.options import Options
-from go2_policy.control.realtime import CONTROL_PRIORITY, GUARD_PRIORITY, real_time
 from go2_policy.errors import Go2Error
 from go2_policy.lidar.mapper import Mapper
 from go2_policy.link.dds import DdsLink
 from go2_policy.link.host import cyclonedds_version
 from go2_policy.link.library import import_binding
-from go2_policy.link.remote import Remote
+from go2_policy.realtime import CONTROL_PRIORITY, GUARD_PRIORITY, real_time
 from go2_policy.safety.gate import Gate
 from go2_policy.safety.guard import run_guard
 from go2_policy.supervision.runner import Runner
 from go2_policy.supervision.supervisor import Supervisor
+from go2_policy.wire.remote import Remote
 from go2_sim_bridge.robot import STEP_S, SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
 

@@ -15,9 +15,9 @@ import time
 from typing import TYPE_CHECKING, Any, Iterator
 
 from go2_policy.control.limits import load_limits
-from go2_policy.control.realtime import GUARD_PRIORITY, raise_priority
 from go2_policy.errors import Go2Error, report_errors
 from go2_policy.pipeline.commands import Command
+from go2_policy.realtime import GUARD_PRIORITY, raise_priority
 from go2_training.bench.launched import walking_stack
 
 if TYPE_CHECKING:

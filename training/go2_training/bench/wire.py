@@ -7,9 +7,9 @@ import timeit
 from typing import Any, Callable
 
 from go2_policy.errors import Go2Error
-from go2_policy.link.codec import decode_state, encode_command
 from go2_policy.robot.joints import STAND_POSE_RAD
 from go2_policy.robot.state import MotorCommand
+from go2_policy.wire.codec import decode_state, encode_command
 from go2_sim_bridge.robot import SimulatedRobot
 
 _ROUNDS = 30

@@ -14,8 +14,8 @@ import tyro
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.errors import Go2Error
-from go2_policy.recording.log import read_log
-from go2_policy.recording.overview import Overview
+from go2_policy.logs.log import read_log
+from go2_policy.logs.overview import Overview
 from go2_policy.recording.replay import TOLERANCE, Replay
 from go2_sim_bridge.view import FIRST_PORT, check_port
 
@@ -117,7 +117,7 @@ def main(argv: list[str]) -> int:
     if args.policy and not replay.steps:
         raise Go2Error(f"{args.log} has no policy steps that {args.policy} can repeat: leave out --policy")
     if args.plot:
-        from go2_policy.recording.plot import plot
+        from go2_policy.logs.plot import plot
 
         plot(run, args.plot)
     report = _report(run, replay)

@@ -23,7 +23,7 @@ from go2_policy.robot.state import FOOT_COUNTS_PER_N
 from go2_policy.safety import checks
 from go2_sim_bridge.physics.body import STEP_S
 from go2_sim_bridge.physics.drives import Drives
-from go2_training.evaluate.eyes import Eyes
+from go2_training.evaluate.mapping import TrialMaps
 from go2_training.evaluate.trials import SECONDS, SETTLE_S, Trial, column
 from go2_training.evaluate.world import RobotModel, TrialWorld
 
@@ -115,7 +115,7 @@ class Deployment:
         self._sources = {name: source for x in self._policies for name, source in x.spec.sources.items()}
         scanned = self._sources.pop("height_scan", None)
         self.trials = trials = [trial for _, own in jobs for trial in own]
-        self._eyes = Eyes(scanned, column(trials, "blanked")) if scanned else None
+        self._maps = TrialMaps(scanned, column(trials, "blanked")) if scanned else None
         self._estimator, self.scan_error_m = Estimator(count), np.zeros(count)
         self._saturation, self.target, self.kp, self.kd = np.zeros((4, count, 12))
         for policy in self._policies:
@@ -148,8 +148,8 @@ class Deployment:
 
     def sense(self, now_s: float) -> None:
         self.estimate = self._estimator.update(SAMPLE_S, self.world.quat_wxyz, *self._measured().values())
-        if self._eyes:
-            self._eyes.look(now_s, self.world, self.estimate, self.running)
+        if self._maps:
+            self._maps.look(now_s, self.world, self.estimate, self.running)
 
     def _act(self, now_s: float, world: TrialWorld) -> None:
         """Run each policy that is due, which sets `target` and `kp`."""
@@ -165,8 +165,8 @@ class Deployment:
             "lin_vel": self.estimate.lin_vel,
             "foot_contact": self.estimate.foot_contact,
         }
-        if self._eyes:
-            readings["height_scan"], self.scan_error_m = self._eyes.scans(), self._eyes.error_m(world)
+        if self._maps:
+            readings["height_scan"], self.scan_error_m = self._maps.scans(), self._maps.error_m(world)
         for policy in due:
             controller, rows, target = policy.controller, policy.rows, policy.step(now_s, readings)
             absurd = checks.runaway(controller.action, policy.spec, self._limits)

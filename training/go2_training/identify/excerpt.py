@@ -10,8 +10,8 @@ from typing import Sequence
 import numpy as np
 
 from go2_policy.errors import Go2Error
-from go2_policy.recording.blocks import Block, Samples
-from go2_policy.recording.log import GAP_PERIODS, Flaws, read_log
+from go2_policy.logs.blocks import Block, Samples
+from go2_policy.logs.log import GAP_PERIODS, Flaws, read_log
 from go2_policy.robot.description import GRAVITY_M_S2
 from go2_training.identify.pace import read_pace
 

@@ -8,7 +8,7 @@ from typing import Iterator, Sequence
 import numpy as np
 
 from go2_policy.errors import Go2Error
-from go2_policy.recording.blocks import BLOCK_ROWS, Block, Samples
+from go2_policy.logs.blocks import BLOCK_ROWS, Block, Samples
 from go2_policy.robot.joints import LEGS
 from go2_training.importers.torch_file import read_saved
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from go2_training.learn.config import ImitationConfig
 from go2_training.learn.task import Task
+from go2_training.learn_config import ImitationConfig
 
 _FEW_ADVISED = 20  # So few samples must not outweigh a whole minibatch.
 

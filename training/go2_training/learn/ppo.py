@@ -11,13 +11,13 @@ from torch import Tensor
 from go2_policy.errors import Go2Error
 from go2_training.env.env import Observation
 from go2_training.learn.algorithm import Algorithm
-from go2_training.learn.config import PpoConfig
 from go2_training.learn.imitation import Imitation
 from go2_training.learn.ranks import Ranks
 from go2_training.learn.rollout import Batch, Frames
 from go2_training.learn.soap import Soap
 from go2_training.learn.spread import relative_spread
 from go2_training.learn.task import Task
+from go2_training.learn_config import PpoConfig
 from go2_training.networks.actor import ActorCritic, Policy, flatten
 
 if TYPE_CHECKING:

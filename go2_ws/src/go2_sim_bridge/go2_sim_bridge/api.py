@@ -7,8 +7,8 @@ from pathlib import Path
 from go2_policy.api.robot import Go2
 from go2_policy.control.limits import load_limits
 from go2_policy.control.options import Options
-from go2_policy.control.status import Snapshot
 from go2_policy.errors import Go2Error
+from go2_policy.status.snapshot import Snapshot
 from go2_sim_bridge.physics.body import STEP_S, Truth
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario

@@ -10,9 +10,9 @@ from go2_policy.lidar.height_map import MapView
 from go2_policy.lidar.laser_scan import LaserScanner
 from go2_policy.lidar.mapper import Mapper, read_mount
 from go2_policy.lidar.poses import Pose
-from go2_policy.link.base import KEPT_ANNOUNCEMENTS, KEPT_COMMANDS, LowState, Reply
-from go2_policy.link.codec import decode_foreign, decode_state, encode_command
-from go2_policy.robot.state import MotorCommand
+from go2_policy.link.base import KEPT_ANNOUNCEMENTS, KEPT_COMMANDS, Reply
+from go2_policy.robot.state import LowState, MotorCommand
+from go2_policy.wire.codec import decode_foreign, decode_state, encode_command
 
 _KEPT_REPLIES = 64
 

@@ -9,15 +9,15 @@ import numpy as np
 
 from go2_policy.bundle.hardware import Hardware
 from go2_policy.link.base import Reply
-from go2_policy.link.codec import decode_command, encode_command
-from go2_policy.link.remote import Remote
 from go2_policy.link.services import SIMULATED_SOURCES
 from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.robot import joints
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.state import MotorCommand
+from go2_policy.wire.codec import decode_command, encode_command
+from go2_policy.wire.remote import Remote
+from go2_sim_bridge.conditions import Conditions
 from go2_sim_bridge.faults.clouds import payloads
-from go2_sim_bridge.faults.conditions import Conditions
 from go2_sim_bridge.faults.kinds import Fault, LastingFault, parse_fault
 from go2_sim_bridge.faults.network import Pipe
 from go2_sim_bridge.faults.schedule import Schedule

@@ -8,9 +8,9 @@ from typing import Any
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.limits import Limits
 from go2_policy.control.options import Options
-from go2_policy.control.status import Mode
 from go2_policy.robot import falls
 from go2_policy.safety.guard import Guard
+from go2_policy.status.modes import Mode
 from go2_policy.supervision.runner import Runner
 from go2_policy.supervision.supervisor import Supervisor
 from go2_sim_bridge.robot import STEP_S, SimulatedRobot

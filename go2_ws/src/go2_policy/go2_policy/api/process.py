@@ -14,16 +14,17 @@ from go2_policy.bringup.plan import resolve
 from go2_policy.bringup.preflight import load_controller
 from go2_policy.bringup.settings import as_text
 from go2_policy.control.limits import load_limits
-from go2_policy.control.realtime import HELPER_PRIORITY, raise_priority
-from go2_policy.control.status import Answer, Snapshot
 from go2_policy.errors import Go2Error, known, say
 from go2_policy.helper import start_helper
 from go2_policy.lidar.mapper import Mapper, read_mount
 from go2_policy.link.dds import DdsLink
 from go2_policy.link.library import import_binding
 from go2_policy.pipeline.commands import Command
+from go2_policy.realtime import HELPER_PRIORITY, raise_priority
 from go2_policy.recording.recorder import Recorder
 from go2_policy.safety.guard import run_guard
+from go2_policy.status.modes import Answer
+from go2_policy.status.snapshot import Snapshot
 from go2_policy.supervision.runner import Runner
 from go2_policy.supervision.supervisor import Supervisor
 

@@ -7,11 +7,12 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from go2_policy.control.status import Answer, Mode, Snapshot
 from go2_policy.errors import Go2Error
 from go2_policy.operator.status_line import Driver
 from go2_policy.pipeline.commands import Command
 from go2_policy.robot.rotations import rpy_from_quat
+from go2_policy.status.modes import Answer, Mode
+from go2_policy.status.snapshot import Snapshot
 
 G = TypeVar("G", bound="Go2")
 _FRAME_S = 0.02

@@ -11,18 +11,18 @@ from go2_policy.behaviours.motion_player import MotionPlayer
 from go2_policy.behaviours.policies import Policies
 from go2_policy.behaviours.stance import Stance
 from go2_policy.behaviours.torque_modes import TorqueLaw
-from go2_policy.control.events import Events
 from go2_policy.control.limits import Limits
-from go2_policy.control.machine import Machine
-from go2_policy.control.status import Mode, PolicyStep
-from go2_policy.control.timing import Timing
-from go2_policy.link.base import LowState
 from go2_policy.operator.command_mux import CommandMux
 from go2_policy.robot.footing import Footing
 from go2_policy.robot.joints import TORQUE_LIMIT_NM
 from go2_policy.robot.odometry import Odometry
-from go2_policy.robot.state import MotorCommand
+from go2_policy.robot.state import LowState, MotorCommand
 from go2_policy.safety.monitor import Need, Stop
+from go2_policy.status.events import Events
+from go2_policy.status.machine import Machine
+from go2_policy.status.modes import Mode
+from go2_policy.status.snapshot import PolicyStep
+from go2_policy.status.timing import Timing
 
 
 @dataclass

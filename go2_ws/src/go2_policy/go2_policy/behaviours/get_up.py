@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from go2_policy.behaviours.base import Behaviour
 from go2_policy.behaviours.policy_runner import PolicyRunner
-from go2_policy.control.status import Mode, PolicyStep
-from go2_policy.link.base import LowState
 from go2_policy.pipeline.commands import Command
 from go2_policy.robot import falls
-from go2_policy.robot.state import MotorCommand
+from go2_policy.robot.state import LowState, MotorCommand
 from go2_policy.safety import lying
 from go2_policy.safety.monitor import Need, Stop
+from go2_policy.status.modes import Mode
+from go2_policy.status.snapshot import PolicyStep
 
 _FADE_IN_S = 0.2
 

@@ -6,10 +6,10 @@ import math
 from dataclasses import replace
 
 from go2_policy.behaviours.stance import margin_m
-from go2_policy.link.base import LowState
 from go2_policy.pipeline.commands import Command
 from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.robot.estimator import Estimate
+from go2_policy.robot.state import LowState
 
 # How far inside the feet the trunk would come to rest.
 _CALM_M, _UNSTEADY_M, _BALANCED_M = 0.06, 0.04, 0.03

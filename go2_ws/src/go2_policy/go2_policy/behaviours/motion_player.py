@@ -8,17 +8,18 @@ import numpy as np
 
 from go2_policy.behaviours.policy_runner import PolicyRunner
 from go2_policy.control.limits import Limits
-from go2_policy.control.machine import Machine
 from go2_policy.control.options import Options
-from go2_policy.control.status import Answer, Mode, PolicyStep
 from go2_policy.errors import Go2Error
-from go2_policy.link.base import LowState
 from go2_policy.motion.blend import to_standing
 from go2_policy.motion.clip import Clip
 from go2_policy.pipeline.commands import Command
 from go2_policy.pipeline.reference import YAW, reference_of
 from go2_policy.robot.odometry import Odometry
 from go2_policy.robot.rotations import gravity_in_body, rpy_from_quat
+from go2_policy.robot.state import LowState
+from go2_policy.status.machine import Machine
+from go2_policy.status.modes import Answer, Mode
+from go2_policy.status.snapshot import PolicyStep
 
 _NO_TWIST = Command(0.0, 0.0, 0.0)
 _LOST_RAD = 0.3  # Well short of the tilt stop, while putting every foot down may still save it.

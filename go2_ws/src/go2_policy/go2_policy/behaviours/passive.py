@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from go2_policy.behaviours.base import Behaviour
-from go2_policy.control.status import Mode
-from go2_policy.link.base import LowState
+from go2_policy.robot.state import LowState
 from go2_policy.safety import lying
 from go2_policy.safety.monitor import Stop
+from go2_policy.status.modes import Mode
 
 _WAKING_S = 0.3  # Of damping before a stand, for the motors to wake and any other writer to show.
 _LANDING_S = 2.0  # How long a request waits for a robot that is still coming down.

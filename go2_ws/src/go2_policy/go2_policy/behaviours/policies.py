@@ -11,7 +11,7 @@ from go2_policy.bundle.verdict import require_checked
 from go2_policy.control.limits import Limits
 from go2_policy.control.options import Options
 from go2_policy.errors import Go2Error
-from go2_policy.lidar.sight import Sight
+from go2_policy.lidar.map_client import MapClient
 from go2_policy.link.base import Link
 from go2_policy.link.feeds import SimulatedFeed, connect_driver
 from go2_policy.pipeline.sources import Feed, SourceSpec
@@ -30,7 +30,7 @@ class Policies:
     """Any thread may `find` and `load`.
 
     Attributes:
-        sight: The lidar's map, which starts with the first policy that reads it.
+        map: The lidar's map, which starts with the first policy that reads it.
         names: The walking bundles' folders, in the order of their loading.
         get_up: The policy that gets up; without one, `no_get_up` says why.
     """
@@ -40,9 +40,9 @@ class Policies:
             raise Go2Error(f"{len(options.policies) + 1} policies are named: load at most {MOST}")
         self._limits, self._options = limits, options
         self.loaded: tuple[PolicyRunner, ...] = ()
-        self._link, self.sight = link, Sight(lambda: link.connect_map(options.lidar_mount, options.shadow))
+        self._link, self.map = link, MapClient(lambda: link.connect_map(options.lidar_mount, options.shadow))
         if options.lidar:
-            self.sight.start()
+            self.map.start()
         first = PolicyRunner(_walker(bundle), limits, connect=self._connect)
         for policy in (first, *map(self.load, options.policies), first):
             self.select(policy)
@@ -66,7 +66,7 @@ class Policies:
 
     def _connect(self, name: str, spec: SourceSpec) -> Feed:
         if name == "height_scan":
-            return self.sight.feed(spec)
+            return self.map.feed(spec)
         return connect_driver(name, spec) if self._options.on_robot else SimulatedFeed(self._link, name, spec)
 
     def load(self, policy: str | Path, gets_up: bool = False) -> PolicyRunner:

@@ -11,15 +11,15 @@ from numpy.typing import ArrayLike
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.controller import Controller
 from go2_policy.control.limits import Limits
-from go2_policy.control.status import Fault, PolicyStep, StepInputs
-from go2_policy.link.base import LowState
 from go2_policy.link.feeds import Connect, connect_driver
 from go2_policy.pipeline.commands import Command
 from go2_policy.pipeline.terms import ESTIMATED, MEASURED
 from go2_policy.robot.joints import sdk_indices
 from go2_policy.robot.odometry import Odometry
-from go2_policy.robot.state import RobotState
+from go2_policy.robot.state import LowState, RobotState
 from go2_policy.safety import checks
+from go2_policy.status.modes import Fault
+from go2_policy.status.snapshot import PolicyStep, StepInputs
 
 _EARLY_S = 0.001  # Half a state period: a step takes the state nearest its time.
 _RATE_WINDOW_S = 0.5

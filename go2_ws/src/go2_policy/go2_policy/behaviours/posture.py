@@ -7,13 +7,12 @@ import numpy as np
 from go2_policy.behaviours.base import Behaviour, Context
 from go2_policy.behaviours.ramp import Ramp
 from go2_policy.behaviours.stance import Stance, toppling
-from go2_policy.control.status import Mode
-from go2_policy.link.base import LowState
 from go2_policy.robot.description import LEFT_SIGNS
 from go2_policy.robot.joints import LYING_POSE_RAD, Q_MAX_RAD, Q_MIN_RAD, TORQUE_LIMIT_NM
-from go2_policy.robot.state import MotorCommand
+from go2_policy.robot.state import LowState, MotorCommand
 from go2_policy.safety import lying
 from go2_policy.safety.monitor import Need
+from go2_policy.status.modes import Mode
 
 # Feet under the hips before they take any weight.
 _CROUCH_RAD = np.array([[hip, 1.36, -2.65] for hip in (0.0, 0.0, -0.2, 0.2)]).ravel()

@@ -11,7 +11,6 @@ import math
 import numpy as np
 
 from go2_policy.control.limits import Limits
-from go2_policy.link.base import LowState
 from go2_policy.robot.description import GRAVITY_M_S2, MASS_KG
 from go2_policy.robot.footing import slope_of
 from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD, TORQUE_LIMIT_NM
@@ -24,7 +23,7 @@ from go2_policy.robot.rotations import (
     rpy_from_quat,
     world_to_body,
 )
-from go2_policy.robot.state import MotorCommand
+from go2_policy.robot.state import LowState, MotorCommand
 
 _WEIGHT_N = MASS_KG * GRAVITY_M_S2
 _HEIGHT_M = 0.275  # Over the feet's middle, which leaves the legs room for a step of 0.2 m either way.

@@ -6,11 +6,10 @@ import numpy as np
 
 from go2_policy.control.limits import Limits
 from go2_policy.control.options import Options
-from go2_policy.link.base import LowState
 from go2_policy.pipeline.actuator_net import ActuatorNet, ActuatorNetSpec
 from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.pipeline.torque import ideal_motor, pd_torque
-from go2_policy.robot.state import MotorCommand
+from go2_policy.robot.state import LowState, MotorCommand
 
 STATE_PERIOD_S = 0.002
 

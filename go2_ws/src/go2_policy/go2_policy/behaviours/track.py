@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from go2_policy.behaviours.base import Behaviour
 from go2_policy.control.limits import Limits
-from go2_policy.control.status import Mode, PolicyStep
-from go2_policy.link.base import LowState
-from go2_policy.robot.state import MotorCommand
+from go2_policy.robot.state import LowState, MotorCommand
 from go2_policy.safety.monitor import Need
+from go2_policy.status.modes import Mode
+from go2_policy.status.snapshot import PolicyStep
 
 
 class Track(Behaviour):

@@ -14,11 +14,11 @@ from go2_policy.behaviours.policy_runner import PolicyRunner
 from go2_policy.behaviours.stance import Stance, bearing_pose, toppling
 from go2_policy.behaviours.torque_modes import STATE_PERIOD_S
 from go2_policy.control.limits import Limits
-from go2_policy.control.status import Mode, PolicyStep
-from go2_policy.link.base import LowState
 from go2_policy.pipeline.commands import Command
-from go2_policy.robot.state import MotorCommand
+from go2_policy.robot.state import LowState, MotorCommand
 from go2_policy.safety.monitor import Need
+from go2_policy.status.modes import Mode
+from go2_policy.status.snapshot import PolicyStep
 
 BLEND_S = 0.5
 # Two policies are out of step at first. For this long, no target jumps further than it lately has.

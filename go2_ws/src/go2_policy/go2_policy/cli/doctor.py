@@ -12,7 +12,6 @@ from typing import Optional
 
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.control.limits import load_limits
-from go2_policy.control.realtime import CONTROL_PRIORITY, real_time
 from go2_policy.doctor.findings import Finding, judge_clock, judge_interface, judge_robot, judge_timing
 from go2_policy.doctor.lidar import judge_lidar, listen_to_lidar
 from go2_policy.doctor.probe import listen
@@ -20,6 +19,7 @@ from go2_policy.doctor.start_up import start_ros, try_policy
 from go2_policy.errors import Go2Error
 from go2_policy.link.dds import DdsLink
 from go2_policy.link.host import check_domain, cyclonedds_version, find_interface
+from go2_policy.realtime import CONTROL_PRIORITY, real_time
 
 _PERIOD_S = 0.002
 _SHORTEST_S, _LONGEST_S = 0.1, 600.0

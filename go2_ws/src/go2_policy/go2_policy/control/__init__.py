@@ -1,1 +1,1 @@
-"""The terms of one run of the controller: its limits and options, its states, and what it tells."""
+"""The settings of one run of the controller: its safety limits and its options."""

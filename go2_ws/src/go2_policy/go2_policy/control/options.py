@@ -10,8 +10,8 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.verdict import require_checked
 from go2_policy.control.limits import Limits
 from go2_policy.errors import Go2Error, known
+from go2_policy.lidar.map_client import check_reach
 from go2_policy.lidar.mapper import CALIBRATE
-from go2_policy.lidar.sight import check_reach
 from go2_policy.robot.dynamics import Dynamics
 
 TORQUE_MODES = ("motor_pd", "host_pd", "actuator_net")

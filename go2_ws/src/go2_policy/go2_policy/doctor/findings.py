@@ -10,10 +10,10 @@ import numpy as np
 
 from go2_policy.control.limits import Limits
 from go2_policy.doctor.probe import Survey
-from go2_policy.link.base import LowState
 from go2_policy.link.host import Interface
-from go2_policy.link.remote import Remote
 from go2_policy.robot.joints import JOINT_NAMES
+from go2_policy.robot.state import LowState
+from go2_policy.wire.remote import Remote
 
 _ROBOT_SUBNET, _ROBOT_ADDRESS = "192.168.123.", "192.168.123.161"
 _STATE_HZ, _LEAST_STATE_HZ = 500, 450

@@ -6,7 +6,7 @@ import json
 import time
 from dataclasses import dataclass, field
 
-from go2_policy.link.base import LowState, Reply
+from go2_policy.link.base import Reply
 from go2_policy.link.dds import DdsLink
 from go2_policy.link.services import (
     MODE_SERVICES,
@@ -16,6 +16,7 @@ from go2_policy.link.services import (
     Switcher,
     mode_name,
 )
+from go2_policy.robot.state import LowState
 
 _DISCOVERY_S = 5.0
 _ANSWER_S, _ATTEMPTS = 0.7, 2

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from go2_policy.errors import Go2Error
-from go2_policy.link.layout import CDR_LITTLE_ENDIAN
+from go2_policy.wire.layout import CDR_LITTLE_ENDIAN
 
 FRAME = "utlidar_lidar"
 MAX_POINTS = 50_000

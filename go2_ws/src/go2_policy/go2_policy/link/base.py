@@ -6,37 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-import numpy as np
-
-from go2_policy.robot.state import MotorCommand
+from go2_policy.robot.state import LowState, MotorCommand
 
 if TYPE_CHECKING:
-    from go2_policy.lidar.sight import MapLink
+    from go2_policy.lidar.map_client import MapLink
 
 KEPT_COMMANDS = 8
 KEPT_ANNOUNCEMENTS = 64
-
-
-@dataclass
-class LowState:
-    """One `rt/lowstate` message whose checksum was right. Motor arrays hold twelve, in the SDK's order."""
-
-    tick_ms: int  # Wraps at 2**32, and does not start at zero.
-    quat_wxyz: np.ndarray
-    gyro: np.ndarray  # Body frame, rad/s.
-    accel: np.ndarray  # Body frame, m/s², gravity included.
-    q: np.ndarray
-    dq: np.ndarray
-    tau_est: np.ndarray
-    motor_mode: np.ndarray  # 1 driven, 0 standby.
-    motor_error: np.ndarray  # Flags; 0 is healthy.
-    motor_temperature_c: np.ndarray
-    foot_force: np.ndarray  # Raw counts, whose scale differs from robot to robot.
-    battery_percent: int
-    battery_v: float
-    battery_a: float  # Negative when discharging.
-    bit_flag: int
-    remote: bytes  # 40 bytes, all zero without a remote.
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from go2_policy.link.base import KEPT_ANNOUNCEMENTS, KEPT_COMMANDS, LowState, Reply
-from go2_policy.link.codec import decode_foreign, decode_state, encode_command
+from go2_policy.link.base import KEPT_ANNOUNCEMENTS, KEPT_COMMANDS, Reply
 from go2_policy.link.host import find_interface
 from go2_policy.link.library import import_binding
-from go2_policy.robot.state import MotorCommand
+from go2_policy.robot.state import LowState, MotorCommand
+from go2_policy.wire.codec import decode_foreign, decode_state, encode_command
 
 if TYPE_CHECKING:
-    from go2_policy.lidar.sight import MapLink
+    from go2_policy.lidar.map_client import MapLink
 
 _POLL_S = 0.002
 

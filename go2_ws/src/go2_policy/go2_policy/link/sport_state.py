@@ -5,12 +5,13 @@ from __future__ import annotations
 import numpy as np
 from cyclonedds.idl import types
 
-from go2_policy.control.status import Mode
-from go2_policy.link import layout, topics
-from go2_policy.link.base import LowState
+from go2_policy.link import topics
 from go2_policy.robot.falls import trunk_height_m
 from go2_policy.robot.kinematics import foot_kinematics
 from go2_policy.robot.rotations import rpy_from_quat
+from go2_policy.robot.state import LowState
+from go2_policy.status.modes import Mode
+from go2_policy.wire import layout
 
 PERIOD_S = 0.02
 # Older firmware gives the state in `mode`, and newer in `error_code`.

@@ -9,7 +9,7 @@ import numpy as np
 from cyclonedds.idl import make_idl_struct, types
 from cyclonedds.idl.annotations import autoid, final
 
-from go2_policy.link import layout
+from go2_policy.wire import layout
 
 _NUMBERS = {
     "u1": types.uint8, "u2": types.uint16, "u4": types.uint32, "i2": types.int16, "i4": types.int32,

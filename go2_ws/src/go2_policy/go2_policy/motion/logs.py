@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from go2_policy.errors import Go2Error, say
+from go2_policy.logs.overview import PERIOD_S, Overview
 from go2_policy.motion.checks import first
 from go2_policy.motion.clip import Clip, continuous
-from go2_policy.recording.overview import PERIOD_S, Overview
 from go2_policy.robot.description import FOOT_RADIUS_M
 from go2_policy.robot.joints import Q_MAX_RAD, Q_MIN_RAD
 

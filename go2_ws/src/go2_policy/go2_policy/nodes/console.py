@@ -17,13 +17,13 @@ from rclpy.qos import QoSProfile
 from sensor_msgs.msg import BatteryState
 from std_srvs.srv import Trigger
 
-from go2_policy.control.status import REQUESTS, Answer
 from go2_policy.nodes import messages
 from go2_policy.nodes.identity import not_our_controller
 from go2_policy.nodes.lifetime import executor_for, ros_node
 from go2_policy.operator.console import Console
 from go2_policy.operator.status_line import GUIDANCE, StatusLine
 from go2_policy.pipeline.commands import Command
+from go2_policy.status.modes import REQUESTS, Answer
 
 _STARTING = "starting"
 _PERIOD_S = 0.1

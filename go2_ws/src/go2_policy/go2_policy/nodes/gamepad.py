@@ -6,7 +6,7 @@ import math
 from typing import Sequence
 
 from go2_policy.errors import Go2Error
-from go2_policy.link.remote import Key, Remote
+from go2_policy.wire.remote import Key, Remote
 
 _NONE = Key(0)
 _FACE = (Key.A, Key.B, Key.X, Key.Y)

@@ -7,12 +7,13 @@ from go2_msgs.msg import Status
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
-from go2_policy.control.status import Mode, Snapshot
 from go2_policy.nodes import messages
 from go2_policy.operator.command_mux import gait_in_effect
 from go2_policy.operator.command_ranges import command_ranges
 from go2_policy.operator.status_line import GUIDANCE
 from go2_policy.robot.joints import JOINT_NAMES
+from go2_policy.status.modes import Mode
+from go2_policy.status.snapshot import Snapshot
 from go2_policy.supervision.runner import Runner
 
 _STATUS_PERIOD_S = 0.1

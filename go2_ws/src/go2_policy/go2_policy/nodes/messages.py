@@ -12,10 +12,10 @@ from nav_msgs.msg import Odometry
 from rclpy.qos import QoSDurabilityPolicy, QoSProfile, QoSReliabilityPolicy
 from sensor_msgs.msg import BatteryState, Imu, JointState
 
-from go2_policy.link.base import LowState
 from go2_policy.pipeline.commands import Command
 from go2_policy.robot.description import BASE_LINK
 from go2_policy.robot.joints import JOINT_NAMES
+from go2_policy.robot.state import LowState
 from go2_policy.robot.uncertainty import ACCEL_M_S2, GYRO_RAD_S
 
 PERIOD_S = 0.02

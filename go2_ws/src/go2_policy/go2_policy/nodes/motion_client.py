@@ -8,9 +8,9 @@ from go2_msgs.action import PlayMotion
 from rclpy.action import ActionClient
 from rclpy.node import Node
 
-from go2_policy.control.status import Answer
 from go2_policy.errors import Go2Error
 from go2_policy.nodes.lifetime import executor_for, ros_node
+from go2_policy.status.modes import Answer
 
 _FINDING_S, _TURN_S = 10.0, 0.1
 

@@ -19,11 +19,11 @@ from rclpy.task import Future
 from sensor_msgs.msg import Joy
 from std_srvs.srv import Trigger
 
-from go2_policy.control.status import REQUESTS, Answer
 from go2_policy.errors import Go2Error, known
 from go2_policy.nodes.gamepad import remote_from_joy
 from go2_policy.nodes.messages import NEWEST_ONLY
 from go2_policy.pipeline.commands import Command
+from go2_policy.status.modes import REQUESTS, Answer
 from go2_policy.supervision.runner import Runner
 
 GAIT_PARAMETERS = [

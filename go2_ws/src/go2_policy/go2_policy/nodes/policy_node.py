@@ -13,7 +13,6 @@ from go2_policy.bringup.network import ros_domain
 from go2_policy.bringup.preflight import load_controller
 from go2_policy.bringup.processes import on_stop_signal
 from go2_policy.bringup.settings import POLICY_NODE
-from go2_policy.control.realtime import HELPER_PRIORITY, raise_priority
 from go2_policy.link.dds import DdsLink
 from go2_policy.nodes.health import HealthPublisher
 from go2_policy.nodes.identity import take_names
@@ -23,6 +22,7 @@ from go2_policy.nodes.motions import MotionServer
 from go2_policy.nodes.operator import OperatorInputs
 from go2_policy.nodes.sensors import SensorPublisher
 from go2_policy.nodes.serving import periodically, serving
+from go2_policy.realtime import HELPER_PRIORITY, raise_priority
 from go2_policy.recording.recorder import Recorder
 from go2_policy.supervision.runner import Runner
 from go2_policy.supervision.supervisor import Supervisor

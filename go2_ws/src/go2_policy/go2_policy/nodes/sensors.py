@@ -14,21 +14,22 @@ from sensor_msgs.msg import BatteryState, Imu, JointState
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
-from go2_policy.control import status
-from go2_policy.link.base import LowState
 from go2_policy.nodes import messages
 from go2_policy.nodes.frames import Frames
 from go2_policy.nodes.markers import markers
 from go2_policy.robot.description import BASE_LINK
+from go2_policy.robot.state import LowState
 from go2_policy.robot.uncertainty import GYRO_RAD_S, Uncertainty
 from go2_policy.robot.urdf import urdf
+from go2_policy.status.snapshot import PolicyStep as Step
+from go2_policy.status.snapshot import Snapshot
 from go2_policy.supervision.runner import Runner
 
 _BATTERY_PERIOD_S = 1.0
 _STEPS_KEPT = 50
 
 
-def _policy_step(step: status.PolicyStep) -> PolicyStep:
+def _policy_step(step: Step) -> PolicyStep:
     arrays = {"observation": step.observation, "action": step.action}
     arrays.update(q=step.target.q, kp=step.target.kp, kd=step.target.kd)
     if step.latent is not None:
@@ -89,7 +90,7 @@ class SensorPublisher:
                     messages.stamped(_policy_step(event.data), stamp, self._prefix + BASE_LINK)
                 )
 
-    def _odometry(self, snapshot: status.Snapshot, stamp: Time) -> Odometry | None:
+    def _odometry(self, snapshot: Snapshot, stamp: Time) -> Odometry | None:
         state, estimate = snapshot.state, snapshot.estimate
         if state is None or estimate is None:
             return None

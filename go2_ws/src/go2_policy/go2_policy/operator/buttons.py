@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from go2_policy.link.remote import Key, Remote
+from go2_policy.wire.remote import Key, Remote
 
 _STOP = int(Key.L2 | Key.B)  # As a plain number, which is ten times cheaper to test.
 COMBINATIONS = {

@@ -11,9 +11,9 @@ import numpy as np
 from go2_policy.control.limits import Limits
 from go2_policy.control.options import Options
 from go2_policy.errors import Go2Error
-from go2_policy.link.remote import Remote
 from go2_policy.pipeline.commands import COLUMN, STYLE, TIMING, Command, CommandSpec
 from go2_policy.robot.estimator import Estimate
+from go2_policy.wire.remote import Remote
 
 _STICK_HOLD_S = 0.5  # A stick that passes through its centre does not let a lesser source in.
 _EASE_S = 0.5  # For a posture command to cross its whole trained range.

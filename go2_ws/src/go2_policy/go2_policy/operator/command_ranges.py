@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
-from go2_policy.control.status import Snapshot
 from go2_policy.pipeline.commands import COLUMN
+from go2_policy.status.snapshot import Snapshot
 
 
 class CommandRange(NamedTuple):

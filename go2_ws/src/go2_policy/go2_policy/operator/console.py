@@ -12,9 +12,9 @@ import sys
 import time
 from typing import Any, TextIO
 
-from go2_policy.control.status import Answer
 from go2_policy.operator.status_line import Driver, StatusLine
 from go2_policy.pipeline.commands import Command
+from go2_policy.status.modes import Answer
 
 HELP = (
     "w/s forward, a/d sideways, q/e turn, space halt, g gait, p policy\n"

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 
 from go2_policy.control.limits import Limits
-from go2_policy.link.base import LowState
-from go2_policy.link.remote import NO_REMOTE, Remote
 from go2_policy.operator.buttons import Buttons, stop_pressed
 from go2_policy.operator.command_mux import CommandMux
+from go2_policy.robot.state import LowState
+from go2_policy.wire.remote import NO_REMOTE, Remote
 
 _REMOTE_TIMEOUT_FLAG = 0x20
 _UNTOUCHED = Remote()

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from typing import Any, Callable
 
-from go2_policy.control.status import Answer, Mode
 from go2_policy.link.base import Reply
 from go2_policy.link.services import VERSION_API, VERSION_REPLY, Code, Sport, arguments_of
 from go2_policy.operator.status_line import Steered
 from go2_policy.pipeline.commands import Command
+from go2_policy.status.modes import Answer, Mode
 
 MOVE_HOLD_S = 1.0  # As on the robot.
 _TOP_SPEEDS_M_S = {-1: 0.5, 0: 1.5, 1: math.inf}

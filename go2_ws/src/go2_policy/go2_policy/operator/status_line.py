@@ -6,9 +6,10 @@ import math
 from dataclasses import dataclass
 from typing import Protocol
 
-from go2_policy.control.status import Answer, Snapshot
 from go2_policy.operator.command_mux import gait_in_effect
 from go2_policy.pipeline.commands import Command
+from go2_policy.status.modes import Answer
+from go2_policy.status.snapshot import Snapshot
 
 GUIDANCE = ("next_request", "advice", "fallen", "policy")
 """Named alike in a `Snapshot`, in `status` and here."""

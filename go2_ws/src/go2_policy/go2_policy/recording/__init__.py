@@ -1,1 +1,1 @@
-"""Logs: writing them beside the control loop, reading them, and running them again."""
+"""Writing a log beside the control loop, and running one again."""

@@ -17,19 +17,21 @@ import numpy as np
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.verdict import bundle_sha256
-from go2_policy.control.events import Event
-from go2_policy.control.status import Mode, PolicyStep
 from go2_policy.errors import Go2Error, say
 from go2_policy.helper import start_helper
-from go2_policy.link.codec import encode_command
+from go2_policy.logs import messages
+from go2_policy.logs.messages import BUNDLE, COMMAND, NOTE, STATE, STEP, TOPICS, TRANSITION, Topic
 from go2_policy.pipeline.commands import COMMAND_NAMES
 from go2_policy.pipeline.terms import MEASURED
-from go2_policy.recording import log_writer, messages
-from go2_policy.recording.messages import BUNDLE, COMMAND, NOTE, STATE, STEP, TOPICS, TRANSITION, Topic
+from go2_policy.recording import log_writer
 from go2_policy.recording.paths import new_log_path, policies_folder, stops_folder
 from go2_policy.resources import without_paths
+from go2_policy.status.events import Event
+from go2_policy.status.modes import Mode
+from go2_policy.status.snapshot import PolicyStep
 from go2_policy.supervision.supervisor import Supervisor
 from go2_policy.version import __version__
+from go2_policy.wire.codec import encode_command
 
 _BACKLOG = 10_000  # Events: ten seconds' worth.
 _PERIOD_S = 0.02

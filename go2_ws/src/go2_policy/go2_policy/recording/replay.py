@@ -15,9 +15,9 @@ from go2_policy.bundle.controller import Controller
 from go2_policy.bundle.vectors import unpack_vectors
 from go2_policy.bundle.verdict import bundle_sha256
 from go2_policy.errors import BundleError
+from go2_policy.logs.blocks import Block, Samples, Step
 from go2_policy.pipeline.commands import COMMAND_NAMES, Command
 from go2_policy.pipeline.reference import WIDTH
-from go2_policy.recording.blocks import Block, Samples, Step
 from go2_policy.recording.paths import policies_folder
 from go2_policy.resources import shipped
 from go2_policy.robot.joints import JOINT_NAMES

@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from go2_policy.link.base import LowState
 from go2_policy.robot.estimator import Estimate, Estimator
+from go2_policy.robot.state import LowState
 
 _EARLY_S = 0.001  # Half a state period: an update takes the state nearest its time.
 _LONGEST_GAP_S = 0.1

@@ -1,4 +1,4 @@
-"""What a policy reads and what it writes. Joint arrays are in the SDK's order."""
+"""What the robot reports, what a policy reads and what it writes. Joint arrays are in the SDK's order."""
 
 from __future__ import annotations
 
@@ -9,6 +9,28 @@ from numpy.typing import ArrayLike
 
 FOOT_COUNTS_PER_N = 0.7
 """What every simulator here reads for a newton on a foot. Real sensors differ from foot to foot."""
+
+
+@dataclass
+class LowState:
+    """One `rt/lowstate` message whose checksum was right. Motor arrays hold twelve, in the SDK's order."""
+
+    tick_ms: int  # Wraps at 2**32, and does not start at zero.
+    quat_wxyz: np.ndarray
+    gyro: np.ndarray  # Body frame, rad/s.
+    accel: np.ndarray  # Body frame, m/s², gravity included.
+    q: np.ndarray
+    dq: np.ndarray
+    tau_est: np.ndarray
+    motor_mode: np.ndarray  # 1 driven, 0 standby.
+    motor_error: np.ndarray  # Flags; 0 is healthy.
+    motor_temperature_c: np.ndarray
+    foot_force: np.ndarray  # Raw counts, whose scale differs from robot to robot.
+    battery_percent: int
+    battery_v: float
+    battery_a: float  # Negative when discharging.
+    bit_flag: int
+    remote: bytes  # 40 bytes, all zero without a remote.
 
 
 @dataclass

@@ -7,11 +7,11 @@ from typing import Callable
 import numpy as np
 
 from go2_policy.control.limits import Limits
-from go2_policy.control.status import Fault
-from go2_policy.link.base import Link, LowState
+from go2_policy.link.base import Link
 from go2_policy.pipeline.torque import gate_command, pd_torque
 from go2_policy.robot.joints import LYING_POSE_RAD, Q_MAX_RAD, Q_MIN_RAD
-from go2_policy.robot.state import MotorCommand
+from go2_policy.robot.state import LowState, MotorCommand
+from go2_policy.status.modes import Fault
 
 # Inside the range by more than the wire's float32 can round.
 _Q_MIN_RAD, _Q_MAX_RAD = Q_MIN_RAD + 1e-6, Q_MAX_RAD - 1e-6

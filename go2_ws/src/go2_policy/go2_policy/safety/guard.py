@@ -8,14 +8,14 @@ import time
 from typing import Callable
 
 from go2_policy.control.limits import Limits
-from go2_policy.control.realtime import GUARD_PRIORITY, collect_garbage, real_time
 from go2_policy.link.base import Link
-from go2_policy.link.remote import Remote
 from go2_policy.operator.buttons import stop_pressed
+from go2_policy.realtime import GUARD_PRIORITY, collect_garbage, real_time
 from go2_policy.safety import heartbeat
 from go2_policy.safety.gate import Gate
 from go2_policy.safety.heartbeat import Beat, Pulse
 from go2_policy.safety.writers import OtherWriters
+from go2_policy.wire.remote import Remote
 
 _POLL_S = 0.004
 _BEAT_PERIOD_S = 0.05

@@ -7,8 +7,8 @@ import math
 import numpy as np
 
 from go2_policy.control.limits import Limits
-from go2_policy.link.base import LowState
 from go2_policy.robot.joints import JOINT_NAMES
+from go2_policy.robot.state import LowState
 from go2_policy.safety import checks, lying
 
 _COMMAND_TIMEOUT_FLAG = 0x01

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 
-from go2_policy.link.base import LowState
 from go2_policy.robot.footing import STEEP, slope_of
 from go2_policy.robot.kinematics import foot_kinematics
 from go2_policy.robot.rotations import body_to_world
+from go2_policy.robot.state import LowState
 
 # In simulation, gathering the legs has tipped the robot from 0.56 rad, and never from less than 0.5.
 SAFE_TILT_RAD = 0.5

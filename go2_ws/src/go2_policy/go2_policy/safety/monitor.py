@@ -8,7 +8,6 @@ import numpy as np
 
 from go2_policy.control.limits import Limits
 from go2_policy.control.options import Options
-from go2_policy.control.status import Fault
 from go2_policy.link.base import Link
 from go2_policy.operator.gamepad import UnitreeRemote
 from go2_policy.robot.joints import JOINT_NAMES
@@ -16,6 +15,7 @@ from go2_policy.safety import checks, lying
 from go2_policy.safety.health import Health
 from go2_policy.safety.heartbeat import GuardContact
 from go2_policy.safety.writers import OtherWriters
+from go2_policy.status.modes import Fault
 
 _SATURATION_PERIOD_S = 0.013  # Every seventh state, which falls on each moment of a policy step in turn.
 

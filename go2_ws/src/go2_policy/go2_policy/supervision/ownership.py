@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from go2_policy.control.limits import Limits
-from go2_policy.control.status import Owner
 from go2_policy.link.base import Link
 from go2_policy.safety.health import Health
 from go2_policy.safety.writers import OtherWriters
+from go2_policy.status.modes import Owner
 from go2_policy.supervision.handover import Handover, HandoverError, Steps
 
 _DOUBT_S = 0.5  # Anything may have happened in a silence this long.

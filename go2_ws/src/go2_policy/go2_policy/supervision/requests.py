@@ -9,11 +9,11 @@ from go2_policy.behaviours.get_up import GetUp
 from go2_policy.behaviours.posture import StandUp
 from go2_policy.behaviours.walk import Walk
 from go2_policy.control.options import Options
-from go2_policy.control.status import REQUESTS, Answer, Mode, Owner
 from go2_policy.errors import suggest
 from go2_policy.operator.gamepad import Pad
 from go2_policy.safety import lying
 from go2_policy.safety.monitor import Monitor, Need
+from go2_policy.status.modes import REQUESTS, Answer, Mode, Owner
 from go2_policy.supervision.ownership import Ownership
 from go2_policy.supervision.resting import Resting
 
@@ -37,7 +37,7 @@ _TOWARDS_WALKING = {
 
 
 class Requests:
-    """Each of `status.REQUESTS` is the method of that name, which gives its `Plan`."""
+    """Each of `modes.REQUESTS` is the method of that name, which gives its `Plan`."""
 
     def __init__(
         self,

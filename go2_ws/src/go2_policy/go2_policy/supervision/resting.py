@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 
 from go2_policy.behaviours.base import Context
-from go2_policy.control.status import Mode
 from go2_policy.safety.health import Health
+from go2_policy.status.modes import Mode
 
 _ACROSS = "lying down across this slope could tip the robot over: turn it to face up or down, or walk it off"
 

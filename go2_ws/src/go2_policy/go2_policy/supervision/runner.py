@@ -11,12 +11,12 @@ from typing import Callable
 
 from go2_policy.behaviours.clip_validation import prepare_apart
 from go2_policy.behaviours.motion_player import Performance
-from go2_policy.control.realtime import CONTROL_PRIORITY, collect_garbage, real_time
-from go2_policy.control.status import Answer, Mode
 from go2_policy.errors import Go2Error
-from go2_policy.link.remote import Remote
 from go2_policy.pipeline.commands import Command
+from go2_policy.realtime import CONTROL_PRIORITY, collect_garbage, real_time
+from go2_policy.status.modes import Answer, Mode
 from go2_policy.supervision.supervisor import Supervisor
+from go2_policy.wire.remote import Remote
 
 CONNECT_TIMEOUT_S = 6.0
 _POLL_S = 0.004
@@ -62,7 +62,7 @@ class Runner:
         self._thread: int | None = None
 
     def request(self, name: str) -> Answer:
-        """One of `status.REQUESTS`. A stop is carried out however late; any other request lapses."""
+        """One of `modes.REQUESTS`. A stop is carried out however late; any other request lapses."""
         if self._interrupts and name != "estop":
             return Answer(False, "the controller is exiting")
         return self._call(lambda: self.core.request(name), lapses=name != "estop")

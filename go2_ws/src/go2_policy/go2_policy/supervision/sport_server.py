@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from go2_policy.control.status import Owner
 from go2_policy.link import sport_state
 from go2_policy.link.participant import Participant
 from go2_policy.link.rpc import Server
 from go2_policy.link.services import SPORT
 from go2_policy.operator.sport import SportCalls
+from go2_policy.status.modes import Owner
 from go2_policy.supervision.runner import Runner
 
 

@@ -15,27 +15,28 @@ from go2_policy.behaviours.torque_modes import STATE_PERIOD_S, TorqueLaw
 from go2_policy.behaviours.track import Track
 from go2_policy.behaviours.walk import Walk
 from go2_policy.bundle.bundle import Bundle
-from go2_policy.control.events import Events
 from go2_policy.control.limits import Limits
-from go2_policy.control.machine import Machine
 from go2_policy.control.options import Options
-from go2_policy.control.status import Answer, Fault, Mode, Owner, Snapshot
-from go2_policy.control.timing import Timing
 from go2_policy.lidar.poses import Pose
-from go2_policy.link.base import Link, LowState
-from go2_policy.link.remote import Remote
+from go2_policy.link.base import Link
 from go2_policy.motion.clip import Clip
 from go2_policy.operator.command_mux import CommandMux
 from go2_policy.operator.gamepad import Pad, UnitreeRemote
 from go2_policy.pipeline.commands import Command
 from go2_policy.robot.estimator import Estimate
-from go2_policy.robot.state import MotorCommand
+from go2_policy.robot.state import LowState, MotorCommand
 from go2_policy.safety import heartbeat
 from go2_policy.safety.gate import Gate
 from go2_policy.safety.monitor import Monitor, Need
+from go2_policy.status.events import Events
+from go2_policy.status.machine import Machine
+from go2_policy.status.modes import Answer, Fault, Mode, Owner
+from go2_policy.status.snapshot import Snapshot
+from go2_policy.status.timing import Timing
 from go2_policy.supervision.ownership import Ownership
 from go2_policy.supervision.requests import NOT_ALLOWED, NOT_STANDING, Requests, carry_out
 from go2_policy.supervision.resting import Resting
+from go2_policy.wire.remote import Remote
 
 BEHAVIOURS = (Waiting, TakingOver, Passive, StandUp, GetUp, Stand, Walk, Track, LieDown, Stopped)
 _NOTICE_S, _FOLDING_S = 3.0, 1.5
@@ -93,7 +94,7 @@ class Supervisor:
     # What may be asked.
 
     def request(self, name: str) -> Answer:
-        """Ask for one of `status.REQUESTS`. An accepted request may take many ticks."""
+        """Ask for one of `modes.REQUESTS`. An accepted request may take many ticks."""
         return self._requests.handle(name)
 
     def set_velocity(self, vx: float, vy: float, yaw_rate: float) -> None:
@@ -210,12 +211,12 @@ class Supervisor:
 
     def _look(self, state: LowState) -> None:
         """After the command has gone, so that a reading is there when it is needed and delays nothing."""
-        estimate, sight = self._context.odometry.estimate, self.policies.sight
+        estimate, lidar = self._context.odometry.estimate, self.policies.map
         if estimate is None or estimate is self._looked_from:
             return
         self._looked_from = estimate
-        if sight.started:
-            sight.update(Pose(self.now_s, estimate.position, state.quat_wxyz, state.q, estimate.foot_contact))
+        if lidar.started:
+            lidar.update(Pose(self.now_s, estimate.position, state.quat_wxyz, state.q, estimate.foot_contact))
         for policy in self.policies.loaded if self.machine.driving else ():
             policy.sense()
 
@@ -227,7 +228,7 @@ class Supervisor:
             self.resting.warning,
             *health.warnings,
             *self._law_warnings,
-            self.policies.sight.warning(),
+            self.policies.map.warning(),
             f"halted, as {doubt}" if doubt and machine.mode is Mode.WALKING else "",
             ownership.reason if stopped else "",
             ownership.stop_outcome if stopped else "",

@@ -8,9 +8,9 @@ from typing import NamedTuple, Sequence
 
 import numpy as np
 
-from go2_policy.control.status import Answer, Mode
 from go2_policy.errors import Go2Error
 from go2_policy.robot.rotations import rpy_from_quat
+from go2_policy.status.modes import Answer, Mode
 from go2_policy.team.conventions import ARRIVED_M, body_velocity, push_of, spread_observation
 from go2_policy.team.limits import MAX_REACH_M
 from go2_policy.team.policy import TeamPolicy

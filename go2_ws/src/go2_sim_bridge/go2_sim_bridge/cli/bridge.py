@@ -10,9 +10,9 @@ from pathlib import Path
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.hardware import Hardware
 from go2_policy.cli.arguments import parse_arguments
-from go2_policy.control.realtime import HELPER_PRIORITY, raise_priority
 from go2_policy.errors import Go2Error
 from go2_policy.pipeline.motors import NET_GAIN_FACTOR
+from go2_policy.realtime import HELPER_PRIORITY, raise_priority
 from go2_sim_bridge.dds.bridge import Bridge
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import FirmwareName, Scenario, Silence

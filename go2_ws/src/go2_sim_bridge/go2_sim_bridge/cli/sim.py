@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING, Any
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.control.limits import load_limits
 from go2_policy.control.options import Options
-from go2_policy.control.status import Mode
 from go2_policy.errors import Go2Error
 from go2_policy.operator.console import Console
 from go2_policy.operator.status_line import StatusLine
 from go2_policy.pipeline.commands import Command
 from go2_policy.recording.recorder import Recorder
+from go2_policy.status.modes import Mode
 from go2_sim_bridge.physics.window import Window
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario

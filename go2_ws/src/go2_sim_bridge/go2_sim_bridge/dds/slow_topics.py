@@ -5,9 +5,9 @@ from __future__ import annotations
 from cyclonedds.idl import types
 
 from go2_policy.link import sport_state, topics
-from go2_policy.link.codec import decode_state
 from go2_policy.link.participant import Participant
-from go2_policy.link.remote import Remote
+from go2_policy.wire.codec import decode_state
+from go2_policy.wire.remote import Remote
 from go2_sim_bridge.physics.body import STEP_S
 from go2_sim_bridge.robot import SimulatedRobot
 

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Literal
-
 import numpy as np
 
 from go2_policy.lidar.cloud import MAX_POINTS, Cloud, encode_cloud
-
-CloudFault = Literal["silent", "empty", "huge", "malformed", "nan"]
+from go2_sim_bridge.conditions import CloudFault
 
 
 def payloads(clouds: list[Cloud], fault: CloudFault | None) -> list[bytes]:

@@ -10,11 +10,10 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from typing_extensions import Annotated
 
 from go2_policy.errors import Go2Error, known
-from go2_policy.link.remote import Key, Remote
 from go2_policy.robot.joints import JOINT_NAMES
 from go2_policy.schema import Schema, Share
-from go2_sim_bridge.faults.clouds import CloudFault
-from go2_sim_bridge.faults.conditions import Conditions, Route
+from go2_policy.wire.remote import Key, Remote
+from go2_sim_bridge.conditions import CloudFault, Conditions, Route
 from go2_sim_bridge.firmware.services import Services
 from go2_sim_bridge.physics.body import Body
 

@@ -6,7 +6,7 @@ from collections import deque
 
 import numpy as np
 
-from go2_sim_bridge.faults.conditions import Route
+from go2_sim_bridge.conditions import Route
 
 
 class Pipe:

@@ -7,7 +7,7 @@ import math
 from collections import deque
 from typing import Iterable
 
-from go2_sim_bridge.faults.conditions import Conditions
+from go2_sim_bridge.conditions import Conditions
 from go2_sim_bridge.faults.kinds import Fault, LastingFault
 
 _ROUNDING_S = 1e-9

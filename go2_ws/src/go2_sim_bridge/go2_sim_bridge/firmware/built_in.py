@@ -7,12 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from go2_policy.control.status import Answer, Mode
-from go2_policy.link.remote import Key, Remote
 from go2_policy.operator.sport import SportCalls
 from go2_policy.pipeline.commands import Command
 from go2_policy.robot import falls, joints
 from go2_policy.robot.state import MotorCommand
+from go2_policy.status.modes import Answer, Mode
+from go2_policy.wire.remote import Key, Remote
 from go2_sim_bridge.firmware.gaits import Gaits
 from go2_sim_bridge.physics.body import STEP_S, Body
 

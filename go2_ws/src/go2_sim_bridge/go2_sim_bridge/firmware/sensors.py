@@ -8,10 +8,10 @@ from typing import Literal
 import mujoco
 import numpy as np
 
-from go2_policy.link.layout import HEAD, LOW_STATE, Message
-from go2_policy.link.remote import NO_REMOTE, Remote
 from go2_policy.robot.rotations import quat_from_rpy
-from go2_sim_bridge.faults.conditions import Conditions
+from go2_policy.wire.layout import HEAD, LOW_STATE, Message
+from go2_policy.wire.remote import NO_REMOTE, Remote
+from go2_sim_bridge.conditions import Conditions
 from go2_sim_bridge.physics.body import Body
 from go2_sim_bridge.physics.motors import Motors, battery_volts
 

@@ -19,12 +19,12 @@ from go2_policy.bringup.processes import on_stop_signal
 from go2_policy.bringup.rviz import WORLD
 from go2_policy.bringup.settings import SIM_NODE
 from go2_policy.bundle.bundle import Bundle
-from go2_policy.control.realtime import HELPER_PRIORITY, collect_garbage, raise_priority, real_time
 from go2_policy.errors import Go2Error
 from go2_policy.files import parse_yaml
 from go2_policy.nodes import messages
 from go2_policy.nodes.lifetime import declare_settings, ros_node
 from go2_policy.nodes.serving import serving
+from go2_policy.realtime import HELPER_PRIORITY, collect_garbage, raise_priority, real_time
 from go2_policy.robot.description import BASE_LINK
 from go2_policy.team.limits import robot_names, under
 from go2_sim_bridge.dds.bridge import Bridge

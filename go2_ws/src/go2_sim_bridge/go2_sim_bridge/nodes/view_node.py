@@ -19,7 +19,6 @@ from std_msgs.msg import String
 
 from go2_policy.bringup.processes import on_stop_signal
 from go2_policy.bringup.settings import VIEW_NODE
-from go2_policy.control.status import Answer
 from go2_policy.nodes import messages
 from go2_policy.nodes.console import RosDriver
 from go2_policy.nodes.lifetime import declare_settings, ros_node
@@ -28,6 +27,7 @@ from go2_policy.nodes.motion_client import MotionClient
 from go2_policy.operator.command_ranges import CommandRange
 from go2_policy.robot.estimator import Estimator
 from go2_policy.robot.joints import JOINT_NAMES
+from go2_policy.status.modes import Answer
 from go2_sim_bridge.nodes.lidar_layers import LidarLayers
 from go2_sim_bridge.nodes.sim_bridge_node import read_scenario
 from go2_sim_bridge.nodes.team_mates import TeamMates

@@ -8,7 +8,7 @@ from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.pipeline.motors import MotorModel
 from go2_policy.robot import joints
 from go2_policy.robot.state import MotorCommand
-from go2_sim_bridge.faults.conditions import Conditions
+from go2_sim_bridge.conditions import Conditions
 from go2_sim_bridge.physics.body import STEP_S
 
 # Heat and drain are plausible, not measured: an hour or two of walking, and a minute of stall to overheat.

@@ -7,13 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, Sequence
 
-from go2_policy.control.status import Answer
 from go2_policy.errors import Go2Error
-from go2_policy.link.remote import Key, Remote
 from go2_policy.motion.files import shipped_clips
 from go2_policy.operator.buttons import Buttons
 from go2_policy.pipeline.commands import COMMAND_NAMES, TIMING, Command
 from go2_policy.safety.lying import CURE
+from go2_policy.status.modes import Answer
+from go2_policy.wire.remote import Key, Remote
 from go2_sim_bridge.view.fault_panel import FaultPanel
 from go2_sim_bridge.view.pages import Event, Tab
 from go2_sim_bridge.view.panel import Group, Row, buttons, choice, key_help, number, operate

@@ -9,10 +9,10 @@ import threading
 from collections import deque
 from typing import IO, TYPE_CHECKING, Any, Iterator
 
-from go2_policy.control.status import Answer
 from go2_policy.helper import start_helper
 from go2_policy.operator.status_line import StatusLine
 from go2_policy.pipeline.commands import Command
+from go2_policy.status.modes import Answer
 from go2_sim_bridge.view.session_source import SessionSource
 from go2_sim_bridge.view.source import Report
 

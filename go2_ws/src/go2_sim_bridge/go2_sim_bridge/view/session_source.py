@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from go2_policy.behaviours.motion_player import Performance
-from go2_policy.control.status import Answer
 from go2_policy.errors import Go2Error
 from go2_policy.lidar.laser_scan import hits_m
 from go2_policy.operator.command_ranges import command_ranges
 from go2_policy.operator.status_line import StatusLine
 from go2_policy.pipeline.commands import Command
 from go2_policy.robot.rotations import rpy_from_quat
+from go2_policy.status.modes import Answer
 from go2_sim_bridge.view.source import CLIP_UNDER_WAY, SEEN_PERIOD_S, Report, Sample
 
 if TYPE_CHECKING:

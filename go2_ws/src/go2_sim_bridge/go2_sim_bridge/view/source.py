@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from go2_policy.control.status import Answer
 from go2_policy.operator.command_ranges import CommandRange
 from go2_policy.operator.status_line import Driver, StatusLine
+from go2_policy.status.modes import Answer
 
 CLIP_UNDER_WAY = Answer(False, "another clip is under way: wait for it, or halt")
 SEEN_PERIOD_S = 0.2

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from go2_policy.errors import Go2Error
 from go2_policy.files import write_atomic
-from go2_policy.recording.overview import Overview
+from go2_policy.logs.overview import Overview
 from go2_policy.robot.joints import LEGS
 
 _PARTS = ("hip", "thigh", "calf")

@@ -16,7 +16,7 @@ from typing import IO, Any, Iterator
 import numpy as np
 
 from go2_policy.errors import Go2Error
-from go2_policy.recording.blocks import BLOCK_ROWS, Block, Samples
+from go2_policy.logs.blocks import BLOCK_ROWS, Block, Samples
 from go2_policy.robot.joints import JOINT_NAMES
 
 MAX_LINE_CHARACTERS = 1 << 16

@@ -11,10 +11,10 @@ import numpy as np
 
 from go2_policy.errors import Go2Error
 from go2_policy.files import read_yaml
-from go2_policy.recording.bags import assemble
-from go2_policy.recording.blocks import Block, Samples
-from go2_policy.recording.containers import MCAP_MAGIC, SQLITE_MAGIC, read_mcap, read_sqlite
-from go2_policy.recording.tables import COLUMNS, read_csv
+from go2_policy.logs.bags import assemble
+from go2_policy.logs.blocks import Block, Samples
+from go2_policy.logs.containers import MCAP_MAGIC, SQLITE_MAGIC, read_mcap, read_sqlite
+from go2_policy.logs.tables import COLUMNS, read_csv
 
 GAP_PERIODS = 3.5
 """States further apart than this many of their usual periods have a gap between them."""

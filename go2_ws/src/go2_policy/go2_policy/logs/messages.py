@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Sequence
 
 import numpy as np
 
-from go2_policy.link.base import LowState
-from go2_policy.link.layout import CDR_LITTLE_ENDIAN, HEAD, LOW_CMD, LOW_STATE, STRUCT_NAMES, Layout, Message
+from go2_policy.robot.state import LowState
+from go2_policy.wire.layout import CDR_LITTLE_ENDIAN, HEAD, LOW_CMD, LOW_STATE, STRUCT_NAMES, Layout, Message
 
 FORMAT_VERSION = 2
 METADATA = "go2_log"

@@ -8,11 +8,11 @@ from typing import Any, Iterable, Iterator
 import numpy as np
 
 from go2_policy.errors import Go2Error
-from go2_policy.link.layout import LOW_CMD, LOW_STATE
-from go2_policy.recording import messages
-from go2_policy.recording.blocks import BLOCK_ROWS, Block, Change, Samples, Step
-from go2_policy.recording.containers import Raw
-from go2_policy.recording.messages import BUNDLE, COMMAND, NOTE, STATE, STEP, TRANSITION, unpack_many
+from go2_policy.logs import messages
+from go2_policy.logs.blocks import BLOCK_ROWS, Block, Change, Samples, Step
+from go2_policy.logs.containers import Raw
+from go2_policy.logs.messages import BUNDLE, COMMAND, NOTE, STATE, STEP, TRANSITION, unpack_many
+from go2_policy.wire.layout import LOW_CMD, LOW_STATE
 
 _ANSWER_NS = 1_000_000  # Half a state period: a command belongs to the state nearest its time.
 _SET_POINTS = {"q_des": "q", "dq_des": "dq", "kp": "kp", "kd": "kd", "tau_des": "tau"}

@@ -6,9 +6,8 @@ import threading
 
 import numpy as np
 
-from go2_policy.link.base import LowState
-from go2_policy.link.layout import HEAD, LOW_CMD, LOW_STATE, Message
-from go2_policy.robot.state import MotorCommand
+from go2_policy.robot.state import LowState, MotorCommand
+from go2_policy.wire.layout import HEAD, LOW_CMD, LOW_STATE, Message
 
 _SET_POINTS = ("q", "dq", "kp", "kd", "tau")  # MotorCommand's order.
 

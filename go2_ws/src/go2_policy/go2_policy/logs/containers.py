@@ -14,7 +14,7 @@ from mcap.exceptions import EndOfFile, RecordLengthLimitExceeded
 from mcap.stream_reader import CRCValidationError, StreamReader, breakup_chunk
 
 from go2_policy.errors import Go2Error
-from go2_policy.recording.messages import FORMAT_VERSION, METADATA
+from go2_policy.logs.messages import FORMAT_VERSION, METADATA
 
 MCAP_MAGIC, SQLITE_MAGIC = b"\x89MCAP0\r\n", b"SQLite format 3\0"
 MAX_CHUNK_BYTES = 1 << 29

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from go2_policy.lidar.cloud import encode_cloud
+from go2_policy.lidar.map_client import check_reach, scan
 from go2_policy.lidar.mapper import Mapper
 from go2_policy.lidar.poses import Pose
-from go2_policy.lidar.sight import check_reach, scan
 from go2_policy.pipeline.sources import SOURCES, Scene, SourceSpec
 from go2_policy.robot.description import BASE_LINK
 from go2_policy.robot.estimator import Estimate
@@ -20,7 +20,7 @@ _LIDARS = (_L1, _L1.model_copy(update={"kind": "L2"}))
 _FEET_WITHIN_M = 0.4
 
 
-class Eyes:
+class TrialMaps:
     def __init__(self, spec: SourceSpec, blanked: np.ndarray) -> None:
         check_reach(spec)
         count, self._blanked = len(blanked), blanked

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
-from go2_policy.link.remote import Remote
-from go2_sim_bridge.faults.clouds import CloudFault
+from go2_policy.wire.remote import Remote
+
+CloudFault = Literal["silent", "empty", "huge", "malformed", "nan"]
 
 
 @dataclass

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Callable
 
-from go2_policy.control.status import DRIVING, Mode, Transition
+from go2_policy.status.modes import DRIVING, Mode, Transition
 
 
 class Machine:

@@ -44,7 +44,7 @@ def scan(view: MapView | None, pose: Pose, spec: SourceSpec) -> np.ndarray:
     )[0]
 
 
-class Sight:
+class MapClient:
     """It does nothing until it is started, which asking for a feed does too. Any thread may do either."""
 
     def __init__(self, connect: Callable[[], MapLink]) -> None:

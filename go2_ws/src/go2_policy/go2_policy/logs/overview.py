@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from go2_policy.recording.blocks import Block, Change
-from go2_policy.recording.log import Flaws, read_log
+from go2_policy.logs.blocks import Block, Change
+from go2_policy.logs.log import Flaws, read_log
 from go2_policy.robot.estimator import Estimator
 
 PERIOD_S = 0.02

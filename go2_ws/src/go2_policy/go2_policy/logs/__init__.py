@@ -1,0 +1,1 @@
+"""Log files: their messages, and reading every kind of them."""

@@ -1,0 +1,1 @@
+"""What the controller tells: its modes, snapshots, events and timing."""
