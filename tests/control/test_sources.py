@@ -12,6 +12,7 @@ from go2_policy.control.options import Options
 from go2_policy.errors import BundleError, Go2Error
 from go2_policy.pipeline.sources import SOURCES, Reading, Source
 from go2_policy.pipeline.terms import TERMS, Term
+from go2_policy.plugins import add_source, observation_term
 from go2_policy.status.modes import Mode
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
@@ -41,6 +42,31 @@ def test_the_scan_comes_through_the_lidar(tmp_path):
     rig.walk()
     height_m = robot.truth().position_m[2]
     assert rig.now.step.observation[:2] == pytest.approx([height_m, height_m - 0.2], abs=0.02)
+
+
+def test_a_plugins_sensor_can_read_the_lidars_map_too(tmp_path, monkeypatch):
+    for registry in (SOURCES, TERMS):
+        monkeypatch.setattr(registry, "_items", dict(registry._items))
+        monkeypatch.setattr(registry, "_makers", dict(registry._makers))
+
+    def simulate(scene, spec):
+        return scene.position_m[:, 2:] - scene.ground_height(scene.position_m[:, None, :2] + [1.0, 0.0])
+
+    @observation_term(("drop",), mirror=(1,), needs="probe")
+    def probe(frame):
+        return frame.sensors.sources["probe"]
+
+    add_source("probe", simulate, map_points=lambda spec: np.array([[1.0, 0.0]]))
+    spec = {"observation": {"terms": [{"name": "probe"}]}, "sources": {"probe": {"shape": [1]}}}
+    with pytest.raises(Go2Error, match="needs a calibrated lidar"):
+        Options(allow_unchecked=True).load_bundle(make_bundle(tmp_path / "bundle", **spec), HASTY)
+    (tmp_path / "step.xml").write_text(STEP)
+    robot = SimulatedRobot(Scenario(released=True, lidar={"ripple_m": 0}, scene=str(tmp_path / "step.xml")))
+    rig = Rig(robot, bundle_with(**spec), HASTY, on_robot=False).stand()
+    assert "being built" in rig.refusal("walk")
+    rig.run(0.6)
+    rig.walk()
+    assert rig.now.step.observation[0] == pytest.approx(robot.truth().position_m[2] - 0.2, abs=0.02)
 
 
 def test_a_log_supplies_every_sensor_again(tmp_path, capsys, monkeypatch):

@@ -8,16 +8,17 @@ from __future__ import annotations
 
 import contextlib
 import multiprocessing
+import threading
 import time
 from typing import Any, Callable, Iterator
 
 import numpy as np
 
+from go2_policy.bringup.plan import resolve
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.control.limits import Limits, load_limits
 from go2_policy.control.options import Options
 from go2_policy.errors import Go2Error
-from go2_policy.lidar.mapper import Mapper
 from go2_policy.link.dds import DdsLink
 from go2_policy.link.host import cyclonedds_version
 from go2_policy.link.library import import_binding
@@ -55,9 +56,7 @@ def _map() -> None:
     import_binding()
     from go2_policy.link.mapping import MapServer
 
-    server = MapServer(Mapper(), "lo", _DOMAIN)
-    while True:
-        server.serve()
+    MapServer(resolve("sim", {"dds_domain": str(_DOMAIN)})).serve(threading.Event())
 
 
 def _control(policy: str, lidar: bool = False) -> None:

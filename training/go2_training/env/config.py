@@ -20,7 +20,7 @@ from go2_policy.bundle.hardware import Hardware
 from go2_policy.errors import known
 from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.pipeline.commands import COLUMN, GAITS
-from go2_policy.pipeline.sources import scan_grid
+from go2_policy.pipeline.sources import map_readers, scan_grid
 from go2_policy.pipeline.spec import PolicySpec
 from go2_policy.pipeline.terms import TERMS
 from go2_policy.robot.dynamics import Dynamics
@@ -292,7 +292,7 @@ class EnvConfig(Schema):
 
     @model_validator(mode="after")
     def _has_a_map(self) -> EnvConfig:
-        if self.map_errors and "height_scan" not in self.policy.needs():
+        if self.map_errors and not map_readers(self.policy.sources):
             raise ValueError("map_errors has no effect: the policy reads no height_scan")
         return self
 

@@ -33,7 +33,7 @@ def sense(
     for name in needs:
         if name in sources:
             scene = Scene(robots.position_m, robots.quat_wxyz, state.ground.height)
-            if map_errors and name == "height_scan":
+            if map_errors and SOURCES[name].map_points:
                 scene = map_errors.scene(state)
             sensors.supply(name, SOURCES[name].simulate(scene, sources[name]))
         else:

@@ -1,14 +1,17 @@
-"""Each trial's height scan as the robot would get it: from a lidar's clouds, mapped on leg odometry."""
+"""Each trial's height map as the robot would have it: from a lidar's clouds, on leg odometry."""
 
 from __future__ import annotations
+
+import itertools
+from typing import Mapping
 
 import numpy as np
 
 from go2_policy.lidar.cloud import encode_cloud
-from go2_policy.lidar.map_client import check_reach, scan
+from go2_policy.lidar.map_client import check_reach, read_map
 from go2_policy.lidar.mapper import Mapper
 from go2_policy.lidar.poses import Pose
-from go2_policy.pipeline.sources import SOURCES, Scene, SourceSpec
+from go2_policy.pipeline.sources import SourceSpec, map_readers
 from go2_policy.robot.description import BASE_LINK
 from go2_policy.robot.estimator import Estimate
 from go2_sim_bridge.physics.lidar import Lidar, LidarSettings
@@ -21,12 +24,12 @@ _FEET_WITHIN_M = 0.4
 
 
 class TrialMaps:
-    def __init__(self, spec: SourceSpec, blanked: np.ndarray) -> None:
-        check_reach(spec)
-        count, self._blanked = len(blanked), blanked
-        x_m, y_m = (abs(np.array(spec.geometry[axis])) for axis in ("x_m", "y_m"))
-        self._near = np.maximum.outer(x_m, y_m) <= max(_FEET_WITHIN_M, x_m.min(), y_m.min())
-        self._spec, self._scans = spec, np.zeros((count, *spec.shape))
+    def __init__(self, sources: Mapping[str, SourceSpec], blanked: np.ndarray) -> None:
+        check_reach(sources)
+        count, self._blanked, self._sources = len(blanked), blanked, sources
+        away_m = {name: abs(points_m).max(-1) for name, points_m in map_readers(sources).items()}
+        self._near = {name: x <= max(_FEET_WITHIN_M, x.min()) for name, x in away_m.items()}
+        self._readings = {name: np.zeros((count, *sources[name].shape)) for name in away_m}
         self._lidars = [Lidar(_LIDARS[seed % 2], seed) for seed in range(count)]
         self._mappers = [Mapper() for _ in range(count)]
         self._poses: dict[int, Pose] = {}
@@ -42,13 +45,9 @@ class TrialMaps:
             mapper.add_pose(self._poses[row])
             mapper.work()
 
-    def scans(self) -> np.ndarray:
-        for row, pose in self._poses.items():
-            self._scans[row] = scan(self._mappers[row].view, pose, self._spec)
-        return self._scans
-
-    def error_m(self, world: TrialWorld) -> np.ndarray:
-        """Of each trial's last scan around the feet, RMS."""
-        scene = Scene(world.position_m, world.quat_wxyz, world.ground_height_m)
-        errors_m = self._scans - SOURCES["height_scan"].simulate(scene, self._spec)
-        return np.sqrt(np.mean(errors_m[:, self._near] ** 2, 1))
+    def read(self, truth: Mapping[str, np.ndarray]) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        """The readings of the map's readers, and each trial's RMS error in them around the feet."""
+        for (name, values), (row, pose) in itertools.product(self._readings.items(), self._poses.items()):
+            values[row] = read_map(self._mappers[row].view, pose, name, self._sources[name])
+        errors_m = [(self._readings[name] - truth[name])[:, near] for name, near in self._near.items()]
+        return self._readings, np.sqrt(np.mean(np.hstack(errors_m) ** 2, 1))

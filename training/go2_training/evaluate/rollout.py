@@ -13,7 +13,7 @@ from go2_policy.bundle.controller import BatchController
 from go2_policy.bundle.hardware import Hardware
 from go2_policy.control.limits import Limits
 from go2_policy.pipeline.commands import COMMAND_NAMES
-from go2_policy.pipeline.sources import SOURCES, Scene
+from go2_policy.pipeline.sources import SOURCES, Scene, map_readers
 from go2_policy.pipeline.terms import Sensors
 from go2_policy.robot import falls
 from go2_policy.robot.estimator import Estimator
@@ -113,9 +113,9 @@ class Deployment:
         ]
         count, self._limits, self._rng = ends[-1], limits, np.random.default_rng(0)
         self._sources = {name: source for x in self._policies for name, source in x.spec.sources.items()}
-        scanned = self._sources.pop("height_scan", None)
         self.trials = trials = [trial for _, own in jobs for trial in own]
-        self._maps = TrialMaps(scanned, column(trials, "blanked")) if scanned else None
+        blanked = column(trials, "blanked")
+        self._maps = TrialMaps(self._sources, blanked) if map_readers(self._sources) else None
         self._estimator, self.scan_error_m = Estimator(count), np.zeros(count)
         self._saturation, self.target, self.kp, self.kd = np.zeros((4, count, 12))
         for policy in self._policies:
@@ -166,7 +166,8 @@ class Deployment:
             "foot_contact": self.estimate.foot_contact,
         }
         if self._maps:
-            readings["height_scan"], self.scan_error_m = self._maps.scans(), self._maps.error_m(world)
+            mapped, self.scan_error_m = self._maps.read(readings)
+            readings.update(mapped)
         for policy in due:
             controller, rows, target = policy.controller, policy.rows, policy.step(now_s, readings)
             absurd = checks.runaway(controller.action, policy.spec, self._limits)

@@ -11,6 +11,7 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.hardware import Hardware
 from go2_policy.control.limits import Limits
 from go2_policy.pipeline.commands import Command
+from go2_policy.pipeline.sources import map_readers
 from go2_policy.robot.description import FOOT_RADIUS_M
 from go2_policy.robot.kinematics import foot_kinematics
 from go2_policy.robot.rotations import body_to_world
@@ -107,7 +108,7 @@ def _on_level_ground(score: Score, bundle: Bundle, runs: list[Run]) -> None:
         ("push_m_s", "Hardest push", "m/s"),
     ):
         score.add(key, label, limit(suite(runs, key.split("_")[0])), "g", unit)
-    if "height_scan" in bundle.spec.sources:
+    if map_readers(bundle.spec.sources):
         score.add("level_map_error_m", "Map's error on level ground, RMS", _map_error_m(track), ".3f", "m")
 
 
@@ -179,5 +180,5 @@ def score(bundle: Bundle, limits: Limits, level: bool = True, obstacles: bool = 
     if level:
         _on_level_ground(result, bundle, run(list(_level_trials(bundle)), 8.0))
     if obstacles:
-        _on_obstacles(result, run, "height_scan" in bundle.spec.sources)
+        _on_obstacles(result, run, bool(map_readers(bundle.spec.sources)))
     return result

@@ -78,10 +78,10 @@ def termination_term(function: F) -> F:
     return function
 
 
-def add_source(name: str, simulate: Callable, connect: Callable | None = None) -> None:
+def add_source(name: str, simulate: Callable, connect: Callable | None = None, **others: Any) -> None:
     """Registers a further sensor. See `go2_policy.pipeline.sources.Source`."""
     simulated = checked(simulate, f"source {name}", lambda scene, spec: (scene.position_m, spec.shape))
-    SOURCES.add(name, Source(simulated, connect), simulate.__module__)
+    SOURCES.add(name, Source(simulated, connect, **others), simulate.__module__)
 
 
 def add_task(name: str, task: str, **others: Any) -> None:

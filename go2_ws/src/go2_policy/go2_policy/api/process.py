@@ -16,7 +16,6 @@ from go2_policy.bringup.settings import as_text
 from go2_policy.control.limits import load_limits
 from go2_policy.errors import Go2Error, known, say
 from go2_policy.helper import start_helper
-from go2_policy.lidar.mapper import Mapper, read_mount
 from go2_policy.link.dds import DdsLink
 from go2_policy.link.library import import_binding
 from go2_policy.pipeline.commands import Command
@@ -121,12 +120,7 @@ def _map(inbox: IO[bytes], _: IO[bytes]) -> None:
     import_binding()
     from go2_policy.link.mapping import MapServer
 
-    settings = pickle.load(inbox)
-    mapper, stop = Mapper(read_mount(settings["lidar_mount"]), settings["on_robot"]), _when_closed(inbox)
-    server = MapServer(mapper, settings["interface"], settings["dds_domain"], settings["lockstep"])
-    with contextlib.closing(server):
-        while not stop.is_set():
-            server.serve()
+    MapServer(pickle.load(inbox)).serve(_when_closed(inbox))
 
 
 def _control(inbox: IO[bytes], outbox: IO[bytes]) -> None:

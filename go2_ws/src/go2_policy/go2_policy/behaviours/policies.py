@@ -14,7 +14,7 @@ from go2_policy.errors import Go2Error
 from go2_policy.lidar.map_client import MapClient
 from go2_policy.link.base import Link
 from go2_policy.link.feeds import SimulatedFeed, connect_driver
-from go2_policy.pipeline.sources import Feed, SourceSpec
+from go2_policy.pipeline.sources import SOURCES, Feed, SourceSpec
 from go2_policy.resources import find_bundle
 
 MOST = 8
@@ -65,8 +65,8 @@ class Policies:
                 self.no_get_up = str(error)
 
     def _connect(self, name: str, spec: SourceSpec) -> Feed:
-        if name == "height_scan":
-            return self.map.feed(spec)
+        if SOURCES[name].map_points:
+            return self.map.feed(name, spec)
         return connect_driver(name, spec) if self._options.on_robot else SimulatedFeed(self._link, name, spec)
 
     def load(self, policy: str | Path, gets_up: bool = False) -> PolicyRunner:

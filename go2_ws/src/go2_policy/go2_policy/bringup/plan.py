@@ -53,7 +53,7 @@ class Plan:
 
 
 def _reads_the_map(policy: str) -> bool:
-    """Without pip's packages, so a bundle that will not load is left for the controller to refuse."""
+    """Without pip's packages: it cannot ask a `Source`, and the controller must refuse a bad bundle."""
     try:
         return "height_scan" in read_yaml(find_bundle(policy) / "policy.yaml")["sources"]
     except (Go2Error, KeyError, TypeError):

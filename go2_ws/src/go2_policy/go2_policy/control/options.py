@@ -12,6 +12,7 @@ from go2_policy.control.limits import Limits
 from go2_policy.errors import Go2Error, known
 from go2_policy.lidar.map_client import check_reach
 from go2_policy.lidar.mapper import CALIBRATE
+from go2_policy.pipeline.sources import map_readers
 from go2_policy.robot.dynamics import Dynamics
 
 TORQUE_MODES = ("motor_pd", "host_pd", "actuator_net")
@@ -86,10 +87,9 @@ class Options:
             )
             raise Go2Error(f"the policy {policy} {other}")
         limits.for_bundle(bundle.spec)
-        if scan := bundle.spec.sources.get("height_scan"):
-            check_reach(scan)
-            if self.on_robot and not (self.lidar_mount or self.shadow):
-                raise Go2Error(f"the policy {policy} needs a calibrated lidar: {CALIBRATE}")
+        check_reach(bundle.spec.sources)
+        if map_readers(bundle.spec.sources) and self.on_robot and not (self.lidar_mount or self.shadow):
+            raise Go2Error(f"the policy {policy} needs a calibrated lidar: {CALIBRATE}")
         self.check_warnings(bundle, limits)
         return bundle
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import Callable, Protocol
+from typing import Callable, Mapping, Protocol
 
 import numpy as np
 
 from go2_policy.errors import BundleError
 from go2_policy.lidar.height_map import REACH_M, MapView
 from go2_policy.lidar.poses import Pose
-from go2_policy.pipeline.sources import SOURCES, Feed, Reading, Scene, SourceSpec
+from go2_policy.pipeline.sources import SOURCES, Feed, Reading, Scene, SourceSpec, map_readers
 
 _OLD_WARNING_S = 1.0
 _SILENT_S = 3.0
@@ -25,13 +25,13 @@ class MapLink(Protocol):
         """The newest since the last call."""
 
 
-def check_reach(spec: SourceSpec) -> None:
-    reach_m = math.hypot(*(max(map(abs, spec.geometry[axis])) for axis in ("x_m", "y_m")))
-    if reach_m > REACH_M:
-        raise BundleError(f"the height scan reaches {reach_m:.2f} m, but the lidar's map only {REACH_M:g} m")
+def check_reach(sources: Mapping[str, SourceSpec]) -> None:
+    for name, points_m in map_readers(sources).items():
+        if (reach_m := np.linalg.norm(points_m, axis=-1).max()) > REACH_M:
+            raise BundleError(f"the {name} reaches {reach_m:.2f} m, but the lidar's map only {REACH_M:g} m")
 
 
-def scan(view: MapView | None, pose: Pose, spec: SourceSpec) -> np.ndarray:
+def read_map(view: MapView | None, pose: Pose, name: str, spec: SourceSpec) -> np.ndarray:
     """Where the map knows nothing, the ground is taken to be level with the feet."""
 
     def ground_m(xy_m: np.ndarray) -> np.ndarray:
@@ -39,9 +39,7 @@ def scan(view: MapView | None, pose: Pose, spec: SourceSpec) -> np.ndarray:
         known = np.isfinite(heights_m)
         return heights_m if known.all() else np.where(known, heights_m, pose.footholds_m()[:, 2].mean())
 
-    return SOURCES["height_scan"].simulate(
-        Scene(pose.position_m[None], pose.quat_wxyz[None], ground_m), spec
-    )[0]
+    return SOURCES[name].simulate(Scene(pose.position_m[None], pose.quat_wxyz[None], ground_m), spec)[0]
 
 
 class MapClient:
@@ -83,9 +81,9 @@ class MapClient:
         fresh = abs(now_s - self.view.time_s) <= max_age_s
         return self.view.doubt if fresh else f"the height map is over {max_age_s:g} s old: check the lidar"
 
-    def feed(self, spec: SourceSpec) -> Feed:
+    def feed(self, name: str, spec: SourceSpec) -> Feed:
         """An old map still shows the ground on which the robot must halt, so it is read, with a doubt."""
-        check_reach(spec)
+        check_reach({name: spec})
         self.start()
         read_at: Pose | None = None
         reading: Reading | None = None
@@ -94,7 +92,7 @@ class MapClient:
             nonlocal read_at, reading
             if (pose := self._pose) is not None and pose is not read_at:
                 doubt = self._doubt(pose.time_s, spec.max_age_s)
-                read_at, reading = pose, Reading(scan(self.view, pose, spec), 0.0, doubt)
+                read_at, reading = pose, Reading(read_map(self.view, pose, name, spec), 0.0, doubt)
             return reading
 
         return read

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import threading
 import time
+from typing import Any, Callable, Mapping
 
 from go2_policy.lidar.height_map import MapView
-from go2_policy.lidar.mapper import Mapper, Sweep
+from go2_policy.lidar.mapper import Mapper, Sweep, read_mount
 from go2_policy.lidar.poses import Pose
 from go2_policy.link import topics
 from go2_policy.link.lockstep import Follower
@@ -33,21 +35,29 @@ class DdsMapLink:
 class MapServer:
     """The mapper's end. It shares the controller's clock, so the two must be on one computer."""
 
-    def __init__(
-        self, mapper: Mapper, interface: str, domain: int, lockstep: bool = False, shadow: bool = False
-    ) -> None:
-        self.mapper, self._sent = mapper, mapper.view
-        self._participant = participant = Participant(interface, domain)
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self.mapper = Mapper(read_mount(settings["lidar_mount"]), settings["on_robot"])
+        self._sent = self.mapper.view
+        self._participant = participant = Participant(settings["interface"], settings["dds_domain"])
         self._clouds = participant.reader(topics.CLOUD, _KEPT_CLOUDS)
-        poses, maps = topics.mapping(shadow)
+        poses, maps = topics.mapping(settings["shadow"])
         self._poses, self._maps = participant.reader(poses, _KEPT_POSES), participant.writer(maps)
         self._next_cloud, self._next_pose = participant.waiter(self._clouds), participant.waiter(self._poses)
-        self._follower = Follower(participant, None) if lockstep else None
+        self._follower = Follower(participant, None) if settings["lockstep"] else None
 
     def now(self) -> float:
         return self._follower.time_s if self._follower else time.monotonic()
 
-    def serve(self) -> list[Sweep]:
+    def serve(self, stop: threading.Event, then: Callable[[list[Sweep]], None] = lambda sweeps: None) -> None:
+        try:
+            while not stop.is_set():
+                then(self._step())
+        finally:
+            if self._follower:
+                self._follower.leave()
+            self._participant.close()
+
+    def _step(self) -> list[Sweep]:
         """Wait a little for a cloud, and send the controller what it changes."""
         mapper = self.mapper
         if self._follower:
@@ -67,8 +77,3 @@ class MapServer:
             self._sent = mapper.view
             self._maps.write(topics.encode_bytes(mapper.view.to_bytes()))
         return sweeps
-
-    def close(self) -> None:
-        if self._follower:
-            self._follower.leave()
-        self._participant.close()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import array
-import contextlib
 import math
 import sys
 import threading
@@ -20,7 +19,7 @@ from go2_policy.bringup.processes import on_stop_signal
 from go2_policy.bringup.settings import LIDAR_NODE
 from go2_policy.lidar import laser_scan
 from go2_policy.lidar.cloud import FRAME
-from go2_policy.lidar.mapper import Mapper, Sweep, read_mount
+from go2_policy.lidar.mapper import Mapper, Sweep
 from go2_policy.lidar.mount import Mount
 from go2_policy.link.library import import_binding
 from go2_policy.nodes import messages
@@ -98,25 +97,23 @@ def _serve(node: Node, settings: dict[str, Any], stopped: threading.Event) -> No
     import_binding()
     from go2_policy.link.mapping import MapServer
 
-    mapper = Mapper(read_mount(settings["lidar_mount"]), settings["on_robot"])
-    publisher, executor = LidarPublisher(node, mapper, settings["frame_prefix"]), executor_for(node)
-    server = MapServer(
-        mapper, *(settings[name] for name in ("interface", "dds_domain", "lockstep", "shadow"))
-    )
-    spun_s = 0.0
-    with contextlib.closing(server):
-        while not stopped.is_set():
-            sweeps = server.serve()
-            if sweeps or time.monotonic() - spun_s > _IDLE_S:
-                spun_s = time.monotonic()
-                for _ in range(2):  # The newest /clock, and a parameter service.
-                    executor.spin_once(timeout_sec=0)
-            for sweep in sweeps:
-                age_ns = round((server.now() - sweep.pose.time_s) * 1e9)
-                now_ns = node.get_clock().now().nanoseconds
-                if settings["lockstep"] and settings["use_sim_time"]:
-                    now_ns = round(server.now() * 1e9)
-                publisher.publish(sweep, messages.time_message(now_ns - age_ns))
+    server, spun_s = MapServer(settings), 0.0
+    publisher, executor = LidarPublisher(node, server.mapper, settings["frame_prefix"]), executor_for(node)
+
+    def publish(sweeps: list[Sweep]) -> None:
+        nonlocal spun_s
+        if sweeps or time.monotonic() - spun_s > _IDLE_S:
+            spun_s = time.monotonic()
+            for _ in range(2):  # The newest /clock, and a parameter service.
+                executor.spin_once(timeout_sec=0)
+        for sweep in sweeps:
+            age_ns = round((server.now() - sweep.pose.time_s) * 1e9)
+            now_ns = node.get_clock().now().nanoseconds
+            if settings["lockstep"] and settings["use_sim_time"]:
+                now_ns = round(server.now() * 1e9)
+            publisher.publish(sweep, messages.time_message(now_ns - age_ns))
+
+    server.serve(stopped, publish)
 
 
 def run() -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Callable, Dict, NamedTuple, Optional, Tuple
+from typing import Callable, Dict, Mapping, NamedTuple, Optional, Tuple
 
 import numpy as np
 from pydantic import Field, PositiveInt, field_validator
@@ -12,6 +12,7 @@ from typing_extensions import Annotated
 
 from go2_policy.arrays import Array, like, namespace
 from go2_policy.errors import Go2Error
+from go2_policy.pipeline.symmetry import Images, grid_images
 from go2_policy.registry import Registry
 from go2_policy.robot.rotations import rpy_from_quat
 from go2_policy.schema import Floats, Schema
@@ -77,14 +78,24 @@ class Source:
         simulate: Exact readings, (N, *shape).
         connect: Starts the real sensor. Without it, the policy runs only in simulation.
         check: Raises `Go2Error` for a shape or geometry that this sensor cannot have.
+        mirror: The mirror images of the observation term of its name, where they depend on the geometry.
+        map_points: Makes it a reader of the lidar's map, which `simulate` then gets as the ground, on the
+            robot too. Gives where each value looks, (*shape, 2): ahead of the trunk and to its left, m.
     """
 
     simulate: Callable[[Scene, SourceSpec], Array]
     connect: Callable[[SourceSpec], Feed] | None = None
     check: Callable[[SourceSpec], None] = lambda spec: None
+    mirror: Callable[[SourceSpec], Images] | None = None
+    map_points: Callable[[SourceSpec], np.ndarray] | None = None
 
 
 SOURCES: Registry[Source] = Registry("sensor source")
+
+
+def map_readers(sources: Mapping[str, SourceSpec]) -> dict[str, np.ndarray]:
+    """The `map_points` of those that have any."""
+    return {name: points(spec) for name, spec in sources.items() if (points := SOURCES[name].map_points)}
 
 
 def scan_grid(counts: tuple[int, int], spacing_m: float) -> SourceSpec:
@@ -109,4 +120,12 @@ def _height_scan(scene: Scene, spec: SourceSpec) -> Array:
     return position_m[..., 2] - scene.ground_height(points_m)
 
 
-SOURCES.add("height_scan", Source(_height_scan, check=_check_scan))
+def _scan_images(spec: SourceSpec) -> Images:
+    return grid_images(spec.shape[0], spec.geometry["y_m"])
+
+
+def _scan_points_m(spec: SourceSpec) -> np.ndarray:
+    return np.dstack(np.meshgrid(spec.geometry["x_m"], spec.geometry["y_m"], indexing="ij"))
+
+
+SOURCES.add("height_scan", Source(_height_scan, None, _check_scan, _scan_images, _scan_points_m))

@@ -12,7 +12,7 @@ from go2_policy.errors import known
 from go2_policy.pipeline.commands import GAITS, CommandSpec
 from go2_policy.pipeline.gait import GaitSpec
 from go2_policy.pipeline.sources import SOURCES, SourceSpec
-from go2_policy.pipeline.symmetry import Images, grid_images
+from go2_policy.pipeline.symmetry import Images
 from go2_policy.pipeline.terms import OPTIONAL, TERMS
 from go2_policy.robot.joints import JOINT_NAMES, Q_MAX_RAD, Q_MIN_RAD, sdk_indices
 from go2_policy.schema import Floats, PerJoint, Range, Schema
@@ -190,8 +190,8 @@ class PolicySpec(Schema):
 
     def images(self, name: str) -> Images:
         """The mirror image of each part of this term that has one."""
-        if name == "height_scan" and name in self.sources:
-            return grid_images(self.sources[name].shape[0], self.sources[name].geometry["y_m"])
+        if name in self.sources and (mirror := SOURCES[name].mirror):
+            return mirror(self.sources[name])
         term = TERMS[name]
         steps = [f"+{step}" for step in self.observation.future] if term.ahead else [""]
         return {part + x: (other + x, sign) for part, (other, sign) in term.images.items() for x in steps}
