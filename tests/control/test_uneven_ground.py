@@ -32,6 +32,7 @@ def warnings_of(robot):
 def test_it_stands_walks_on_and_lies_down_without_a_fall(seed):
     result = halts(seed)
     assert "lay down" in result["outcome"] and result["drift_m"] < 0.05 and result["walked_m"] > 0.15
+    assert result["halting_m"] < 0.5 and "FELL" not in result["then"]
 
 
 def test_on_a_staircase_it_outlasts_a_dead_lidar_and_a_low_battery_and_lies_down_at_the_top(tmp_path):
@@ -50,6 +51,27 @@ def test_on_a_staircase_it_outlasts_a_dead_lidar_and_a_low_battery_and_lies_down
         robot.move(0.6, seconds=10)
     robot.wait(4)
     assert robot.state == "passive" and robot.truth().position_m[2] > 1.7 and watch(robot, 0.5)[0] < 0.15
+
+
+def test_each_cause_for_a_rest_has_its_own_time(tmp_path):
+    robot = UP_A_RAMP.robot(tmp_path)
+    core_of(robot)._context.limits = LIMITS.model_copy(update={"walk_off_s": 0.5})
+    robot._robot.inject({"kind": "low_battery"})
+    robot.wait(1)
+    robot._robot.inject({"kind": "hot_motor", "joint": "FR_calf", "for_s": 0.2})
+    robot.wait(1)
+    assert robot.state == "walking" and "within 118 s" in warnings_of(robot)
+
+
+def test_an_imu_that_is_two_degrees_off_does_not_make_a_floor_a_slope():
+    robot = SimulatedGo2()
+    robot._robot.inject({"kind": "imu_bias", "rpy_rad": [0.02, -0.035, 0]})
+    robot.stand()
+    robot.move(1.0, seconds=1)
+    assert watch(robot, 1.5)[1] < 0.45
+    robot.lie_down()
+    robot.wait(1)
+    assert core_of(robot).request("hand_back").accepted
 
 
 def test_a_hot_robot_that_nobody_walks_off_lies_down_where_it_is_and_can_stand_again(tmp_path):

@@ -121,7 +121,9 @@ def halts(seed):
         except (Go2Error, AssertionError):
             return {"outcome": "the policy did not get there"}
     try:
+        asked_at_m = robot.truth().position_m
         robot.stand()
+        halting_m = math.dist(asked_at_m[:2], robot.truth().position_m[:2])
         drift_m, start_m = watch(robot, 2)[1], robot.truth().position_m
         robot.move(0.3 if where.turn_rad else 0.5, seconds=1)
         walked_m = math.dist(start_m, robot.truth().position_m)
@@ -137,7 +139,17 @@ def halts(seed):
     except Go2Error as error:
         return {"outcome": f"FELL: {error}"}
     outcome = outcome if robot.state == "passive" and lean_rad < 0.8 else "FELL while lying"
-    return {"outcome": outcome, "drift_m": drift_m, "walked_m": walked_m, "lean_rad": lean_rad}
+    figures = {"halting_m": halting_m, "drift_m": drift_m, "walked_m": walked_m, "lean_rad": lean_rad}
+    return {"outcome": outcome, **figures, "then": _rise(robot)}
+
+
+def _rise(robot):
+    if not robot._backing.request("stand").accepted:
+        return "refused to rise"
+    lean_rad = watch(robot, 6)[0]
+    return (
+        "FELL while rising" if lean_rad > 0.8 else "rose" if robot.state == "standing" else "gave up rising"
+    )
 
 
 def main(count, first_seed=0):
@@ -145,7 +157,7 @@ def main(count, first_seed=0):
     for seed in range(first_seed, first_seed + count):
         result = halts(seed)
         print(seed, *place(seed)[:4], result, flush=True)
-        outcomes[result["outcome"]] += 1
+        outcomes.update(filter(None, (result["outcome"], result.get("then"))))
     print(dict(outcomes))
     return any("FELL" in outcome for outcome in outcomes)
 

@@ -98,11 +98,11 @@ class Go2:
 
     def move(self, vx: float = 0.0, vy: float = 0.0, yaw_rate: float = 0.0, seconds: float = 0.1) -> None:
         """Walk at this velocity, in m/s and rad/s. Half a second after the last call the robot halts."""
-        twist, followed = Command(vx, vy, yaw_rate).given(), self._backing.snapshot.trained.ranges
+        twist, now = Command(vx, vy, yaw_rate).given(), self._backing.snapshot
         _require_duration(seconds)
-        if unknown := [name for name, value in twist.items() if value and name not in followed]:
-            raise Go2Error(f"the policy {self._backing.snapshot.policy} does not follow {unknown[0]}")
-        if self._backing.snapshot.mode is not Mode.WALKING:
+        if unknown := [name for name, value in twist.items() if value and name not in now.trained.ranges]:
+            raise Go2Error(f"the policy {now.policy} does not follow {unknown[0]}")
+        if {now.mode, now.goal} != {Mode.WALKING}:
             self._ask("walk")
             self._reach(Mode.WALKING)
         end_s = self.time_s + seconds - 1e-6
@@ -116,6 +116,7 @@ class Go2:
     def wait(self, seconds: float) -> None:
         """Let this much of the robot's time pass. One that walks halts, and keeps its place."""
         _require_duration(seconds)
+        self._backing.set_velocity(0.0, 0.0, 0.0)
         end_s = self.time_s + seconds - 1e-6
         while self.time_s < end_s:
             self._backing.wait(min(_FRAME_S, end_s - self.time_s))

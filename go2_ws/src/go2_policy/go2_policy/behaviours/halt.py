@@ -26,7 +26,7 @@ def is_driven(command: Command, spec: PolicySpec) -> bool:
 
 
 class Halt:
-    """A policy that has stopped stepping does not catch itself. So it steps on the spot until it is calm.
+    """A policy that has stopped stepping does not catch itself. So it keeps stepping until it is calm.
 
     Attributes:
         done: The feet are down and the trunk is over them, so that a stance can take over.

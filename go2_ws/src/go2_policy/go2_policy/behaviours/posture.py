@@ -20,7 +20,7 @@ _CROUCH_RAD = np.array([[hip, 1.36, -2.65] for hip in (0.0, 0.0, -0.2, 0.2)]).ra
 _CROUCH_SHARE = 0.4
 _GATHERED_RAD = 0.4
 _TRAILING_RAD, _SPREAD_RAD = 1.7, (-0.7, 0.7, -0.7, 0.7)
-_TIPPING_RAD = 0.1
+_TIPPING_RAD, _SLOPING_RAD = 0.1, 0.15
 _SETTLE_S = _STAGE_S = 0.6
 # Lying on a slope, the lower legs reach forward as props and the upper ones spread out of the way.
 # These poses leaned the trunk least in a search on simulated stairs.
@@ -109,13 +109,13 @@ class StandUp(_Posture):
             # Moving the hips of a robot that lies on its legs is what tips it.
             return Mode.PASSIVE if lying.trapped_side(state) and not self._rising else Mode.LYING_DOWN
         context = self.context
-        if self._rising and not context.stance and lying.tilt_rad(state) > lying.SLOPING_RAD:
+        if self._rising and not context.stance and lying.tilt_rad(state) > _SLOPING_RAD:
             self._take_a_stance()
         if not self.arrived:
             return None
         if self._rising:
             return Mode.STANDING
-        if abs(state.q - _CROUCH_RAD).max() > _GATHERED_RAD or lying.tilt_rad(state) > lying.SAFE_TILT_RAD:
+        if abs(state.q - _CROUCH_RAD).max() > _GATHERED_RAD or not lying.may_rise(state):
             return self._give_up("its legs did not come under it")
         rise_s = (1 - _CROUCH_SHARE) * self.context.limits.stand_up_s
         self._move(_CROUCH_RAD, (self.context.policies.selected.pose_rad, rise_s))

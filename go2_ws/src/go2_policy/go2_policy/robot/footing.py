@@ -54,7 +54,9 @@ class Footing:
 
     def leans(self, quat_wxyz: np.ndarray) -> bool:
         """Whether it falls away too steeply to one side of a trunk for lying down or standing up."""
-        return self.uneven and abs(self.slope_from(quat_wxyz)[1]) > _MOST_ACROSS
+        ahead, across = abs(self.slope_from(quat_wxyz))
+        # Straight up a staircase, one foot on a higher step than its twin passes for some slope across.
+        return bool(across > max(_MOST_ACROSS, 1.2 * ahead))
 
     def update(self, odometry: Odometry, quat_wxyz: np.ndarray, q: np.ndarray) -> None:
         estimate, level = odometry.estimate, odometry.on_level_ground
@@ -74,6 +76,7 @@ class Footing:
         if level and (not len(near_m) or np.ptp(near_m[:, 2]) < _UNEVEN_M):
             self.forget()
         elif len(near_m):
-            # Odometry reads a climb short, so the older footholds flatten the slope.
-            newest_m = np.array([kept[-1] for kept in self._footholds_m if kept])
-            self.uneven, self.slope = True, max(map(slope_of, (near_m, newest_m)), key=lambda s: s @ s)
+            # All the footholds give the slope's direction. They flatten it, as odometry reads a climb short.
+            slope = slope_of(near_m)
+            newest = slope_of(np.array([kept[-1] for kept in self._footholds_m if kept]))
+            self.uneven, self.slope = True, slope * np.clip(newest @ slope / (slope @ slope + 1e-9), 1.0, 1.3)

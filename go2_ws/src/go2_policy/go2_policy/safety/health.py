@@ -23,7 +23,7 @@ class Health:
     Attributes:
         corrupt: The readings cannot be true, so nothing may compute with them.
         warnings: Heat and battery.
-        must_rest: Heat or battery has gone past a warning. If it is heat, `too_hot` is true.
+        must_rest: Heat or battery has gone past a warning. `too_hot` and `exhausted` say which.
         jumped_s: When the robot's tick last jumped, either way.
         restarted_s: When it last came back from a silence with an earlier tick, as it does after a reboot.
     """
@@ -36,7 +36,7 @@ class Health:
         self._readings = b""
         self._slow: tuple = ()
         self._heard_s = self._changed_s = self._moved_s = self.jumped_s = self.restarted_s = -math.inf
-        self._hot = self.too_hot = False
+        self._hot = self.too_hot = self.exhausted = False
 
     def accept(self, now_s: float, state: LowState) -> bool:
         """Take a state, unless it repeats the last or is from just before it. The tick may wrap or jump."""
@@ -136,4 +136,5 @@ class Health:
             hot += f", and must cool to under {limits.motor_lie_down_c - limits.motor_cooling_c:g}"
         low = f"low battery: {percent} %" if percent < limits.battery_warn_percent else ""
         self.warnings = tuple(filter(None, (hot, low)))
-        self.must_rest = hot if self.too_hot else low if percent < limits.battery_lie_down_percent else ""
+        self.exhausted = percent < limits.battery_lie_down_percent
+        self.must_rest = hot if self.too_hot else low if self.exhausted else ""

@@ -11,7 +11,10 @@ from go2_policy.robot.rotations import body_to_world
 
 # In simulation, gathering the legs has tipped the robot from 0.56 rad, and never from less than 0.5.
 SAFE_TILT_RAD = 0.5
-SLOPING_RAD = 0.12  # A folded robot that leans further is not on level ground.
+# Nose up or down, as it lies on a staircase, it rises from more.
+_SAFE_PITCH_RAD, _SQUARE_ROLL_RAD = 0.72, 0.2
+# A robot on a level floor leans by 0.1 rad on its belly, and not at all on its back. The rest is for the IMU.
+_FLAT_BELLY_RAD, _FLAT_BACK_RAD = 0.22, 0.12
 CURE = "lay it flat on its belly, with its legs folded"
 MOVING = "the robot is still moving: wait until it lies still"
 _TRAPPED_ROLL_RAD, _TRAPPED_HIP_RAD, _TRAPPED_TILT_RAD = 0.42, 0.7, 0.68
@@ -26,7 +29,7 @@ def tilt_rad(state: LowState) -> float:
 
 def lies_flat(state: LowState) -> bool:
     """On its belly or its back, as only level ground lets it."""
-    return not SLOPING_RAD < tilt_rad(state) < math.pi - SLOPING_RAD
+    return not _FLAT_BELLY_RAD < tilt_rad(state) < math.pi - _FLAT_BACK_RAD
 
 
 def stands_on_a_slope(state: LowState) -> bool:
@@ -44,10 +47,17 @@ def trapped_side(state: LowState) -> int:
     return side if rolled and (side * lower_hips).max() > _TRAPPED_HIP_RAD else 0
 
 
+def may_rise(state: LowState) -> bool:
+    """With its legs under it."""
+    tilt, w, x, y, z = tilt_rad(state), *state.quat_wxyz.tolist()
+    square = abs(2 * (w * x + y * z)) < math.sin(_SQUARE_ROLL_RAD)
+    return tilt <= (_SAFE_PITCH_RAD if square else SAFE_TILT_RAD)
+
+
 def would_tip(state: LowState) -> str:
     """Why it must not try to stand, or "" if it may."""
     tilt = tilt_rad(state)
-    if tilt <= SAFE_TILT_RAD or (tilt <= _TRAPPED_TILT_RAD and trapped_side(state)):
+    if may_rise(state) or (tilt <= _TRAPPED_TILT_RAD and trapped_side(state)):
         return ""
     return f"the robot lies tilted by {tilt:.1f} rad, and standing up could tip it over: {CURE}"
 

@@ -202,7 +202,7 @@ class Requests:
         if state is None or not self._health.lies_still(self._context.now_s):
             cure = "wait, or stand it up and lie it down"
             return self._health.fallen() or f"the robot does not lie folded and still: {cure}"
-        return _STANDS_UP_BLIND if lying.tilt_rad(state) > lying.SLOPING_RAD else act
+        return act if lying.lies_flat(state) else _STANDS_UP_BLIND
 
     def allow_cmd_vel(self) -> Plan:
         if self._options.on_robot and self._machine.goal is Mode.PASSIVE:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 from go2_policy.behaviours.base import Context
 from go2_policy.control.status import Mode
 from go2_policy.safety.health import Health
@@ -20,7 +18,8 @@ class Resting:
 
     def __init__(self, context: Context, health: Health) -> None:
         self._context, self._machine, self._health = context, context.machine, health
-        self._since_s, self._ordered = math.inf, False
+        self._deadlines_s: dict[str, float] = {}
+        self._ordered = False
         self.insists, self.warning = False, ""
 
     def refusal(self) -> str:
@@ -34,6 +33,19 @@ class Resting:
         if machine.goal is not Mode.PASSIVE:
             machine.aim(Mode.PASSIVE, reason)
 
+    def _left_s(self, lost: str) -> float:
+        """Each cause has its own time, which runs for as long as it lasts."""
+        limits, now_s, health = self._context.limits, self._context.now_s, self._health
+        causes = (
+            ("battery", health.exhausted, limits.battery_walk_off_s),
+            ("heat", health.too_hot, limits.walk_off_s),
+            ("link", lost, limits.walk_off_s),
+        )
+        self._deadlines_s = {
+            name: self._deadlines_s.get(name, now_s + s) for name, holds, s in causes if holds
+        }
+        return min(self._deadlines_s.values()) - now_s
+
     def watch(self, lost: str) -> None:
         """Call on every tick. `lost` is what the robot's state needs and no longer has."""
         context, machine = self._context, self._machine
@@ -43,12 +55,9 @@ class Resting:
         self.insists &= machine.driving and resting
         self._ordered &= machine.driving and resting
         if not (machine.driving and problem):
-            self._since_s = math.inf
+            self._deadlines_s = {}
             return
-        self._since_s = min(self._since_s, context.now_s)
-        limits, on_its_feet = context.limits, machine.mode in (Mode.STANDING, Mode.WALKING)
-        most_s = limits.walk_off_s if self._health.too_hot or lost else limits.battery_walk_off_s
-        left_s = self._since_s + most_s - context.now_s
+        left_s, on_its_feet = self._left_s(lost), machine.mode in (Mode.STANDING, Mode.WALKING)
         if left_s <= 0:
             self.insist(problem)
         elif not (steep and on_its_feet):
