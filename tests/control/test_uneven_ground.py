@@ -68,7 +68,8 @@ def test_an_imu_that_is_two_degrees_off_does_not_make_a_floor_a_slope():
     robot._robot.inject({"kind": "imu_bias", "rpy_rad": [0.02, -0.035, 0]})
     robot.stand()
     robot.move(1.0, seconds=1)
-    assert watch(robot, 1.5)[1] < 0.45
+    robot.wait(0.2)
+    assert robot._backing.snapshot.command.vx == pytest.approx(1.0 - 2.0 * 0.2, abs=0.05)  # Braking.
     robot.lie_down()
     robot.wait(1)
     assert core_of(robot).request("hand_back").accepted
