@@ -88,6 +88,8 @@ class Walk(Behaviour):
         return estimate is not None and bool(estimate.foot_contact.all()) and self._slow()
 
     def _halted(self, halting_s: float, must: bool) -> bool:
+        if self._halt and self._policy.spec.gait.stand_below:  # It can stop stepping, and says when it has.
+            return must and halting_s >= 2 * _GIVE_UP_S
         if halting_s >= _HALT_S and self.context.now_s - self._stepping_s >= _STILL_S:
             return True
         if halting_s >= _GIVE_UP_S:
