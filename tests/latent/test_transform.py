@@ -52,7 +52,7 @@ def test_a_direct_latent_owes_nothing_to_the_encoder(parts):
 
 def test_in_mixed_mode_the_mask_picks_each_rows_meaning(parts):
     meta_action, mask = torch.linspace(-1, 1, 24).expand(2, 24), torch.tensor([True, False])
-    mixed = act(parts, meta_action, mask, mode="mixed", teacher="any")[0]
+    mixed = act(parts, meta_action, mask, mode="mixed")[0]
     assert torch.allclose(mixed[0], act(parts, meta_action, mode="residual")[0][0], atol=1e-5)
     assert torch.allclose(mixed[1], act(parts, meta_action, mode="direct")[0][1], atol=1e-5)
     assert not torch.allclose(*mixed, atol=0.1)
