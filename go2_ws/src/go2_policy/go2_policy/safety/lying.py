@@ -11,8 +11,8 @@ from go2_policy.robot.state import LowState
 
 # In simulation, gathering the legs has tipped the robot from 0.56 rad, and never from less than 0.5.
 SAFE_TILT_RAD = 0.5
-# Nose up or down, as it lies on a staircase, it rises from more.
-_SAFE_PITCH_RAD, _SQUARE_ROLL_RAD = 0.72, 0.2
+# Nose up or down, as it lies on a staircase, it rises from more. It has tipped from 0.64 rad.
+_SAFE_PITCH_RAD, _SQUARE_ROLL_RAD = 0.6, 0.2
 # A robot on a level floor leans by 0.1 rad on its belly, and not at all on its back. The rest is for the IMU.
 _FLAT_BELLY_RAD, _FLAT_BACK_RAD = 0.22, 0.12
 CURE = "lay it flat on its belly, with its legs folded"
