@@ -49,9 +49,9 @@ def trapped_side(state: LowState) -> int:
 
 def may_rise(state: LowState) -> bool:
     """With its legs under it."""
-    tilt, w, x, y, z = tilt_rad(state), *state.quat_wxyz.tolist()
+    w, x, y, z = state.quat_wxyz.tolist()
     square = abs(2 * (w * x + y * z)) < math.sin(_SQUARE_ROLL_RAD)
-    return tilt <= (_SAFE_PITCH_RAD if square else SAFE_TILT_RAD)
+    return tilt_rad(state) <= (_SAFE_PITCH_RAD if square else SAFE_TILT_RAD)
 
 
 def would_tip(state: LowState) -> str:
