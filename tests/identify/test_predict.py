@@ -1,4 +1,5 @@
 import json
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import pytest
 pytest.importorskip("mjbatch")
 
 from go2_policy.cli.main import main
+from go2_policy.logs import log
 from go2_policy.robot.dynamics import Dynamics
 from go2_sim_bridge.physics.engines import installed_engines
 from go2_training.identify import prediction
@@ -18,8 +20,8 @@ def predict(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(prediction, "_STARTS", 8)
 
     def run(table, *options, status=0):
-        log = write_csv(tmp_path / "log.csv", table)
-        assert main(["predict", str(log), "--json", *map(str, options)]) == status
+        path = write_csv(tmp_path / "log.csv", table)
+        assert main(["predict", str(path), "--json", *map(str, options)]) == status
         out, errors = capsys.readouterr()
         return errors if status == 2 else json.loads(out)
 
@@ -38,9 +40,11 @@ def test_the_true_dynamics_predict_a_walk_and_the_nominal_ones_do_not(predict, t
         assert models["fitted"]["joints_rad"] < 0.03 and f"{engine}, fitted" in plot
 
 
-def test_motion_capture_judges_the_trunks_path_where_a_log_has_it(predict):
-    table = springy_walk()[::10].copy()
+def test_motion_capture_judges_the_trunks_path_where_a_log_has_it(predict, monkeypatch):
+    table, reads = springy_walk()[::10].copy(), mock.Mock(wraps=log.read_csv)
+    monkeypatch.setattr(log, "read_csv", reads)
     report = predict(table, "--engine", "mujoco")
+    assert reads.call_count == 1
     assert report["path_from"] == "motion capture" and report["horizon_s"] == 0.5
     assert report["engines"]["mujoco"]["nominal"]["trunk_m"] < 0.03  # It walks 0.5 m in that time.
     table[:, -3:] *= 1.5

@@ -81,8 +81,8 @@ def main(argv: list[str]) -> int:
     if args.plot:
         check_format(args.plot)
     models = {"nominal": Dynamics(), **({"fitted": Dynamics.read(args.dynamics)} if args.dynamics else {})}
-    run = Overview.read(args.log)
-    excerpt = in_step(read_excerpt(args.log, skip_bad=True))
+    run = Overview()
+    excerpt = in_step(read_excerpt(args.log, skip_bad=True, overview=run))
     predictor, curves = Predictor(excerpt, run), {}
     if not len(predictor.starts):
         raise Go2Error(f"in {args.log} the robot never moves on its feet on a level floor: record a walk")

@@ -9,9 +9,12 @@ from typing import Sequence
 
 import numpy as np
 
+from go2_policy.arrays import Array
 from go2_policy.errors import Go2Error
 from go2_policy.logs.blocks import Block, Samples
 from go2_policy.logs.log import GAP_PERIODS, Flaws, read_log
+from go2_policy.logs.overview import Overview
+from go2_policy.pipeline.torque import pd_torque, real_motor
 from go2_policy.robot.description import GRAVITY_M_S2
 from go2_policy.robot.rotations import gravity_in_body
 from go2_training.identify.pace import read_pace
@@ -20,7 +23,7 @@ KEPT_BLOCKS = 60
 MOST_PERIOD_S, _SPARSE_S = 0.026, 0.0051
 MOST_GAP_S = 0.1  # Healthy robots pause for up to 69 ms.
 LEAST_MOVING_S = 2.0
-_MOVING_RAD_S = 0.4  # Over ten times a resting joint's noise.
+MOVING_RAD_S = 0.4  # Over ten times a resting joint's noise.
 _LEAST_RUN_S = 0.3
 PACE_LEGS = ("FL", "FR", "RL", "RR")
 _IMU = {"quat_wxyz", "gyro", "accel"}
@@ -60,6 +63,12 @@ class Excerpt:
         before, share = rows.astype(int), ((rows % 1 + span - 1) / span).clip(0)[:, None]
         return (1 - share) * q_des[before] + share * q_des[before + 1]
 
+    def torque(self, sent: Array, q: np.ndarray, dq: np.ndarray, q_des: Array = None) -> np.ndarray:
+        """What the commands of the rows `sent` give in these states, within the motors' limits."""
+        x = self.samples
+        gains = x.kp[sent], x.kd[sent], x.dq_des[sent], x.tau_des[sent]
+        return real_motor(pd_torque(x.q_des[sent] if q_des is None else q_des, q, dq, *gains), dq)
+
     def rows(self, seconds: float) -> int:
         return max(1, round(seconds / self.period_s))
 
@@ -71,7 +80,7 @@ class Excerpt:
 
 def _moving(samples: Samples) -> np.ndarray:
     driven = (samples.kp > 0) | (samples.tau_des != 0)
-    return ((abs(samples.dq) > _MOVING_RAD_S) & driven).any(1)
+    return ((abs(samples.dq) > MOVING_RAD_S) & driven).any(1)
 
 
 def _clock(samples: Samples) -> np.ndarray:
@@ -113,14 +122,19 @@ def read_excerpt(
     kp: float | None = None,
     kd: float | None = None,
     legs: Sequence[str] = PACE_LEGS,
+    overview: Overview | None = None,
 ) -> Excerpt:
-    """Raises Go2Error on NaN or a long gap, unless `skip_bad`, and on a log with nothing to fit."""
+    """Raises Go2Error on NaN or a long gap, unless `skip_bad`, and on a log with nothing to fit.
+
+    An `overview` is shown the whole log on the way, which must then have every column.
+    """
     flaws = Flaws()
     warnings: list[str] = []
     kept: list[tuple[int, int, Samples]] = []
-    for number, block in enumerate(
-        read_pace(path, legs) if path.suffix == ".pt" else read_log(path, partial=True)
-    ):
+    pace = path.suffix.lower() == ".pt" and not overview
+    for number, block in enumerate(read_pace(path, legs) if pace else read_log(path, partial=not overview)):
+        if overview:
+            overview.see(block)
         block.samples = _completed(block, path, kp, kd)
         flaws.see(block.samples)
         if not skip_bad and (flaws.bad_rows or flaws.longest_gap_s > MOST_GAP_S):

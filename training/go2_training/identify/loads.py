@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 
 from go2_policy.logs.blocks import Samples
-from go2_policy.pipeline.torque import pd_torque, real_motor
+from go2_policy.pipeline.torque import pd_torque
 from go2_policy.robot.description import FOOT_RADIUS_M, IMU_POSITION_M
 from go2_policy.robot.kinematics import foot_kinematics
 from go2_policy.robot.rotations import gravity_in_body
@@ -18,7 +18,7 @@ from go2_training.identify.parameters import NOMINAL, QUANTITIES, where
 from go2_training.identify.timing import Timing
 
 _SLIDING_RAD_S = 0.05
-_OFF_THE_BELLY_M = 0.15
+OFF_THE_BELLY_M = 0.15
 _UNDERSIDE_M = np.array([[0.3, 0.0, -0.107], [-0.19, 0.0, -0.057]])  # The lidar, and the tail.
 _CLEAR_M = 0.03
 
@@ -44,7 +44,7 @@ def _step_means(excerpt: Excerpt, delay_s: float, gain: np.ndarray | float) -> S
     after = x[np.arange(len(x)) + excerpt.inside(0, 1)]
     q, dq = (x.q + after.q) / 2 + period_s / 12 * (x.dq - after.dq), (after.q - x.q) / period_s
     q_des = excerpt.targets(np.arange(len(x)) - delay_s / period_s)
-    torque = gain * real_motor(pd_torque(q_des, q, dq, x.kp, x.kd, x.dq_des, x.tau_des), dq)
+    torque = gain * excerpt.torque(slice(None), q, dq, q_des)
     gyro, accel = (x.gyro + after.gyro) / 2, (x.accel + after.accel) / 2
     return replace(x, q=q, dq=dq, gyro=gyro, accel=accel, tau_est=torque)
 
@@ -93,7 +93,7 @@ class Loads:
         height_m = (feet * self.up[:, None]).sum(-1)
         self.clearance_m = height_m - height_m.min(1, keepdims=True)
         upright = self.valid & (self.up[:, 2] > 0.7)
-        self.on_legs = upright & (height_m.min(1) < -_OFF_THE_BELLY_M)
+        self.on_legs = upright & (height_m.min(1) < -OFF_THE_BELLY_M)
         self.reaches_down = upright & (moving_mean(self.on_legs, excerpt.rows(2.0)) > 0.5)
         knees = feet - np.cross(jacobian[..., 2], knee_axis)
         others_m = np.hstack([(knees * self.up[:, None]).sum(-1), self.up @ _UNDERSIDE_M.T])

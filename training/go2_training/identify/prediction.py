@@ -9,7 +9,6 @@ import numpy as np
 from go2_policy.arrays import Array
 from go2_policy.logs.mocap import trunk_path
 from go2_policy.logs.overview import Overview
-from go2_policy.pipeline.torque import pd_torque, real_motor
 from go2_policy.robot.description import FOOT_RADIUS_M, GRAVITY_M_S2, MASS_KG
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.kinematics import foot_kinematics
@@ -18,8 +17,8 @@ from go2_policy.robot.rotations import body_to_world, gravity_in_body, rpy_from_
 from go2_sim_bridge.physics.body import STEP_S
 from go2_sim_bridge.physics.scenes import build_model
 from go2_sim_bridge.physics.world import World
-from go2_training.identify.excerpt import Excerpt
-from go2_training.identify.loads import moving_mean
+from go2_training.identify.excerpt import MOVING_RAD_S, Excerpt
+from go2_training.identify.loads import OFF_THE_BELLY_M, moving_mean
 
 HORIZON_S = 0.5
 _SAMPLE_S = 0.02
@@ -27,7 +26,6 @@ _STARTS, _APART_S = 80, 0.1
 # In a log whose streams were recorded apart, or thinned, a command may come after its effect.
 _DELAYS_MS = np.arange(-20, 61, 4)
 _TIMING_STARTS, _TIMING_S = 40, 0.15
-_MOVING_RAD_S, _OFF_THE_BELLY_M = 0.4, 0.15
 _MOST_GIVE_M, _BEFORE_S = 0.02, 0.2
 _CARRIED_N = 0.5 * MASS_KG * GRAVITY_M_S2  # With less on its feet, the robot hangs or lies.
 
@@ -63,8 +61,8 @@ class Predictor:
         down = down * (soles_m < soles_m.min(1, keepdims=True) + _MOST_GIVE_M)
         self._height_m = -(soles_m * down).sum(1) / down.sum(1).clip(1)
         usable = excerpt.inside(excerpt.rows(_BEFORE_S), excerpt.rows(HORIZON_S - _DELAYS_MS[0] / 1000) + 1)
-        usable &= (up[:, 2] > 0.7) & (self._height_m > _OFF_THE_BELLY_M) & (carried_n > _CARRIED_N)
-        rows = np.flatnonzero(usable & level.all(1) & x.kp.any(1) & (abs(x.dq).max(1) > _MOVING_RAD_S))
+        usable &= (up[:, 2] > 0.7) & (self._height_m > OFF_THE_BELLY_M) & (carried_n > _CARRIED_N)
+        rows = np.flatnonzero(usable & level.all(1) & x.kp.any(1) & (abs(x.dq).max(1) > MOVING_RAD_S))
         rows = rows[:: excerpt.rows(_APART_S)]
         self.starts = rows[np.linspace(0, len(rows) - 1, min(len(rows), _STARTS)).astype(int)]
         self.captured = False
@@ -76,9 +74,8 @@ class Predictor:
         """The delay at which this model follows the log best over a short time."""
         some = self.starts[:: math.ceil(len(self.starts) / _TIMING_STARTS)]
         rows, delays_ms = np.tile(some, len(_DELAYS_MS)), _DELAYS_MS.repeat(len(some))
-        joints_rad = self.simulate(
-            dynamics, "mujoco", rows, delays_ms, self.ahead_s[self.ahead_s < _TIMING_S]
-        )[0]
+        ahead_s = self.ahead_s[self.ahead_s < _TIMING_S]
+        joints_rad = self.simulate(dynamics, "mujoco", rows, delays_ms, ahead_s)[0]
         return float(_DELAYS_MS[abs(joints_rad).reshape(len(_DELAYS_MS), -1).mean(1).argmin()])
 
     def errors(self, dynamics: Dynamics, engine: str, delay_ms: float) -> dict[str, np.ndarray]:
@@ -90,7 +87,10 @@ class Predictor:
     def simulate(
         self, dynamics: Dynamics, engine: str, rows: np.ndarray, delay_ms: Array, ahead_s: np.ndarray
     ) -> list[np.ndarray]:
-        """Simulated less recorded angles, position and heading: each (starts, times, values)."""
+        """Simulated less recorded angles, position and heading: each (starts, times, values).
+
+        It needs no `Drives`: a log's commands have passed the gate, and the delay picks their row.
+        """
         x, period_s = self._excerpt.samples, self._excerpt.period_s
         world = World(build_model("flat", STEP_S, dynamics), len(rows), engine=engine, threads=1)
         world.position_m[:] = self._height_m[rows, None] * [0, 0, 1]
@@ -101,10 +101,7 @@ class Predictor:
         for time_s in ahead_s:
             while (step + 0.5) * STEP_S < time_s:
                 sent = (rows + ((step + 0.5) * STEP_S - delay_ms / 1000) // period_s).astype(int).clip(0)
-                gains = x.kp[sent], x.kd[sent], x.dq_des[sent], x.tau_des[sent]
-                world.step(
-                    strength * real_motor(pd_torque(x.q_des[sent], world.q, world.dq, *gains), world.dq)
-                )
+                world.step(strength * self._excerpt.torque(sent, world.q, world.dq))
                 step += 1
             now = rows + round(time_s / period_s)
             turned = rpy_from_quat(world.quat_wxyz)[:, 2:] - rpy_from_quat(x.quat_wxyz[now])[:, 2:]

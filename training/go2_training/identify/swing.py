@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from go2_policy.pipeline.torque import pd_torque, real_motor
 from go2_policy.robot.description import BASE_LINK, GRAVITY_M_S2, MASS_KG
 from go2_policy.robot.rotations import body_to_world
 from go2_sim_bridge.physics.engines import ENGINES
@@ -113,8 +112,7 @@ def _errors(loads: Loads, windows: np.ndarray, trials: np.ndarray) -> np.ndarray
                 asked = _between(loads.torque_nm, now - late)
             else:
                 target = excerpt.targets(now + substep / substeps - late, 1 / substeps)
-                law = pd_torque(target, q, dq, x.kp[now], x.kd[now], x.dq_des[now], x.tau_des[now])
-                asked = loads.gain * real_motor(law, dq)
+                asked = loads.gain * excerpt.torque(now, q, dq, target)
             torque[:] = strength * asked + offset - rubbing * abs(asked) * np.tanh(dq / 0.1)
             batch.step()
         error = x.dq[now + 1] - dq if reported else x.q[now + 1] - q

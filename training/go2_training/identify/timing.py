@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from go2_policy.pipeline.torque import pd_torque, real_motor
 from go2_training.identify.excerpt import COMMANDED, Excerpt
 
 MOST_DELAY_S = 0.15
@@ -44,11 +43,7 @@ class Timing(NamedTuple):
 
 def asked_torque(excerpt: Excerpt, rows: np.ndarray, delay: int) -> np.ndarray:
     """What the PD law gives in these rows, within the motors' limits."""
-    x, sent = excerpt.samples, rows - delay
-    law = pd_torque(
-        x.q_des[sent], x.q[rows], x.dq[rows], x.kp[sent], x.kd[sent], x.dq_des[sent], x.tau_des[sent]
-    )
-    return real_motor(law, x.dq[rows])
+    return excerpt.torque(rows - delay, excerpt.samples.q[rows], excerpt.samples.dq[rows])
 
 
 def in_step(excerpt: Excerpt) -> Excerpt:
@@ -79,9 +74,8 @@ def fit_timing(excerpt: Excerpt) -> Timing:
         costs.append(abs(reported - gain[:, None] * asked).reshape(lags + 1, _GROUPS, -1).mean(-1))
     cost = np.array(costs)
     delay, lag = divmod(int(cost.mean(-1).argmin()), lags + 1)
-    excess = (cost / (cost[delay, lag] + 1e-9) - 1).clip(
-        max=0.5
-    )  # So that a chirp's end is not all that counts.
+    # Capped, so that a chirp's end is not all that counts.
+    excess = (cost / (cost[delay, lag] + 1e-9) - 1).clip(max=0.5)
     as_good = (excess.mean(-1) <= _CLEARLY * excess.std(-1) / np.sqrt(_GROUPS - 1)).any(1)
     doubt = delays if delay == delays else int(abs(np.flatnonzero(as_good) - delay).max())
     asked = asked_torque(excerpt, rows, delay)

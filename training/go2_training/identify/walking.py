@@ -43,9 +43,8 @@ def fit_walk(loads: Loads, swing: SwingFit) -> tuple[SwingFit, PayloadFit | None
         values["motor_strength"] = (values["motor_strength"] * loads.gain).clip(max=2.0)
         load = {"payload_kg": change[9], "com_offset_m": (*change[10:], 0.0)}
         dynamics = Dynamics.parse({**load, **{name: x.tolist() for name, x in values.items()}}, "the fit")
-        return predictor.simulate(dynamics, "mujoco", rows, 1e3 * loads.delay_s, ahead_s)[0].reshape(
-            len(rows), -1
-        )
+        joints_rad = predictor.simulate(dynamics, "mujoco", rows, 1e3 * loads.delay_s, ahead_s)[0]
+        return joints_rad.reshape(len(rows), -1)
 
     change = np.zeros(len(_NUDGES))
     for repeat in range(4):  # The slopes cost the most, so they serve twice.
