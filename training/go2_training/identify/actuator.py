@@ -1,4 +1,8 @@
-"""Fits an actuator net to the torques that the motors report."""
+"""Fits an actuator net to the torques that the motors report.
+
+One net serves all joints. It reads a joint's last three position errors and speeds, and leaves the delay and
+the motors' strength to the dynamics file.
+"""
 
 from __future__ import annotations
 

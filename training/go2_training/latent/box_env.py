@@ -1,4 +1,4 @@
-"""Push a clip's prop to a mark."""
+"""Push a clip's prop to a mark. The log's `lift_rate` is the share of episodes in which it was `lifted`."""
 
 from __future__ import annotations
 

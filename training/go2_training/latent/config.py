@@ -81,6 +81,8 @@ def inherited_tracker(path: Path) -> list[dict[str, Any]]:
 class PrimitiveConfig(Schema):
     """One more action, which moves a leg from `rest` at -1 to `pose` at 1: hip, thigh and calf, in rad.
 
+    It needs `network.mirror` off.
+
     Attributes:
         rest: If left out, wherever the decoder puts the leg, so that it can walk until it is wanted.
         mode: "blended" passes through all between; "discrete" jumps to `pose` at zero.
@@ -143,7 +145,7 @@ class TransformConfig(Schema):
 
 
 class DepthConfig(Schema):
-    """A depth camera on the head, which the observation term `depth` reads.
+    """A depth camera on the head, which the observation term `depth` reads. It needs `network.mirror` off.
 
     Attributes:
         field_of_view_rad: From left to right. Pixels are square.

@@ -62,6 +62,7 @@ def make(
         num_agents: One size for all teams, or a size for each.
         batch_size: How many environments `recv` returns; by default all.
         seed: Environment i gets seed + i.
+        continuous_actions: An action is five weights from 0 to 1, for none, -x, +x, -y and +y.
         local_ratio: The weight of an agent's own collisions, against its team's distance to the landmarks.
         dynamics: `point` or `go2`.
         num_landmarks: By default, as many as the team has agents.

@@ -18,6 +18,10 @@ Step = Tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Dict[str, Any]]
 class Pool:
     """Made by `make`. A call that is refused changes nothing.
 
+    `async_reset` and `send` queue work, and `recv` does it as one batch. `step` is `send` and then `recv`.
+    With the same seed and actions, an environment gives the same results whatever else is in the batch,
+    but for the last digits with robots.
+
     Attributes:
         num_agents: Each environment's team size.
         observation_space: One agent's, as is `action_space`.

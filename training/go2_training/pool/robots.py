@@ -1,4 +1,8 @@
-"""Whole Go2s, with each team in one world."""
+"""Whole Go2s, with each team in one world.
+
+They have the bundle's dynamics and exact sensors, and their commands pass the gate and a delay. An action is
+a direction in the world, in which the robot walks without turning.
+"""
 
 from __future__ import annotations
 

@@ -37,7 +37,9 @@ class Scenario(Schema):
         remote: Whether the hand-held remote is switched on.
         idle_remote: How it reads while untouched, which no capture shows: with `centred` sticks, as
             `zeros`, or as zeros with the robot's flag for a remote that has `timed_out`.
+        sensor_noise: Readings scatter and come in steps, and gravity reads 3 % low, as on real robots.
         lidar: The built-in one; None if it is switched off.
+        range_sensors: Further ones on the trunk. `go2 bridge` refuses these, and `commands`.
         seed: Of the sensors' noise and the network's faults.
         commands: By simulated time, a gait, a posture or a plugin's command to give the controller.
     """

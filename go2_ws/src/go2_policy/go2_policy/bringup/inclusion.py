@@ -3,6 +3,9 @@
 `launch` keeps the arguments of all files in one table, where slam_toolbox's `autostart` looks like ours.
 Only the IncludeLaunchDescription knows which are whose, and `ros2 launch` makes one too, of what was typed.
 `launch` does not hand it to the included file, but visits that file from inside it: it is on the call stack.
+
+In XML, an `<arg>` is therefore ours only inside the `<include>`. The launch lists what it has left unread,
+and refuses to start if `shadow`, `max_speed` or `limits_file` was typed in vain.
 """
 
 from __future__ import annotations

@@ -1,4 +1,8 @@
-"""Reads a ROS parameter file as launch settings."""
+"""Reads a ROS parameter file as launch settings.
+
+It may set any launch argument but `namespace`. A value reaches every node that takes it, whichever of our
+nodes it is written under.
+"""
 
 from __future__ import annotations
 

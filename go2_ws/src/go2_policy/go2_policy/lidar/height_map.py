@@ -1,4 +1,8 @@
-"""The ground's height around the robot, on a grid that lies along odometry's axes and rolls with it."""
+"""The ground's height around the robot, on a grid that lies along odometry's axes and rolls with it.
+
+A beam that passes through a surface clears it. A hole takes the height of the nearest cell, but no more than
+that of the lowest beam that crossed it, which is how a drop shows.
+"""
 
 from __future__ import annotations
 

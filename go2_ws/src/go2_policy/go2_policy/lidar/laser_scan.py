@@ -1,4 +1,8 @@
-"""What blocks the way in the last half second of clouds, as a flat scan around the robot."""
+"""What blocks the way in the last half second of clouds, as a flat scan around the robot.
+
+A hit is 0.1 to 0.6 m above the local ground. The scan's frame is 0.3 m above `base_footprint`, which is level
+and under the trunk, at the lowest foot.
+"""
 
 from __future__ import annotations
 

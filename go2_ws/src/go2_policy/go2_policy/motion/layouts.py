@@ -1,4 +1,9 @@
-"""Clips as rows of numbers: go2-stack's own layout, motion_imitation's and AMP's."""
+"""Clips as rows of numbers: go2-stack's own layout, motion_imitation's and AMP's.
+
+motion_imitation's frame has 19 values. It is a Laikago's if y is its up, and else taken for a Go2's.
+AMP's has 31, 49 or 61: those, the feet in the trunk's or the world's frame, and velocities that are not read.
+The feet show the order of its legs, its dimensions and its floor.
+"""
 
 from __future__ import annotations
 

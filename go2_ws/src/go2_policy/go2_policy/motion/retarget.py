@@ -1,4 +1,8 @@
-"""Turns another quadruped's motion into the Go2's, by where its feet are."""
+"""Turns another quadruped's motion into the Go2's, by where its feet are.
+
+The paths of trunk and feet are scaled by leg length, and the feet move out or in with the hips. Timing stays.
+A foot may fall a little short, as the Go2 cannot straighten its knees.
+"""
 
 from __future__ import annotations
 

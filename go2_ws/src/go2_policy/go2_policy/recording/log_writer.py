@@ -1,6 +1,9 @@
 """The process that writes logs, so that no disk or compressor ever holds the controller's interpreter.
 
 It outlives a killed controller and finishes its files.
+
+A file that was cut off lacks its last half second.
+`go2` reads it as it is; `mcap recover` mends it for others.
 """
 
 from __future__ import annotations

@@ -1,4 +1,7 @@
-"""The one way to the motors."""
+"""The one way to the motors.
+
+Damping is exempt from the torque limit: it can only brake, and must not depend on a state that may be wrong.
+"""
 
 from __future__ import annotations
 

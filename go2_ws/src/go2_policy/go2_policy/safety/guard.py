@@ -1,4 +1,7 @@
-"""Damps the robot when the controller cannot. It is kept small, and runs as a process of its own."""
+"""Damps the robot when the controller cannot. It is kept small, and runs as a process of its own.
+
+A controller that froze in the act of writing still sends that one command. Damping follows at the next tick.
+"""
 
 from __future__ import annotations
 

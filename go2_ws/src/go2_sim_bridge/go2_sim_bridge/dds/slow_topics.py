@@ -1,4 +1,8 @@
-"""What the robot publishes beside `rt/lowstate`. The controller reads none of it; other programs may."""
+"""What the robot publishes beside `rt/lowstate`. The controller reads none of it; other programs may.
+
+The `rt/lf/` topics are copies of the state and the sport state at 20 Hz. `rt/utlidar/range_info` has the
+first three of the sport state's ranges.
+"""
 
 from __future__ import annotations
 

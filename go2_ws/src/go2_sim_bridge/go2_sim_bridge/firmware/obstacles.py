@@ -23,7 +23,10 @@ _SWITCH_SET, _SWITCH_GET, _MOVE, _TAKE_COMMANDS = 1001, 1002, 1003, 1004
 
 
 def ranges_m(body: Body) -> np.ndarray:
-    """From the trunk's centre to what stands at its height in front, to the left, to the right and behind."""
+    """From the trunk's centre to what stands at its height in front, to the left, to the right and behind.
+
+    That order is a guess: Unitree does not publish the one of `range_obstacle`.
+    """
     heading, data, found = quat_from_yaw(rpy_from_quat(body.quat_wxyz)[2]), body.data, np.full(4, CLEAR_M)
     ways, hit = body_to_world(heading, _SIDES), np.zeros(1, np.int32)
     for side, (way, reach_m) in enumerate(zip(ways, _REACH_M)):

@@ -1,4 +1,8 @@
-"""The L1 and the L2: their patterns and errors, cast by MuJoCo from where the robot is at each moment."""
+"""The L1 and the L2: their patterns and errors, cast by MuJoCo from where the robot is at each moment.
+
+The L1's pattern and noise are from its manual, and the L2's from IIT's fit to a real recording
+(iit-DLSLab/sensors2heightmap-isaaclab). The lidar's own IMU is not simulated.
+"""
 
 from __future__ import annotations
 
