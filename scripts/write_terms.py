@@ -1,29 +1,29 @@
 """Prints docs/terms.md, from the terms' docstrings: `python scripts/write_terms.py > docs/terms.md`."""
 
 import importlib
-import re
 
 from go2_policy.pipeline.terms import TERMS
 from go2_policy.plugins import REWARDS, TERMINATIONS
-from go2_training.get_up import rewards as get_up
 
 HEAD = """# Observations, rewards and terminations
 
-Made from the code by `scripts/write_terms.py`. [Plugins](plugins.md) add more.
+Made by `scripts/write_terms.py`. [Plugins](plugins.md) add more, and getting up has
+[rewards of its own](../training/go2_training/get_up/rewards.py).
 
-q, dq and τ are joint angles, speeds and torques. v, ω and g are the trunk's velocity, its angular
-velocity and the downward direction, in its own frame, and h is its height. For each foot, F is its force,
+q, dq and τ are joint angles, speeds and torques. v, ω and g are the trunk's velocity, angular
+velocity and downward direction, in its own frame, and h is its height. For each foot, F is its force,
 c is 1 if it touches the ground, C is 1 if the gait wants it to, and φ is its place in the gait's cycle.
-A reward term is never negative: its weight gives it a sign. Names such as `tracking_sigma` are keys under
-`env.rewards`. A foot term takes a choice of feet, as in `env.rewards.params.feet_slip: {feet: [RR, RL]}`.
+
+A reward's weight gives it its sign. Names such as `tracking_sigma` are keys under `env.rewards`.
+A foot term takes a choice of feet: `env.rewards.params.feet_slip: {feet: [RR, RL]}`.
 """
 
 
 def table(title, functions):
-    rows = [f"\n## {title}\n\n| term | value | unit |\n|---|---|---|\n"]
+    rows = [f"\n## {title}\n\n| term | value [unit] |\n|---|---|\n"]
     for name, function in functions:
-        text, unit = re.fullmatch(r"(.*?)(?: \[(.*)\])?", function.__doc__.splitlines()[0]).groups("")
-        rows.append(f"| `{name}` | {text} | {unit} |\n")
+        text = function.__doc__.splitlines()[0].removesuffix(" [1]")
+        rows.append(f"| `{name}` | {text} |\n")
     return "".join(rows)
 
 
@@ -39,7 +39,6 @@ def page():
         HEAD
         + table("Observations", observations)
         + table("Rewards", rewards)
-        + table("Rewards of the task `get_up`", get_up.TERMS.items())
         + table("Terminations", endings)
     )
 

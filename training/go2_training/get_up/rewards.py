@@ -1,4 +1,4 @@
-"""The reward terms of the task `get_up`. A docstring's first line is the term's entry in docs/terms.md."""
+"""The reward terms of the task `get_up`. Their symbols are those of docs/terms.md."""
 
 from __future__ import annotations
 
