@@ -54,6 +54,14 @@ def test_a_users_scene_is_found_beside_the_scenario_and_leaves_the_robot_as_it_i
     assert model.geom("scene/floor").quat[0] == pytest.approx(math.cos(math.radians(22.5)))
 
 
+def test_a_scene_may_have_its_suffix_in_capitals_and_its_parts_in_a_folder(tmp_path):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/room.xml").write_text(ROOM)
+    (tmp_path / "parts/all.xml").write_text('<mujoco><include file="parts/room.xml"/></mujoco>')
+    (tmp_path / "HOUSE.XML").write_text('<mujoco><include file="parts/all.xml"/></mujoco>')
+    assert ground_m(str(tmp_path / "HOUSE.XML"), [-1]) == pytest.approx([0.3])
+
+
 def on_floor(tmp_path, floor="", head="", **dynamics):
     path = tmp_path / "floor.xml"
     path.write_text(

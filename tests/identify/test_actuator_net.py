@@ -143,8 +143,8 @@ def test_a_walk_these_ways_net_imports_and_gives_the_same_torques(tmp_path):
 
 
 def test_a_net_of_another_shape_is_refused(tmp_path, capsys):
-    save_script(tmp_path / "other.pt", torch.nn.ReLU)
-    command = ["import", str(tmp_path / "other.pt"), "--out", str(tmp_path)]
+    save_script(tmp_path / "other.PT", torch.nn.ReLU)
+    command = ["import", str(tmp_path / "other.PT"), "--out", str(tmp_path)]
     assert main(command) == 2 and "which dt, kp, kd" in capsys.readouterr().err
     (tmp_path / "said.yaml").write_text("{dt: 0.02, kp: 20, kd: 0.5}")
     assert main([*command, "--description", str(tmp_path / "said.yaml")]) == 2

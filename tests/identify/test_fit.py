@@ -174,7 +174,7 @@ def test_what_the_model_does_not_explain_is_left_out(fit, tmp_path):
     assert "unexplained" in report["undetermined"]["motor_strength"]
 
 
-@pytest.mark.parametrize("suffix", [".pt", pytest.param(".csv", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("suffix", [".PT", pytest.param(".csv", marks=pytest.mark.slow)])
 def test_angles_and_targets_alone_give_friction_and_say_what_they_cannot(fit, tmp_path, suffix):
     table, log = hanging(8)[::2], tmp_path / f"log{suffix}"
     columns = [i for i, name in enumerate(HEADER) if name == "time" or name.endswith(("_q", "_q_des"))]

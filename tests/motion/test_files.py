@@ -283,7 +283,7 @@ def test_whatever_replaces_one_value_gives_a_sound_clip_or_a_message(tmp_path_fa
 
 
 def test_convert_cuts_mirrors_and_resamples_and_overwrites_nothing(tmp_path, capsys):
-    out = tmp_path / "left.json"
+    out = tmp_path / "left.JSON"
     command = [
         "motion",
         "convert",

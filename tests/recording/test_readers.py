@@ -159,6 +159,11 @@ def test_a_ros2_bag_gives_each_state_with_the_command_in_force(tmp_path, storage
     np.testing.assert_array_equal(x.kp[:, 0], 25 * (n >= 9))
 
 
+def test_a_folders_one_log_is_found_though_its_name_is_in_capitals(tmp_path):
+    (write_bag(tmp_path / "bag", "MCAP") / "bag.mcap").rename(tmp_path / "BAG.MCAP")
+    assert len(read(tmp_path)) == 1020
+
+
 def test_a_bag_of_two_robots_is_refused(tmp_path):
     with pytest.raises(Go2Error, match="both /a/lowstate and /b/lowstate"):
         read(write_bag(tmp_path / "bag", "MCAP", ("/a/lowstate", "/b/lowstate")))

@@ -135,7 +135,7 @@ def main(argv: list[str]) -> int:
 
     if not 1 <= len(args.bundles) <= MAX_BUNDLES:
         raise Go2Error(f"name from 1 to {MAX_BUNDLES} bundles, as in `go2 check models/default`")
-    if args.report and (args.report.suffix not in (".html", ".htm") or args.report.is_dir()):
+    if args.report and (args.report.suffix.lower() not in (".html", ".htm") or args.report.is_dir()):
         raise Go2Error(f"--report {args.report}: name a file that ends in .html")
     engines = installed_engines() if args.engine is None else [args.engine]
     ENGINES.find(engines[0])

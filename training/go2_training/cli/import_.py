@@ -82,7 +82,7 @@ def _summary(bundle: Bundle, out: Path) -> str:
 
 
 def _save_actuator_net(net: ActuatorNetSpec, args: Arguments) -> None:
-    path = args.out if args.out.suffix in (".yaml", ".yml") else args.out / "actuator_net.yaml"
+    path = args.out if args.out.suffix.lower() in (".yaml", ".yml") else args.out / "actuator_net.yaml"
     if path.exists() and not args.force:
         raise Go2Error(f"{path} exists: choose another --out, or add --force")
     net.write(path)

@@ -9,7 +9,7 @@ from typing_extensions import Annotated
 
 from go2_policy.errors import known
 from go2_policy.schema import Share
-from go2_policy.terrain.scenes import SCENES, named_terrain
+from go2_policy.terrain.scenes import SCENES, is_mjcf, named_terrain
 from go2_policy.terrain.shapes import FLAT, Terrain
 from go2_policy.terrain.tiles import TILED, TileConfig, all_tiles
 
@@ -57,7 +57,7 @@ class TerrainConfig(TileConfig):
     @field_validator("kind")
     @classmethod
     def _known(cls, kind: str) -> str:
-        elsewhere = ":" in kind or kind.endswith(".xml")
+        elsewhere = ":" in kind or is_mjcf(kind)
         return kind if elsewhere else known("kind", kind, ["plane", *TILED, *SCENES])
 
     @model_validator(mode="after")
@@ -77,7 +77,7 @@ class TerrainConfig(TileConfig):
         return self
 
     def build(self) -> Terrain:
-        if self.kind.endswith(".xml"):
+        if is_mjcf(self.kind):
             return _read(self.kind)
         if self.columns:
             return all_tiles(self, _read)

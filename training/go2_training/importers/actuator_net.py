@@ -19,7 +19,7 @@ def read_actuator_net(
     path: Path, description: Path | None = None, trust: bool = False
 ) -> ActuatorNetSpec | None:
     """None unless the file is TorchScript from six inputs to one output."""
-    if path.suffix != ".pt" or not path.is_file():
+    if path.suffix.lower() != ".pt" or not path.is_file():
         return None
     import torch
 

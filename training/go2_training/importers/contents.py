@@ -33,7 +33,7 @@ def kind_of(path: Path) -> str:
     old_torch = head[2:4] == b"\x8a\x0a"
     if head[:1] == b"\x80" and not old_torch:
         return "pickle"
-    return _BY_SUFFIX.get(path.suffix, "pickle" if path.suffix == ".pkl" else "text")
+    return {**_BY_SUFFIX, ".pkl": "pickle"}.get(path.suffix.lower(), "text")
 
 
 def what_it_is(path: Path) -> str:
@@ -62,7 +62,7 @@ def runs_below(folder: Path) -> list[Path]:
     for inner, folders, files in itertools.islice(os.walk(folder), _MOST_FOLDERS):
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "site-packages")
         here = Path(inner)
-        if _RUN_CONFIGS & set(files) or any(Path(name).suffix in _BY_SUFFIX for name in files):
+        if _RUN_CONFIGS & set(files) or any(Path(name).suffix.lower() in _BY_SUFFIX for name in files):
             runs[here.parent if here.name in _RUN_PARTS else here] = None
     return [run for run in runs if folder in run.parents]
 
@@ -79,5 +79,5 @@ def network_of_run(config: Path) -> Path | None:
             if len(chosen := [x for x in exports if x.stem == "policy"] or exports) == 1:
                 return chosen[0]
         if numbered:
-            return max(numbered, key=lambda x: (numbered[x], x.suffix == ".onnx"))
+            return max(numbered, key=lambda x: (numbered[x], kind_of(x) == "onnx"))
     return None

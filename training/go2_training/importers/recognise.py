@@ -28,6 +28,7 @@ from go2_training.importers.inert_pickle import read_first_record
 from go2_training.importers.source import Import, read_foreign_yaml
 
 _USUAL_NAMES = ("config.yaml", "deploy.yaml", "env.yaml", "go2.yaml", "cfgs.pkl", "parameters.pkl")
+_CONFIG_SUFFIXES = (".yaml", ".yml", ".json", ".pkl")
 _GYM_FOLDERS = [f"{top}deploy_{on}/configs" for on in ("mujoco", "real") for top in ("", "deploy/")]
 # Of the files in one folder, those of an earlier format describe the policy, and the others bear witness.
 _FORMATS = (
@@ -76,7 +77,7 @@ def _configs_in(*folders: Path) -> list[_Config]:
     configs = []
     for path in (path for folder in folders for path in sorted(folder.glob("*"))):
         try:
-            if path.suffix in (".yaml", ".yml", ".json", ".pkl") and (config := _open(path.resolve())):
+            if path.suffix.lower() in _CONFIG_SUFFIXES and (config := _open(path.resolve())):
                 configs.append(config)
         except Go2Error:
             if path.name in _USUAL_NAMES:  # Any other may have nothing to do with the policy.

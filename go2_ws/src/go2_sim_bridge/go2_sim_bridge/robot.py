@@ -14,6 +14,7 @@ from go2_policy.pipeline.actuator_net import ActuatorNetSpec
 from go2_policy.robot import joints
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.state import MotorCommand
+from go2_policy.terrain.scenes import is_mjcf
 from go2_policy.wire.codec import decode_command, encode_command
 from go2_policy.wire.remote import Remote
 from go2_sim_bridge.conditions import Conditions
@@ -248,7 +249,7 @@ def _settle(robots: Sequence[SimulatedRobot]) -> None:
             robot._drive(command, healthy)
         robots[0].body.world.engine.step()
     for robot in robots:
-        if scenario.scene.endswith(".xml"):
+        if is_mjcf(scenario.scene):
             robot.body.refuse_perch()
         robot._sense(healthy, changed=True)
 

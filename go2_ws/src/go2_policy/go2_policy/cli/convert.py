@@ -45,7 +45,7 @@ class Arguments:
 
 def main(argv: list[str]) -> int:
     args = parse_arguments(Arguments, "motion convert", argv)
-    if args.out and (args.out.suffix != ".json" or os.path.lexists(args.out)):
+    if args.out and (args.out.suffix.lower() != ".json" or os.path.lexists(args.out)):
         raise Go2Error(f"--out is {args.out}: name a .json file that does not exist yet")
     clip = load_clip(args.clip, args.robot, args.start, args.end)
     if args.fps is not None:

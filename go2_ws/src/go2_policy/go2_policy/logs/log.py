@@ -27,7 +27,7 @@ def _bag_files(folder: Path) -> list[Path]:
         names = bag.get("relative_file_paths") if isinstance(bag, dict) else None
         if names and isinstance(names, list):
             return [folder / Path(str(name)).name for name in names]  # Early bags put their folder first.
-    files = [file for file in folder.iterdir() if file.suffix in (".mcap", ".db3", ".zstd")]
+    files = [file for file in folder.iterdir() if file.suffix.lower() in (".mcap", ".db3", ".zstd")]
     if not files:
         raise Go2Error(f"{folder} holds no .mcap or .db3 file: name a log, or a ros2 bag's folder")
     if len(files) > 1:
@@ -39,7 +39,7 @@ def _bag_files(folder: Path) -> list[Path]:
 
 
 def _magic(path: Path) -> bytes:
-    if path.suffix == ".zstd":
+    if path.suffix.lower() == ".zstd":
         raise Go2Error(f"{path} is compressed: unpack it elsewhere with `zstd -d`")
     if path.exists() and not path.is_file():
         raise Go2Error(f"{path} is not a file: save the log first")

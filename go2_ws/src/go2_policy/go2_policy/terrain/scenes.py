@@ -51,6 +51,10 @@ SCENES = {
 }
 
 
+def is_mjcf(scene: str) -> bool:
+    return scene.lower().endswith(".xml")
+
+
 def named_terrain(name: str, read: Read | None = None) -> Terrain:
     """A built-in scene, or a tile at a level: `stairs_up:7`, or `RUN/stairs_up:7` for a training run's."""
     if name in SCENES:

@@ -17,6 +17,12 @@ _UNSAID = -1
 _PROBE = '<mujoco><default><geom friction="-1" fitscale="-1"/></default><include file={}/></mujoco>'
 
 
+def parse_scene(path: Path, text: bytes) -> mujoco.MjSpec:
+    """MJCF, as if it lay beside `path`. By itself MuJoCo opens no file whose suffix is in capitals."""
+    name = f"{path.absolute()}.xml"
+    return mujoco.MjSpec.from_file(name, include={name: text})
+
+
 def adopt_options(spec: mujoco.MjSpec, scene: mujoco.MjSpec, path: Path) -> None:
     """Call this before `scene`, which was read from `path`, is attached to `spec`, which has the robots."""
     if scene.option.timestep != mujoco.MjOption().timestep:
@@ -34,7 +40,7 @@ def rank_contacts(scene: mujoco.MjSpec, robot: mujoco.MjsGeom, path: Path) -> No
     """Whatever has a contact setting outranks the robot, from which it takes a friction if it has none."""
     if not scene.geoms:  # The probe cannot include an empty file.
         return
-    probes = mujoco.MjSpec.from_string(_PROBE.format(quoteattr(str(path.absolute())))).geoms
+    probes = parse_scene(path, _PROBE.format(quoteattr(path.name)).encode()).geoms
     given = [probe.fitscale == _UNSAID and probe.friction[0] != _UNSAID for probe in probes]
     plain = mujoco.MjSpec().default.geom
     for part, has_friction in zip([*scene.geoms, *scene.flexes], given + [False] * len(scene.flexes)):

@@ -15,6 +15,7 @@ import psutil
 from go2_policy.errors import Go2Error
 from go2_policy.helper import start_helper
 from go2_sim_bridge.physics import scene_robot
+from go2_sim_bridge.physics.scene_physics import parse_scene
 
 MAX_MODEL_BYTES = 512 << 20
 _WORKING_BYTES = 4 * MAX_MODEL_BYTES  # The compiler holds several copies.
@@ -48,7 +49,7 @@ def _try(_: IO[bytes], outbox: IO[bytes], path: str) -> None:
     with contextlib.suppress(ValueError):  # A lower limit is in force.
         resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, most_bytes))
     try:
-        scene = mujoco.MjSpec.from_file(path)
+        scene = parse_scene(Path(path), Path(path).read_bytes())
         if robot := scene_robot.find_robot(scene):
             scene_robot.remove(scene, robot)
         model = scene.compile()

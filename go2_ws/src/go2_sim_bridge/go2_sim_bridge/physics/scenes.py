@@ -15,11 +15,11 @@ from go2_policy.robot.description import BASE_LINK
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.joints import JOINT_NAMES
 from go2_policy.robot.rotations import body_to_world, quat_from_yaw
-from go2_policy.terrain.scenes import named_terrain
+from go2_policy.terrain.scenes import is_mjcf, named_terrain
 from go2_policy.terrain.shapes import Box, Terrain
 from go2_sim_bridge.physics import scene_robot
 from go2_sim_bridge.physics.model import add_robot, add_sensors, apply_dynamics, new_world
-from go2_sim_bridge.physics.scene_physics import adopt_options, rank_contacts
+from go2_sim_bridge.physics.scene_physics import adopt_options, parse_scene, rank_contacts
 from go2_sim_bridge.physics.scene_size import check_size
 
 MAX_SCENE_BYTES = 16 << 20
@@ -27,9 +27,9 @@ _ABREAST_M = 1.5
 
 
 def _attach(spec: mujoco.MjSpec, path: Path, trunks: list[mujoco.MjsBody]) -> None:
-    read_bytes(path, MAX_SCENE_BYTES)
+    text = read_bytes(path, MAX_SCENE_BYTES)
     check_size(path.absolute())
-    scene = mujoco.MjSpec.from_file(str(path.absolute()))
+    scene = parse_scene(path, text)
     try:
         robot = scene_robot.find_robot(scene)
     except Go2Error as error:
@@ -65,7 +65,7 @@ def build_model(
     equip: Callable[[mujoco.MjSpec], None] = lambda spec: None,
 ) -> mujoco.MjModel:
     """Robots abreast, each with these `dynamics`, after `equip`. Their joints and sensors lead."""
-    if isinstance(scene, str) and not scene.endswith(".xml"):
+    if isinstance(scene, str) and not is_mjcf(scene):
         scene = scene_terrain(scene)
     spec = new_world(timestep_s, scene if isinstance(scene, Terrain) else None)
     for index, prefix in enumerate(prefixes(robots)):
@@ -87,7 +87,7 @@ def build_model(
 
 def scene_terrain(name: str) -> Terrain:
     """Whatever `--scene` takes, as a terrain."""
-    return file_terrain(name) if name.endswith(".xml") else named_terrain(name, file_terrain)
+    return file_terrain(name) if is_mjcf(name) else named_terrain(name, file_terrain)
 
 
 def file_terrain(path: str) -> Terrain:
