@@ -203,6 +203,14 @@ class Together(Schema):
     other_gaits: NonNegativeFloat = 1.0
 
 
+class TrimLimits(Schema):
+    """The most that a trim adds. That of the speed fades to nothing at `none_above_m_s`, as fast feet slip."""
+
+    yaw_rad_s: Annotated[float, Field(gt=0, le=1)] = 0.15
+    speed_m_s: Annotated[float, Field(gt=0, le=0.5)] = 0.08
+    none_above_m_s: PositiveFloat = 0.5
+
+
 class CommandSpec(Schema):
     """The commands that a policy was trained on.
 
@@ -215,7 +223,7 @@ class CommandSpec(Schema):
         defaults_by_speed: Defaults that vary, as [speed in m/s, value] points joined by lines.
         timings: Phase, offset and bound of the gaits for which this policy's clock differs from `GAITS`.
         yaw_trim_per_s: The yaw rate that the network is asked for grows by its own error at this rate.
-        speed_trim_per_s: Likewise a slow vx and vy, by the speed of the feet that the gait clock has down.
+        speed_trim_per_s: Likewise vx and vy, by the speed of the feet that the gait clock has down.
     """
 
     ranges: Dict[str, Range] = {"vx": (-1.0, 1.0), "vy": (-0.5, 0.5), "yaw_rate": (-1.0, 1.0)}
@@ -227,6 +235,7 @@ class CommandSpec(Schema):
     timings: Dict[str, Tuple[float, float, float]] = {}
     yaw_trim_per_s: Optional[Annotated[float, Field(gt=0, le=10)]] = None
     speed_trim_per_s: Optional[Annotated[float, Field(gt=0, le=10)]] = None
+    trim_limits: TrimLimits = TrimLimits()
 
     @field_validator("ranges", "defaults")
     @classmethod

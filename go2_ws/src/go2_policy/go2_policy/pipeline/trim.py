@@ -1,6 +1,6 @@
 """Integral action on the velocity commands.
 
-Friction in the joints and feet swallows most of a slow command, and more on one floor than on another.
+Friction in the joints and feet swallows part of a command, and more on one floor or robot than on another.
 So the network is asked for a little more, until the robot's own sensors say that it moves as told.
 """
 
@@ -15,8 +15,6 @@ from go2_policy.pipeline.terms import Sensors
 from go2_policy.robot.description import FOOT_RADIUS_M
 from go2_policy.robot.kinematics import foot_motion
 
-_MOST_RAD_S, _MOST_M_S = 0.15, 0.08
-_NONE_ABOVE_M_S = 0.5  # Faster feet slip, and their speed is no longer the trunk's.
 _FIRM_FROM, _FIRM_FOR = 0.1, 0.35  # Of the warped cycle: a foot has landed by then, even with some delay.
 
 
@@ -33,11 +31,13 @@ def _velocity_error(sensors: Sensors, commands: Array, gait: GaitState) -> Array
 def next_trim(trim: Array, sensors: Sensors, commands: Array, gait: GaitState, spec: PolicySpec) -> Array:
     """What to add to `commands` at the next step, in their shape. A standing robot has none."""
     xp, gains, result = namespace(trim), spec.commands, trim * 0
+    limits = gains.trim_limits
     if gains.speed_trim_per_s:
         grown = trim[:, :2] + gains.speed_trim_per_s * spec.dt * _velocity_error(sensors, commands, gait)
-        most = _MOST_M_S * (1 - xp.hypot(commands[:, :1], commands[:, 1:2]) / _NONE_ABOVE_M_S).clip(0, 1)
+        speed = xp.hypot(commands[:, :1], commands[:, 1:2])
+        most = limits.speed_m_s * (1 - speed / limits.none_above_m_s).clip(0, 1)
         result[:, :2] = clip(grown, -most, most)
     if gains.yaw_trim_per_s:
         grown = trim[:, 2] + gains.yaw_trim_per_s * spec.dt * (commands[:, 2] - sensors.gyro[:, 2])
-        result[:, 2] = grown.clip(-_MOST_RAD_S, _MOST_RAD_S)
+        result[:, 2] = grown.clip(-limits.yaw_rad_s, limits.yaw_rad_s)
     return result * gait.stepping
