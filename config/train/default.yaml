@@ -3,7 +3,7 @@
 extends: level
 
 env:
-  count: 640
+  count: 448
   policy:
     observation:
       history: [0, 1, 3, 6, 12]
@@ -16,6 +16,8 @@ env:
         duty: [[0.6, 0.5], [0.9, 0.44], [3.0, 0.4]]
       yaw_trim_per_s: 3
       speed_trim_per_s: 2.5
+      # Wide enough for the difference between point feet and rubber ones.
+      trim_limits: {yaw_rad_s: 0.4, speed_m_s: 0.25, none_above_m_s: 2.5}
   noise: {ang_vel: 0.06}
   terrain:
     kind: mesh
@@ -51,15 +53,15 @@ env:
       vx: {limit: [-1.5, 3.0], bins: 9}
   rewards:
     # The exponential would reward stamping, and hide the form of a costly gait.
-    combine: sum
-    termination: -100
+    combine: centered
+    termination: -500
     eased_above_m_s: 2.0
     eased_near_steps: true
     ramp_s: 0
+    ramped: [cruise_power, swing_peak, body_height, orientation_control, stance, action_smoothness_2]
     params:
       cruise_power: {other_gaits: 0.08}
     weights:
-      living_bonus: 34
       tracking_lin_vel: 2.0
       tracking_ang_vel: 1.0
       lin_vel_error: -60
@@ -83,7 +85,6 @@ env:
       chin_clearance: -25
       feet_stumble: -0.5
     eased:
-      living_bonus: 7
       tracking_lin_vel: 3
       lin_vel_error: -8
       ang_vel_error: -1.5
@@ -101,8 +102,10 @@ env:
       body_height: -50
       orientation_control: -2
       collision: -0.3
-      step_clearance: -10
+      step_clearance: -20
   randomization:
+    point_feet_share: 0.35
+    restitution: [0, 0.3]  # It stiffens MuJoCo's soft contacts, towards other engines'.
     joint_friction_nm: {hip: [0, 0.5], thigh: [0, 0.5], calf: [0.1, 1.2]}
     payload_kg: [-1, 5]
     delay_ms: [0, 40]

@@ -108,6 +108,8 @@ class RewardConfig(Schema):
         params: By term, the values of its own parameters.
         combine: "exponential" is gains × exp(costs / `sigma`); "positive" is their sum, floored at zero.
             Under those two a robot saves on a heavy cost by packing it into one step of each stride.
+            "centered" is the plain "sum", but `go2 train` learns from how it differs from the robots' mean,
+            taken apart for the eased ones. So no weight makes it pay to fall, or to stay where it is eased.
         termination: Added after combining, on a fall; for each second, like the weights.
         ramped: Terms whose weights rise from a tenth over each robot's first `ramp_s` of simulated
             time, so that they do not stop it from trying to walk.
@@ -123,7 +125,7 @@ class RewardConfig(Schema):
     eased_above_m_s: Optional[PositiveFloat] = None
     eased_near_steps: bool = False
     params: Dict[str, Dict[str, Any]] = {}
-    combine: Literal["exponential", "positive", "sum"] = "exponential"
+    combine: Literal["exponential", "positive", "sum", "centered"] = "exponential"
     sigma: PositiveFloat = 0.02
     termination: float = 0.0
     ramped: Tuple[str, ...] = ()
@@ -166,6 +168,7 @@ class RandomizationConfig(Schema):
         ground_friction: If given, a contact has the mean of this and `friction`, as in PhysX.
         foot_torsion_m: The moment with which a foot resists twisting, for each newton on it; likewise
             `foot_rolling_m`. Both are redrawn with the motors' values.
+        point_feet_share: Of those draws, the ones with neither moment, as in most engines but MuJoCo.
         redraw_bodies: Redraw friction, restitution, payload and centre of mass then too, not just once.
         motor_offset_rad: Error in each joint's zero; a positive one moves the joint further.
         joint_friction_nm: One range, with one draw for all joints, or `JointRanges`; so is `joint_damping`.
@@ -181,6 +184,7 @@ class RandomizationConfig(Schema):
     ground_friction: Optional[Range] = None
     foot_torsion_m: Range = (0.0, 0.0)
     foot_rolling_m: Range = (0.0, 0.0)
+    point_feet_share: Share = 0.0
     restitution: Range = (0.0, 0.0)
     payload_kg: Range = (0.0, 0.0)
     com_offset_m: Range = (0.0, 0.0)

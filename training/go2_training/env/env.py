@@ -131,6 +131,7 @@ class Go2Env:
         self._peak_m = torch.zeros(self.count, 4, device=self.device)
         self._steps = 0
         self._disturbed: Tensor | None = None
+        self.was_eased: Tensor | None = None  # In the last step's reward.
         self._prepare()
         self.reset()
 
@@ -203,7 +204,7 @@ class Go2Env:
         clock = self.age + self._head_start
         truncated = diverged | (clock >= self.episode_steps) & ~fell
         terms = self.rewards.terms(state).masked_fill(diverged[:, None], 0.0)
-        reward = self.rewards.total(terms, fell, state.eased)
+        reward, self.was_eased = self.rewards.total(terms, fell, state.eased), state.eased
         self.commands.score(terms)
         self._peak_m = state.foot_peak_m
         if self.ground.tiled:
@@ -323,15 +324,14 @@ class Go2Env:
         """Which robots were kicked within `rewards.eased_for_s`."""
         return self._kicked_until > self._steps
 
-    def _eased(self, robots: Robots) -> Tensor | None:
+    def _eased(self, state: State) -> Tensor | None:
         settings = self.config.rewards
         if not settings.eased:
             return None
         fast = self.commands.values[:, :2].norm(dim=1) > (settings.eased_above_m_s or math.inf)
         uneven = self.ground.uneven
         if settings.eased_near_steps:
-            scan_m = self.ground.scan(robots.position_m, robots.quat_wxyz)
-            uneven = scan_m.amax(1) - scan_m.amin(1) > _LEVEL_M
+            uneven = state.height_scan_m.amax(1) - state.height_scan_m.amin(1) > _LEVEL_M
         return uneven | fast | self.just_kicked
 
     def _redraw(self, ids: Tensor) -> None:
@@ -375,7 +375,7 @@ class Go2Env:
 
     def _state(self, robots: Robots, previous: State | None = None) -> State:
         pipeline, commands, targets = self.pipeline, self.commands.values, self.motors.targets
-        return State(
+        state = State(
             robots=robots,
             forces_n=self._forces_n,
             torque_nm=self.motors.motor_torque_nm,
@@ -392,10 +392,11 @@ class Go2Env:
             previous=previous,
             strokes=self.motors.strokes,
             accel=self._accel if self._senses_accel else None,
-            eased=self._eased(robots),
             peak_before_m=self._peak_m,
             command_names=self.commands.names,
         )
+        state.eased = self._eased(state)
+        return state
 
     def _observe(self, state: State, remember: bool | Tensor) -> tuple[Sensors, Observation]:
         sensors = sense(state, self._needs, self._sources, self.map_errors)

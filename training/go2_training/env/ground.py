@@ -36,7 +36,7 @@ class Ground:
         self._field, tops = self.terrain.relief
         heights = self._field.heights_m
         corners = heights[:-1, :-1], heights[1:, :-1], heights[:-1, 1:], heights[1:, 1:]
-        self._cells_m = torch.from_numpy(np.stack([*corners, tops])).float().to(device)
+        self._cells_m = torch.from_numpy(np.stack([*corners, tops], -1)).float().to(device)
         self._corner_m = self._cells_m.new_tensor(self._field.corner_m)
         self._footprint_m = _grid((9, 9), 0.1).to(device)
         if not self.tiled:
@@ -69,11 +69,12 @@ class Ground:
         """The ground's z at world points (..., 2)."""
         if self.terrain is FLAT:
             return torch.zeros_like(xy_m[..., 0])
-        rows, columns = self._cells_m.shape[1:]
+        rows, columns = self._cells_m.shape[:2]
         x, y = ((xy_m.nan_to_num() - self._corner_m) / self._field.cell_m).unbind(-1)
         x, y = x.clamp(0, rows - 0.01), y.clamp(0, columns - 0.01)
         cell = x.long() * columns + y.long()
-        start, along_x, along_y, end, top = (values.take(cell) for values in self._cells_m)
+        found_m = self._cells_m.view(-1, 5).index_select(0, cell.flatten()).view(*cell.shape, 5)
+        start, along_x, along_y, end, top = found_m.unbind(-1)
         x, y = x.frac(), y.frac()
         middle = torch.where(x > y, along_x, along_y)
         return (start + x.maximum(y) * (middle - start) + x.minimum(y) * (end - middle)).maximum(top)
@@ -87,8 +88,8 @@ class Ground:
     def scan_points(self, position_m: Tensor, quat_wxyz: Tensor) -> Tensor:
         """Where those points are in the world; (N, points, 2)."""
         ahead = torch.nn.functional.normalize(rotation_matrix(quat_wxyz)[:, :2, 0])
-        left = torch.stack([-ahead[:, 1], ahead[:, 0]], 1)
-        return position_m[:, None, :2] + self.scan_points_m @ torch.stack([ahead, left], 1)
+        (cos, sin), (x_m, y_m) = ahead.T[..., None], self.scan_points_m.T
+        return position_m[:, None, :2] + torch.stack([cos * x_m - sin * y_m, sin * x_m + cos * y_m], -1)
 
     def spawn(self, ids: Tensor) -> Tensor:
         """Where these robots start: x, y, and the highest ground under a robot there; (n, 3)."""

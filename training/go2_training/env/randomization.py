@@ -83,6 +83,10 @@ class Randomization:
         self._draw(ids, _MOTORS)
         if self.feet_resist:
             self._draw(ids, _FEET)
+        if self._config.point_feet_share:
+            rubber = ~self._random.chance(self._config.point_feet_share, len(ids), 1)
+            for name in _FEET.keys() - self._pinned:
+                self.values[name][ids] *= rubber
         if self._config.redraw_bodies:
             self._redraw_bodies(ids)
 

@@ -79,3 +79,10 @@ class Rewards:
         else:
             total = (gains + costs).clamp(min=0) if self._config.combine == "positive" else gains + costs
         return total + fell * (self._config.termination * self._dt_s)
+
+
+def centered(reward: Tensor, fell: Tensor, eased: Tensor | None) -> Tensor:
+    """Less the mean of the robots that are under the same weights and did not fall."""
+    kinds = torch.ones_like(reward)[None] if eased is None else torch.stack([eased, ~eased]).float()
+    counted = kinds * ~fell
+    return reward - (counted @ reward / counted.sum(1).clamp(min=1)) @ kinds

@@ -105,6 +105,8 @@ def _randomization(config: TrainConfig) -> Iterator[Rule]:
         drawn.push_m_s,
         "env.randomization.push_m_s above 0",
     )
+    rubber = drawn.foot_torsion_m[1] or drawn.foot_rolling_m[1]
+    yield section, "point_feet_share", rubber, "env.randomization.foot_torsion_m or foot_rolling_m above 0"
     yield section, "kick_m_s", drawn.kick_share and drawn.push_m_s, _KICKS
     yield (
         section,

@@ -12,6 +12,7 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.vectors import record_vectors
 from go2_policy.errors import Go2Error
 from go2_training.env.env import Go2Env, Transition
+from go2_training.env.rewards import centered
 from go2_training.learn.task import Lesson, Task, Total
 from go2_training.networks.actor import ActorCritic
 from go2_training.networks.bundles import load_actor, make_bundle
@@ -107,6 +108,8 @@ class WalkTask(Task):
 
     def step(self, action: Tensor) -> Transition:
         result = self.env.step(action)
+        if self.env.config.rewards.combine == "centered":
+            result = result._replace(reward=centered(result.reward, result.terminated, self.env.was_eased))
         if self.env.config.episode.bootstrap_disturbances:
             return result._replace(truncated=result.truncated | self.env.disturbed())
         return result
