@@ -1,4 +1,7 @@
-"""Walk-These-Ways' actuator nets, such as unitree_go1.pt."""
+"""Walk-These-Ways' actuator nets, such as unitree_go1.pt.
+
+That one is a Go1's motor, at kp 20 and kd 0.5.
+"""
 
 from __future__ import annotations
 

@@ -42,6 +42,7 @@ _REBOOT_TICK_MS = 20_000  # Of its first state.
 _SETTLING_STEPS = 250
 _HEALTH_EVERY, _LIDAR_EVERY = 5, 2
 # In real robots' logs a knee, with its further reduction, has more friction and inertia than is published.
+# The hanging Go2 of iit-DLSLab/sim2real-robot-identification shows such friction too.
 _REAL_JOINTS = {"joint_friction_nm": (0.2, 0.2, 0.6) * 4, "rotor_inertia_kg_m2": (0.01, 0.01, 0.02) * 4}
 
 

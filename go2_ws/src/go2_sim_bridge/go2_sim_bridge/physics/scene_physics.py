@@ -1,4 +1,8 @@
-"""Makes a scene file's physics hold once the robot is in it. Attaching it alone would drop them."""
+"""Makes a scene file's physics hold once the robot is in it. Attaching it alone would drop them.
+
+Between two geoms that both set contact values, MuJoCo's own rule holds, and a negative `priority` yields to
+all others. In a flex or an attached model, a friction of exactly 1 counts as none.
+"""
 
 from __future__ import annotations
 
