@@ -96,6 +96,14 @@ def test_a_real_robot_with_a_load_gets_up_only_under_a_policy_that_passed_with_i
     assert "no policy gets up" in Rig(Mannequin(), get_up_policy="none").refusal("get_up")
 
 
+def test_so_does_a_simulated_one_unless_unchecked_policies_are_allowed(tmp_path):
+    (tmp_path / "arm.yaml").write_text("payload_kg: 3")
+    options = {"on_robot": False, "dynamics": tmp_path / "arm.yaml"}
+    strict = Rig(Mannequin(), allow_unchecked=False, **options)
+    assert "not checked under these dynamics" in strict.refusal("get_up")
+    assert "no policy gets up" not in Rig(Mannequin(), allow_unchecked=True, **options).refusal("get_up")
+
+
 def test_neither_kind_of_policy_is_taken_for_the_other():
     with pytest.raises(Go2Error, match="only gets up"):
         Options(on_robot=False).load_bundle("get_up", LIMITS)

@@ -64,6 +64,12 @@ def test_the_robot_waits_for_an_operator_under_the_strict_rules():
     assert not (values["autostart"] or values["allow_unchecked"] or values["use_sim_time"])
 
 
+def test_a_simulation_takes_the_waivers_that_a_program_gives_the_robot():
+    waivers = {"require_remote": "false", "require_onboard_guard": "false", "allow_unchecked": "true"}
+    values = policy_node("sim", **waivers, allow_jumps="true", allow_host_torque="true")
+    assert values["allow_unchecked"] and not (values["require_remote"] or values["on_robot"])
+
+
 def test_a_simulation_off_loopback_treats_what_it_meets_as_a_real_robot(monkeypatch):
     monkeypatch.setattr("go2_policy.bringup.settings.find_interface", lambda name: None)
     values = policy_node("sim", interface="cable0", dds_domain="0")

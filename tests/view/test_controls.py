@@ -143,6 +143,23 @@ def test_get_up_is_offered_as_soon_as_it_has_flipped_and_halt_withdraws_it(desk)
         assert desk.now.mode == "passive" and desk.dashboard.banner().next == "Get up"
 
 
+def test_the_next_step_does_not_depend_on_how_the_advice_is_worded(monkeypatch):
+    monkeypatch.setattr("go2_policy.safety.lying.CURE", "turn it over")
+    desk = Desk(standing_bundle(), get_up_policy="none")
+    desk.robot.inject({"kind": "flip"})
+    desk.until(lambda: desk.now.mode == "stopped", within_s=0.1)
+    desk.press("KeyR")
+    desk.until(lambda: desk.dashboard.banner().next == "Set upright", within_s=5)
+    assert "turn it over" in desk.text
+
+
+def test_obstacles_can_be_ignored_only_with_the_lidar_on(desk):
+    assert "Ignore obstacles Heed obstacles" not in desk.rows
+    seeing = Desk(standing_bundle(), lidar=True)
+    seeing.click("Ignore obstacles")
+    seeing.until(lambda: "does not halt at drops" in seeing.text, within_s=1)
+
+
 def test_a_push_is_in_the_robots_own_frame(desk):
     desk.robot.body.quat_wxyz[:] = [0, 0, 0, 1]
     desk.click("Left")

@@ -34,7 +34,7 @@ class Passive(Behaviour):
         if goal is Mode.PASSIVE or now_s - machine.entered_s < _WAKING_S:
             self._unasked_s = now_s
             return None
-        if lying.tumbling(state):
+        if lying.tumbling(state.gyro, state.dq):
             if now_s - self._unasked_s > _LANDING_S:
                 machine.aim(Mode.PASSIVE, lying.MOVING)
             return None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from go2_policy.behaviours.policy_runner import PolicyRunner
 from go2_policy.bundle.bundle import Bundle
-from go2_policy.bundle.verdict import checked_climbs, require_checked
+from go2_policy.bundle.verdict import checked_climbs
 from go2_policy.control.limits import Limits
 from go2_policy.control.options import Options
 from go2_policy.errors import BundleError, Go2Error
@@ -50,15 +50,11 @@ class Policies:
         self.get_up: PolicyRunner | None = None
         self.no_get_up = "get_up_policy is none"
         named = options.dynamics and str(options.dynamics) != "none"
-        dynamics = bundle.hardware(options.dynamics).dynamics
-        if dynamics.payloads and not named:
+        if bundle.hardware(options.dynamics).dynamics.payloads and not named:
             self.no_get_up = "it would roll over its payload, so it needs a check under dynamics:=FILE"
         elif str(options.get_up_policy) != "none":
             try:
-                get_up = self.load(options.get_up_policy, gets_up=True)
-                if named and not options.on_robot and (dynamics.payloads or (dynamics.payload_kg or 0) > 0):
-                    require_checked(get_up.bundle, get_up.limits, dynamics)  # As the real robot would.
-                self.get_up = get_up
+                self.get_up = self.load(options.get_up_policy, gets_up=True)
             except Go2Error as error:
                 # The shipped one may be unchecked for this robot, which need not keep it from walking.
                 if options.get_up_policy != Options.get_up_policy:

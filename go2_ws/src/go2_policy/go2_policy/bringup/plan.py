@@ -105,7 +105,10 @@ def _completed(target: str, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _refuse_unused(given: Mapping[str, Any], values: Mapping[str, Any], target: str, stack: str) -> None:
-    """Refuse a setting that nothing in this launch would read, unless it is at its default."""
+    """Refuse a setting that nothing in this launch would read, unless it is at its default.
+
+    A simulation takes `require_` and `allow_` settings: it already permits whatever they can waive.
+    """
     others = [name for name, setting in SETTINGS.items() if target not in setting.targets]
     simulated = [name for name in launch_arguments("sim") if "robot" not in SETTINGS[name].targets]
     alone = values["robots"] == 1 and not values["landmarks"]

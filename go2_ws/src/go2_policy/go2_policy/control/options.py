@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from go2_policy.bundle.bundle import Bundle
+from go2_policy.bundle.hardware import Hardware
 from go2_policy.bundle.verdict import require_checked
 from go2_policy.control.limits import Limits
 from go2_policy.errors import Go2Error, known
@@ -98,7 +99,12 @@ class Options:
 
     def check_warnings(self, bundle: Bundle, limits: Limits) -> tuple[str, ...]:
         """What `go2 check` warned of, where this run needs its verdict. Raises BundleError for no pass."""
-        if not self.on_robot or self.allow_unchecked or self.shadow:
+        if self.allow_unchecked or self.shadow or not (self.on_robot or self._rolls_a_load(bundle)):
             return ()
         dynamics = Dynamics.read(self.dynamics) if self.dynamics else None
         return require_checked(bundle, limits.for_bundle(bundle.spec), dynamics).reasons
+
+    def _rolls_a_load(self, bundle: Bundle) -> bool:
+        """Getting up with a load takes a pass in simulation too, as it would on the real robot."""
+        dynamics = Hardware().with_files(self.dynamics, None).dynamics
+        return bundle.spec.behaviour == "get_up" and bool(dynamics.payloads or (dynamics.payload_kg or 0) > 0)

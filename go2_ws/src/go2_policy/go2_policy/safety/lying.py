@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from go2_policy.robot.footing import STEEP, slope_of
 from go2_policy.robot.kinematics import foot_kinematics
 from go2_policy.robot.rotations import body_to_world
@@ -14,7 +16,7 @@ SAFE_TILT_RAD = 0.5
 # Nose up or down, as it lies on a staircase, it rises from more. It has tipped from 0.64 rad.
 _SAFE_PITCH_RAD, _SQUARE_ROLL_RAD = 0.6, 0.2
 # A robot on a level floor leans by 0.1 rad on its belly, and not at all on its back. The rest is for the IMU.
-_FLAT_BELLY_RAD, _FLAT_BACK_RAD = 0.22, 0.12
+FLAT_BELLY_RAD, _FLAT_BACK_RAD = 0.22, 0.12
 CURE = "lay it flat on its belly, with its legs folded"
 MOVING = "the robot is still moving: wait until it lies still"
 _TRAPPED_ROLL_RAD, _TRAPPED_HIP_RAD, _TRAPPED_TILT_RAD = 0.42, 0.7, 0.68
@@ -34,7 +36,7 @@ def _sine_of_roll(state: LowState) -> float:
 
 def lies_flat(state: LowState) -> bool:
     """On its belly or its back, as only level ground lets it."""
-    return not _FLAT_BELLY_RAD < tilt_rad(state) < math.pi - _FLAT_BACK_RAD
+    return not FLAT_BELLY_RAD < tilt_rad(state) < math.pi - _FLAT_BACK_RAD
 
 
 def stands_on_a_slope(state: LowState) -> bool:
@@ -65,9 +67,9 @@ def would_tip(state: LowState) -> str:
     return f"the robot lies tilted by {tilt:.1f} rad, and standing up could tip it over: {CURE}"
 
 
-def tumbling(state: LowState) -> bool:
+def tumbling(gyro: np.ndarray, dq: np.ndarray) -> bool:
     """It is still falling, or somebody is turning it."""
-    return bool(abs(state.gyro).max() > _TUMBLING_RAD_S or abs(state.dq).max() > _FLAILING_RAD_S)
+    return bool(abs(gyro).max() > _TUMBLING_RAD_S or abs(dq).max() > _FLAILING_RAD_S)
 
 
 def folded_and_still(state: LowState) -> bool:

@@ -72,9 +72,10 @@ class Requests:
         refusal = plan if isinstance(plan, str) else ""
         tipped = refusal and state is not None and lying.would_tip(state)
         down = name == "stand" and (tipped or failed is Mode.STANDING_UP) and failed is not Mode.GETTING_UP
-        if down and not isinstance(getting_up := self.plan("get_up"), str):
+        if down and not isinstance(self.plan("get_up"), str):
             return "get_up", refusal and f"{refusal}, or stand clear and ask it to get up"
-        if down and refusal and getting_up == lying.MOVING:
+        could = down and refusal and self._machine.mode is Mode.PASSIVE and self._context.policies.get_up
+        if could and state is not None and lying.tumbling(state.gyro, state.dq):
             return "", lying.MOVING
         return "" if refusal else name, refusal
 
@@ -134,7 +135,7 @@ class Requests:
             return f"the robot is {mode.value}, and has not fallen" if self._machine.driving else _NOT_OURS
         if problem := self._monitor.unmet(GetUp.needs) or self.unconfirmed():
             return problem
-        if lying.tumbling(state):
+        if lying.tumbling(state.gyro, state.dq):
             return lying.MOVING
         if self._context.footing.uneven and not (lying.lies_flat(state) and self._health.fallen()):
             return f"it came down on uneven ground, and could roll down it: {lying.CURE}"

@@ -29,6 +29,7 @@ from go2_policy.operator.command_ranges import CommandRange
 from go2_policy.robot.estimator import Estimator
 from go2_policy.robot.joints import JOINT_NAMES
 from go2_policy.robot.rotations import rpy_from_quat
+from go2_policy.safety.lying import tumbling
 from go2_policy.status.modes import Answer
 from go2_sim_bridge.nodes.lidar_layers import LidarLayers
 from go2_sim_bridge.nodes.sim_bridge_node import read_scenario
@@ -91,7 +92,7 @@ class RosSource(RosDriver):
         )
         faults, coming = self._listed.values()
         rest = self._clip, performed, faults, self._mates.qpos, self._mates.landmarks_m, seen_m, coming
-        return None if self._ended else Report(line, status.policy, dials, samples, *rest)
+        return None if self._ended else Report(line, dials, samples, *rest, has_lidar=bool(self._lidar))
 
     def perform(self, clip: str) -> Answer:
         if not (self._motions and self._motions.action.server_is_ready()):
@@ -158,6 +159,7 @@ class RosSource(RosDriver):
                 action=np.array(step.action),
                 latent=np.array(step.latent),
                 odometry=self._odometry,
+                tumbling=tumbling(gyro, dq),
             )
         )
 

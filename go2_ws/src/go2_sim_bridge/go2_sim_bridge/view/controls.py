@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import time
 from functools import partial
 from typing import Callable, Sequence
@@ -12,7 +13,8 @@ from go2_policy.motion.files import shipped_clips
 from go2_policy.operator.buttons import Buttons
 from go2_policy.operator.command_ranges import CommandRange
 from go2_policy.pipeline.commands import COMMAND_NAMES, COMMANDS, TIMING, Command
-from go2_policy.safety.lying import CURE, MOVING
+from go2_policy.robot.falls import tipped
+from go2_policy.safety.lying import FLAT_BELLY_RAD
 from go2_policy.status.modes import Answer
 from go2_policy.wire.remote import Key, Remote
 from go2_sim_bridge.view.fault_panel import FaultPanel
@@ -80,7 +82,7 @@ class Controls:
         self._clips, self._clip = shipped_clips(), "bow"
         self._notice, self._notice_s = "", -_NOTICE_S
         self._sample: Sample | None = None
-        self._clicks_steer = simulated
+        self._clicks_steer, self._tumbled_s = simulated, -math.inf
         self._get_up_by_s: float | None = None
 
     @property
@@ -135,7 +137,7 @@ class Controls:
         gaits = {gait: partial(self._choose_gait, gait) for gait in report.line.gaits}
         requests = ["reset_estop", "get_up", *(["set_upright"] if self._faults else _PERMISSIONS)]
         drive = [self._buttons("lie_down", "stand", "walk"), self._buttons(*requests), key_help(_HELP)]
-        if any("_obstacles" in warning for warning in report.line.warnings):  # Each names a request.
+        if report.has_lidar:
             drive.insert(2, self._buttons("ignore_obstacles", "heed_obstacles"))
         speed = [buttons("Gait", gaits, marked=report.line.gait)] if gaits else []
         if len(policies := report.line.policies) > 1:
@@ -191,11 +193,17 @@ class Controls:
             return ""
         if self._faults and line.mode in _AT_REST and report.faults:
             return "clear_faults"
-        if line.fallen and (line.next_request == "reset_estop" or line.advice == MOVING):
+        if line.fallen and (line.next_request == "reset_estop" or self._rocks()):
             return "get_up"
-        if self._faults and line.mode in _AT_REST and CURE in line.advice and not line.next_request:
+        leans = line.fallen or (self._sample and tipped(self._sample.qpos[3:7], FLAT_BELLY_RAD))
+        if self._faults and line.mode in _AT_REST and leans and line.advice and not line.next_request:
             return "set_upright"
         return line.next_request
+
+    def _rocks(self) -> bool:
+        """The controller's verdict comes later than the samples, so it is given a moment."""
+        line, now_s = self._report.line, self._sample.time_s if self._sample else 0.0
+        return line.mode == "passive" and not line.next_request and 0 <= now_s - self._tumbled_s < _SETTLE_S
 
     def _take_next_step(self) -> None:
         """Get up is offered before the controller would accept it, and sees to what comes first."""
@@ -212,7 +220,7 @@ class Controls:
         line, left_s = self._report.line, self._get_up_by_s - time.monotonic()
         if self._steering.deserted or (line.mode != "passive" and left_s < _ROCKING_S - _SETTLE_S):
             self._get_up_by_s = None
-        elif line.mode == "passive" and (line.advice != MOVING or left_s < 0):
+        elif line.mode == "passive" and (not self._rocks() or left_s < 0):
             self._act("get_up")
 
     def _go_to(self, place_m: Place, tabs: Sequence[Tab]) -> None:
@@ -318,6 +326,8 @@ class Controls:
         """Say how a clip or a goal ended, and forget a command that somebody else has changed since."""
         if report.samples:
             self._sample = report.samples[-1]
+            if any(sample.tumbling for sample in report.samples):
+                self._tumbled_s = self._sample.time_s
             try:
                 self._steering.see(self._sample)
             except Go2Error as error:

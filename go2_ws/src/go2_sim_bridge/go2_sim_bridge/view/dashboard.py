@@ -59,6 +59,7 @@ class Dashboard:
         line = replace(report.line, speed_m_s=self._speed_m_s)  # As plotted: in simulation, the true one.
         silent = time.monotonic() - self.heard_s > OLD_S
         next_step = controls.next_step() if controls else ""
+        about = self._where, policy_label(line.policy), "" if controls else "read-only"
         lines = [
             line.reason,
             line.advice,
@@ -68,9 +69,7 @@ class Dashboard:
             "no news of the robot" if silent else "",
             *(controls.lines() if controls else ()),
             " · ".join(filter(None, line.figures())),
-            " · ".join(
-                filter(None, (self._where, policy_label(report.policy), "" if controls else "read-only"))
-            ),
+            " · ".join(filter(None, about)),
         ]
         title = line.mode.replace("_", " ") + ", fallen" * line.fallen
         alarm = silent or line.fallen or line.mode == "stopped"

@@ -91,7 +91,7 @@ class PipeSource:
         self._in, self._out = inbox, outbox
         self._reports: deque[Report] = deque(maxlen=_BACKLOG)
         self._answers: queue.SimpleQueue[Answer] = queue.SimpleQueue()
-        self._last = Report(StatusLine("starting"), "", {}, [])
+        self._last = Report(StatusLine("starting"), {}, [])
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
 

@@ -14,6 +14,7 @@ from go2_policy.operator.command_ranges import command_ranges
 from go2_policy.operator.status_line import StatusLine
 from go2_policy.pipeline.commands import Command
 from go2_policy.robot.rotations import rpy_from_quat
+from go2_policy.safety.lying import tumbling
 from go2_policy.status.modes import Answer
 from go2_sim_bridge.view.source import CLIP_UNDER_WAY, SEEN_PERIOD_S, Report, Sample, doubtful_layers_m
 
@@ -35,6 +36,7 @@ class SessionSource:
         line, qpos = StatusLine.of(now), self._robot.body.data.qpos.copy()
         velocity = (truth.lin_vel[0], truth.lin_vel[1], truth.ang_vel[2])
         sample = Sample(truth.time_s, qpos, velocity, line.velocity, truth.torque_nm, truth.foot_contact)
+        sample = sample._replace(tumbling=tumbling(truth.ang_vel, truth.dq))
         if step := now.step:
             latent = sample.latent if step.latent is None else step.latent
             sample = sample._replace(action=step.action, latent=latent)
@@ -45,9 +47,9 @@ class SessionSource:
         if performed:
             self._performance = None
         clip = self._performance.source if self._performance else ""
-        faults = self._robot.schedule.in_force
-        report = Report(line, now.policy, command_ranges(now), [sample], clip, performed, faults)
-        return report._replace(seen_m=self._seen_m(), coming=self._robot.schedule.coming)
+        faults, coming = self._robot.schedule.in_force, self._robot.schedule.coming
+        report = Report(line, command_ranges(now), [sample], clip, performed, faults)
+        return report._replace(seen_m=self._seen_m(), coming=coming, has_lidar=bool(self._link.map))
 
     def _seen_m(self) -> dict[str, np.ndarray]:
         local, estimate = self._link.map, self._runner.snapshot.estimate

@@ -25,6 +25,7 @@ class Sample(NamedTuple):
         commanded: The same, as the policy gets it.
         action: The policy's latest, and empty while none runs. Likewise `latent`.
         odometry: The x, y and yaw that the robot itself believes in.
+        tumbling: It moves too much to get up.
     """
 
     time_s: float
@@ -36,6 +37,7 @@ class Sample(NamedTuple):
     action: np.ndarray = np.zeros(0)
     latent: np.ndarray = np.zeros(0)
     odometry: tuple[float, float, float] | None = None
+    tumbling: bool = False
 
 
 class Report(NamedTuple):
@@ -52,7 +54,6 @@ class Report(NamedTuple):
     """
 
     line: StatusLine
-    policy: str
     dials: dict[str, CommandRange]
     samples: list[Sample]
     clip: str = ""
@@ -62,6 +63,7 @@ class Report(NamedTuple):
     landmarks_m: tuple[tuple[float, float], ...] = ()
     seen_m: dict[str, np.ndarray] = {}
     coming: tuple[str, ...] = ()
+    has_lidar: bool = False
 
 
 def policy_label(policy: str) -> str:
