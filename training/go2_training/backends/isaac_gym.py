@@ -167,10 +167,8 @@ class IsaacGymBackend(Backend):
         state = self.read().rows(ids)
         self._com_m[ids] = com_m
         # Twice the values, as a contact has the mean of these and the ground's zeros.
-        surfaces, steps = (
-            torch.cat([friction, restitution.clamp(max=base.MAX_RESTITUTION)], 1),
-            like(_MATERIAL_STEPS, com_m),
-        )
+        surfaces = torch.cat([friction, restitution.clamp(max=base.MAX_RESTITUTION)], 1)
+        steps = like(_MATERIAL_STEPS, com_m)
         surfaces = 2 * steps * (surfaces / steps).round()
         masses = torch.cat([self._trunk_kg + payload_kg, com_m], 1)
         for robot, surface, (mass_kg, *com) in zip(ids.tolist(), surfaces.tolist(), masses.tolist()):

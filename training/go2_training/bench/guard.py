@@ -24,9 +24,9 @@ def _listen(link: DdsLink, duration_s: float) -> list[tuple[float, bool]]:
     return heard
 
 
-def _trial(policy: str, number: signal.Signals) -> tuple[float, int]:
+def _trial(number: signal.Signals) -> tuple[float, int]:
     """Milliseconds to damping, and how many drive commands came after it."""
-    with walking_stack(policy) as (driver, nodes), contextlib.closing(DdsLink("lo", DDS_DOMAIN)) as link:
+    with walking_stack("default") as (driver, nodes), contextlib.closing(DdsLink("lo", DDS_DOMAIN)) as link:
         for _ in range(10):
             driver.set_velocity(0.5, 0.0, 0.0)
             heard = _listen(link, 0.1)
@@ -44,10 +44,10 @@ def _trial(policy: str, number: signal.Signals) -> tuple[float, int]:
     return 1e3 * (damped_s - struck_s), sum(drives for time_s, drives in heard if time_s > damped_s)
 
 
-def run(policy: str = "default") -> dict[str, Any]:
+def run() -> dict[str, Any]:
     results: dict[str, Any] = {"threshold_ms": 1e3 * load_limits().controller_lost_s}
     for number in (signal.SIGKILL, signal.SIGSTOP):
-        delays_ms, late = zip(*(_trial(policy, number) for _ in range(_TRIALS)))
+        delays_ms, late = zip(*(_trial(number) for _ in range(_TRIALS)))
         results[f"{number.name.lower()}_to_damping_max_ms"] = max(delays_ms)
         results[f"{number.name.lower()}_drive_commands_after"] = sum(late)
     return results

@@ -142,11 +142,11 @@ def _measure_controller(name: str, policy: str, lidar: bool) -> dict[str, Any]:
     return results
 
 
-def run(policy: str = "default") -> dict[str, Any]:
+def run() -> dict[str, Any]:
     cyclonedds_version()
     with contextlib.closing(_Robot()) as robot, _process(_echo):
         results = robot.measure("echo", lambda kp, kd: bool(kd.any()))
-    results.update(_measure_controller("controller", policy, lidar=False))
+    results.update(_measure_controller("controller", "default", lidar=False))
     results.update(_measure_controller("with_lidar", "perceptive", lidar=True))
     return {
         **results,

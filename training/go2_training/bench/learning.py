@@ -73,10 +73,8 @@ def _race(make: Callable[[TrainConfig, Go2Env], Learner]) -> dict[str, Any]:
             while spent_s < look_s:
                 began_s = time.process_time()
                 iterate()
-                spent_s, samples = (
-                    spent_s + time.process_time() - began_s,
-                    samples + env.count * config.ppo.steps,
-                )
+                spent_s = spent_s + time.process_time() - began_s
+                samples = samples + env.count * config.ppo.steps
             error_m_s = _error_m_s(export())
     figures = {"seconds": spent_s, "samples_per_s": samples / spent_s, "error_m_s": error_m_s}
     return {**figures, "reached_target": "yes" if error_m_s <= TARGET_M_S else "no"}

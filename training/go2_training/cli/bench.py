@@ -14,17 +14,7 @@ import tyro
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.errors import Go2Error, explain_missing, known
 
-BENCHES = {
-    "wire": "go2_training.bench.wire",
-    "controller": "go2_training.bench.controller",
-    "latency": "go2_training.bench.latency",
-    "guard": "go2_training.bench.guard",
-    "stack": "go2_training.bench.stack",
-    "lidar": "go2_training.bench.lidar",
-    "training": "go2_training.bench.training",
-    "learning": "go2_training.bench.learning",
-    "pool": "go2_training.bench.pool",
-}
+BENCHES = ("wire", "controller", "latency", "guard", "stack", "lidar", "training", "learning", "pool")
 
 
 @dataclass
@@ -40,7 +30,7 @@ class Arguments:
 def _run(name: str) -> dict[str, Any]:
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            return importlib.import_module(BENCHES[name]).run()
+            return importlib.import_module(f"go2_training.bench.{name}").run()
     except ModuleNotFoundError as error:
         raise explain_missing(error) from None
 

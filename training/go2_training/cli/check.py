@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
 import json
-import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +16,7 @@ from go2_policy.bundle.verdict import engine_name, require_checked, store_verdic
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.control.limits import Limits, load_limits
 from go2_policy.errors import BundleError, Go2Error, say
-from go2_policy.files import write_atomic
+from go2_policy.files import unused_path, write_atomic
 
 if TYPE_CHECKING:
     from go2_policy.bundle.hardware import Hardware
@@ -59,11 +57,6 @@ def _names(paths: Sequence[Path]) -> list[str]:
     short = [path.resolve().name for path in paths]
     names = [name if short.count(name) == 1 and name != "bundle" else str(x) for name, x in zip(short, paths)]
     return [name if name.isprintable() else ascii(name) for name in names]
-
-
-def _free_report_path() -> Path:
-    names = itertools.chain(["go2-check.html"], (f"go2-check-{number}.html" for number in itertools.count(2)))
-    return Path(next(name for name in names if not os.path.lexists(name)))
 
 
 def _tell(text: str) -> None:
@@ -162,7 +155,7 @@ def main(argv: list[str]) -> int:
             results[-1].crossed[engine] = shares
         if results[-1].verdict == "fail" and not args.no_diagnose:
             _diagnose(results[-1], own_limits)
-    report_path = args.report or _free_report_path()
+    report_path = args.report or unused_path("go2-check", ".html")
     write_atomic(report_path, report.render(results, names).encode())
     verdict = min((result.verdict for result in results), key=WORST_FIRST.index)
     if args.json:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
 import json
 import math
-import os
 import runpy
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -18,7 +16,7 @@ from rich.table import Table
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.errors import Go2Error, say
-from go2_policy.files import write_atomic, write_folder
+from go2_policy.files import unused_path, write_atomic, write_folder
 from go2_policy.registry import describe
 
 if TYPE_CHECKING:
@@ -53,11 +51,6 @@ class Arguments:
     """Only the curves."""
     json: bool = False
     """Print one JSON object."""
-
-
-def _unused_name() -> Path:
-    paths = (Path(f"compare-{number}" if number > 1 else "compare") for number in itertools.count(1))
-    return next(path for path in paths if not os.path.lexists(path))
 
 
 def _print_table(head: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
@@ -138,7 +131,7 @@ def main(argv: list[str]) -> int:
         raise Go2Error("name a sweep's folder or some runs', as in `go2 compare runs/a runs/b`")
     if sum(map(bool, (args.test, args.no_test, args.engine or args.scene or args.dynamics))) > 1:
         raise Go2Error("--engine, --scene and --dynamics change our test: give those, --test or --no-test")
-    out = args.out or _unused_name()
+    out = args.out or unused_path("compare")
     only_plot = out.suffix.lower() == ".png"
     if not only_plot and (out.is_file() or out.suffix.lower() in (".pdf", ".csv", ".md", ".tex", ".svg")):
         raise Go2Error(f"--out {out}: name a folder, or a file that ends in .png")

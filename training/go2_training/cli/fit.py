@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
 import json
-import os
 import shlex
 import zlib
 from dataclasses import dataclass
@@ -16,7 +14,7 @@ import yaml
 
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.errors import Go2Error
-from go2_policy.files import MAX_YAML_BYTES, read_bytes, write_folder
+from go2_policy.files import MAX_YAML_BYTES, read_bytes, unused_path, write_folder
 from go2_policy.schema import Schema
 
 _DYNAMICS, _NET = "dynamics.yaml", "actuator_net.yaml"
@@ -64,9 +62,7 @@ def _contents(record: Schema) -> bytes:
 
 def _folder(args: Arguments) -> Path:
     if args.out is None:
-        name = f"fit-{args.log.resolve().name.split('.')[0]}"
-        folders = (Path("runs", f"{name}-{n}" if n > 1 else name) for n in itertools.count(1))
-        return next(folder for folder in folders if not os.path.lexists(folder))
+        return unused_path(f"runs/fit-{args.log.resolve().name.split('.')[0]}")
     for path in (args.out / _DYNAMICS, args.out / _NET):
         if path.is_file() and (data := read_bytes(path, MAX_YAML_BYTES)) != _marked(data.partition(b"\n")[2]):
             raise Go2Error(f"{path} was edited, or not written by `go2 fit`: choose another --out")

@@ -37,10 +37,8 @@ class Arguments:
 
 def main(argv: list[str]) -> int:
     args = parse_arguments(Arguments, "team", argv)
-    robots, episodes = (
-        whole("--robots", args.robots, 1, MAX_ROBOTS),
-        whole("--episodes", args.episodes, 1, _MAX_EPISODES),
-    )
+    robots = whole("--robots", args.robots, 1, MAX_ROBOTS)
+    episodes = whole("--episodes", args.episodes, 1, _MAX_EPISODES)
     result = score(
         TeamPolicy.load(args.team), episodes, robots, args.seed, dynamics=args.dynamics, policy=args.policy
     )

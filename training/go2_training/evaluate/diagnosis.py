@@ -104,12 +104,8 @@ def diagnose(
             )
     fixes, specs = zip(*candidates(bundle))
     variants, screening = [with_spec(bundle, x) for x in specs], _screening(spec, runs)
-    errors = list(
-        map(
-            _error,
-            simulate_together([(x, screening) for x in variants], shipped, own, _SCREENING_S, engine=engine),
-        )
-    )
+    jobs = [(variant, screening) for variant in variants]
+    errors = list(map(_error, simulate_together(jobs, shipped, own, _SCREENING_S, engine=engine)))
     finalists = [i for i in np.argsort(errors, kind="stable")[:_FINALISTS] if errors[i] < math.inf]
     jobs = [(variants[i], trials) for i in finalists]
     finals = simulate_together(jobs, shipped, own, engine=engine) if jobs else []

@@ -33,11 +33,9 @@ class GetUpEnv(Go2Env):
 
     def _fall(self) -> tuple[Robots, Robots]:
         """Every robot just after it has hit the floor, and at rest."""
-        ids, random, dt_s = (
-            torch.arange(self.count, device=self.device),
-            self.random,
-            self.config.physics_dt_s,
-        )
+        ids = torch.arange(self.count, device=self.device)
+        random = self.random
+        dt_s = self.config.physics_dt_s
         robots = super()._starting_state(ids)
         robots.position_m[:, 2] = _DROP_M
         attitude = torch.randn(self.count, 4, generator=random.generator, device=self.device)

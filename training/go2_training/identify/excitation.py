@@ -24,10 +24,8 @@ _SWAY_M, _SWAY_HZ = np.array([0.02, 0.02, 0.02]), np.array([0.5, 0.75, 1.0])
 _SHIFT_M, _LIFT_M = np.array([0.045, 0.045]), 0.1
 _LEAN_M = 0.03  # The opposite leg shortens, or the sagging trunk would tip onto the lifted one.
 # A slow wave and a quick one in each joint: friction shows at any speed, damping and inertia at high ones.
-_SHAKE_RAD, _SHAKE_HZ = (
-    np.array([[0.06, 0.1, 0.12], [0.05, 0.05, 0.07]]),
-    np.array([[1.3, 0.9, 1.1], [3.1, 3.7, 4.3]]),
-)
+_SHAKE_RAD = np.array([[0.06, 0.1, 0.12], [0.05, 0.05, 0.07]])
+_SHAKE_HZ = np.array([[1.3, 0.9, 1.1], [3.1, 3.7, 4.3]])
 
 
 def _plateau(time_s: np.ndarray, start_s: float, end_s: float, ramp_s: float) -> np.ndarray:

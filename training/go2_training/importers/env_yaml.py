@@ -138,10 +138,8 @@ class _Run:
         action = action if stock else {"use_default_offset": True}
         self._account(f"actions.{key}", action, _ACTION, transmission_type=["joint"])
         patterns = action.get("joint_names") or action.get("actuator_names")
-        names, spec = (
-            self._joints(patterns, action.get("preserve_order") and not self.mjlab),
-            self.source.spec,
-        )
+        names = self._joints(patterns, action.get("preserve_order") and not self.mjlab)
+        spec = self.source.spec
         offsets = self.rest if action["use_default_offset"] else action["offset"]
         spec.update(joint_names=names, default_pose=_by_joint(offsets, names, 0.0))
         spec["action_scale"] = _by_joint(action.get("scale"), names, 1.0)
@@ -235,11 +233,8 @@ class _Run:
         shape = grid.get("func", "grid_pattern" if "size" in grid else "/".join(grid)).rpartition(":")[2]
         for key, value, fine in (
             ("ray_alignment", old_yaw or sensor.get("ray_alignment"), ["yaw"]),
-            (
-                "offset.rot",
-                mount.get("rot"),
-                [None, [1, 0, 0, 0], [0, 0, 0, 1]],
-            ),  # Its w has moved to the end.
+            # Its w has moved to the end.
+            ("offset.rot", mount.get("rot"), [None, [1, 0, 0, 0], [0, 0, 0, 1]]),
             ("direction", grid.get("direction"), [None, [0, 0, -1]]),
             ("body", body, ["base", "base_link", "trunk"]),
             ("pattern", shape, ["grid_pattern"]),

@@ -21,8 +21,8 @@ def _shape(tensor: onnx.ValueInfoProto) -> list[int]:
     return [dim.dim_value or 1 for dim in tensor.type.tensor_type.shape.dim]
 
 
-def _rows(name: str, size: int) -> onnx.ValueInfoProto:
-    return helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, size])
+def _rows(name: str, size: int, rows: int | str = 1) -> onnx.ValueInfoProto:
+    return helper.make_tensor_value_info(name, TensorProto.FLOAT, [rows, size])
 
 
 class OnnxPolicy:
@@ -121,12 +121,8 @@ def with_rows(model: bytes, rows: int | str) -> bytes:
     """The same network, declared for this many rows; a name stands for any number."""
     proto = onnx.load_from_string(model)
     del proto.graph.value_info[:]
-    for given, returned, size in zip(
-        proto.graph.input, proto.graph.output, (12, *[0] * len(proto.graph.input))
-    ):
+    for position, (given, returned) in enumerate(zip(proto.graph.input, proto.graph.output)):
         width = _shape(given)[1]
-        given.CopyFrom(helper.make_tensor_value_info(given.name, TensorProto.FLOAT, [rows, width]))
-        returned.CopyFrom(
-            helper.make_tensor_value_info(returned.name, TensorProto.FLOAT, [rows, size or width])
-        )
+        given.CopyFrom(_rows(given.name, width, rows))
+        returned.CopyFrom(_rows(returned.name, width if position else 12, rows))
     return proto.SerializeToString()

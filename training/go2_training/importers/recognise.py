@@ -125,11 +125,8 @@ def _find_in(folder: Path) -> _Config | Path:
 
 def _metadata(network: Path | None) -> dict[str, str]:
     """mjlab's, if the network has it."""
-    found = (
-        onnx_file.load(network).metadata
-        if network and network.is_file() and kind_of(network) == "onnx"
-        else {}
-    )
+    is_onnx = network and network.is_file() and kind_of(network) == "onnx"
+    found = onnx_file.load(network).metadata if network and is_onnx else {}
     return found if "observation_names" in found else {}
 
 
@@ -194,10 +191,8 @@ def _read_near(network: Path) -> Import | None:
             return source
     if metadata := _metadata(network):
         return mjlab.read(network, metadata)
-    from_playground = kind_of(network) == "onnx" and onnx_file.load(network).output_names == [
-        playground.OUTPUT
-    ]
-    return playground.read(network) if from_playground else None
+    outputs = onnx_file.load(network).output_names if kind_of(network) == "onnx" else []
+    return playground.read(network) if outputs == [playground.OUTPUT] else None
 
 
 def recognise(

@@ -16,7 +16,6 @@ from go2_policy.pipeline.commands import TWIST
 from go2_policy.robot.rotations import rpy_from_quat
 from go2_policy.terrain.shapes import Box
 from go2_training.backends.base import Robots
-from go2_training.env.config import RewardConfig
 from go2_training.env.env import Go2Env, Transition
 from go2_training.env.state import State
 from go2_training.latent.config import LatentEnvConfig
@@ -43,15 +42,15 @@ class LatentState(State):
         return self.look() if self.look else None
 
 
-def meta_action_rate(state: LatentState, config: RewardConfig) -> Tensor:
+def meta_action_rate(state: LatentState) -> Tensor:
     return state.meta_actions.diff(dim=0)[0].square().sum(1) * (state.age > 1)
 
 
-def latent_rate(state: LatentState, config: RewardConfig) -> Tensor:
+def latent_rate(state: LatentState) -> Tensor:
     return state.latents.diff(dim=0)[0].square().sum(1) * (state.age > 1)
 
 
-def distance(state: LatentState, config: RewardConfig) -> Tensor:
+def distance(state: LatentState) -> Tensor:
     """Of the robot from its goal, or of the box from its mark."""
     return state.misses[:, 0]
 

@@ -15,7 +15,6 @@ from go2_policy.pipeline.symmetry import JOINTS, VECTOR
 from go2_policy.pipeline.terms import heading_error
 from go2_policy.robot.joints import JOINT_NAMES
 from go2_training.backends.base import TRUNK
-from go2_training.env.config import RewardConfig
 from go2_training.env.privileged import PRIVILEGED_TERMS, PrivilegedTerm
 from go2_training.env.state import TOUCH_N, State
 
@@ -44,40 +43,40 @@ class TrackState(State):
         return self.robots.position_m[:, 2] - self.frame.position_m[:, 2]
 
 
-def alive(state: TrackState, config: RewardConfig) -> Tensor:
+def alive(state: TrackState) -> Tensor:
     """A gain for the costs to eat into."""
     return torch.ones_like(state.body_height_m)
 
 
-def trunk_contact(state: TrackState, config: RewardConfig) -> Tensor:
+def trunk_contact(state: TrackState) -> Tensor:
     return (state.force_sizes_n[:, TRUNK] > TOUCH_N).float()
 
 
-def clip_joints(state: TrackState, config: RewardConfig) -> Tensor:
+def clip_joints(state: TrackState) -> Tensor:
     return state.joint_rms_rad
 
 
-def clip_lin_vel(state: TrackState, config: RewardConfig) -> Tensor:
+def clip_lin_vel(state: TrackState) -> Tensor:
     return (state.lin_vel - state.frame.lin_vel).norm(dim=1)
 
 
-def clip_ang_vel(state: TrackState, config: RewardConfig) -> Tensor:
+def clip_ang_vel(state: TrackState) -> Tensor:
     return (state.robots.gyro - state.frame.ang_vel).norm(dim=1)
 
 
-def clip_tilt(state: TrackState, config: RewardConfig) -> Tensor:
+def clip_tilt(state: TrackState) -> Tensor:
     return state.tilt_error.norm(dim=1)
 
 
-def clip_heading(state: TrackState, config: RewardConfig) -> Tensor:
+def clip_heading(state: TrackState) -> Tensor:
     return heading_error(state.robots.quat_wxyz, state.reference)[:, 0].abs().clamp(max=0.6)
 
 
-def clip_height(state: TrackState, config: RewardConfig) -> Tensor:
+def clip_height(state: TrackState) -> Tensor:
     return state.height_error_m.abs()
 
 
-def clip_contacts(state: TrackState, config: RewardConfig) -> Tensor:
+def clip_contacts(state: TrackState) -> Tensor:
     """The share of the feet that are down when they should be up, or up when they should be down."""
     return (state.foot_contact - state.frame.contact).abs().mean(1)
 

@@ -52,10 +52,8 @@ def _prop_rows(clip: Clip) -> np.ndarray:
     rows, prop = np.zeros((len(clip), 21)), clip.prop
     rows[:, [7, 17]] = 1.0
     if prop is not None:
-        rows[:, :4], rows[:, 4:11] = (
-            [*prop.size_m, prop.mass_kg],
-            np.hstack([prop.position_m, prop.quat_wxyz]),
-        )
+        rows[:, :4] = [*prop.size_m, prop.mass_kg]
+        rows[:, 4:11] = np.hstack([prop.position_m, prop.quat_wxyz])
         if prop.support is not None:
             support = prop.support
             rows[:, 11:] = [*support.size_m, *support.position_m, *quat_from_yaw(np.array(support.yaw_rad))]

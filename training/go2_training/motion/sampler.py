@@ -13,6 +13,8 @@ from go2_training.motion.library import MotionLibrary
 UNIFORM_SHARE = 0.1
 """Of the draws, so that what has been learnt is not forgotten."""
 MAX_RATE_OVER_MEAN = 50.0
+_BIN_S = 1.0
+_LEAD_S = 1.0  # An episode starts up to this long before the frame drawn, since a failure has a run-up.
 
 
 class AdaptiveSampler:
@@ -20,8 +22,6 @@ class AdaptiveSampler:
 
     Args:
         adaptive: Without it, failures are counted but every clip is drawn by its weight alone.
-        bin_s: The length of a bin.
-        lead_s: An episode starts up to this long before the frame drawn, since a failure has a run-up.
         memory: The share of the counts that outlives a `sync`; below 1, old failures fade.
     """
 
@@ -30,15 +30,13 @@ class AdaptiveSampler:
         library: MotionLibrary,
         generator: torch.Generator | None = None,
         adaptive: bool = True,
-        bin_s: float = 1.0,
-        lead_s: float = 1.0,
         memory: float = 0.98,
     ) -> None:
         self._library, self._generator, self._adaptive, self._memory = library, generator, adaptive, memory
-        self._lead_frames = round(lead_s / library.dt)
+        self._lead_frames = round(_LEAD_S / library.dt)
         lengths, device = library.lengths, library.device
         # Bins of one clip are equally long, so that none is a sliver whose few steps count as many visits.
-        self._bins = (lengths * library.dt / bin_s).round().long().clamp(min=1)
+        self._bins = (lengths * library.dt / _BIN_S).round().long().clamp(min=1)
         self._first_bin = self._bins.cumsum(0) - self._bins
         self._clip = torch.repeat_interleave(self._bins)
         self._bin_frames = (lengths / self._bins)[self._clip]

@@ -82,10 +82,8 @@ class Teams:
 
     def _start(self, worlds: np.ndarray) -> None:
         """Agents and then landmarks, drawn in MPE's order, so that a seed gives MPE's own episode."""
-        arena, shares = (
-            self.dynamics.arena,
-            np.empty((len(worlds), 2 * (self.size + self.landmarks.shape[1]))),
-        )
+        arena = self.dynamics.arena
+        shares = np.empty((len(worlds), 2 * (self.size + self.landmarks.shape[1])))
         for world, row in zip(worlds.tolist(), shares):
             self._random[world].random(out=row)
         points = np.split((arena.half_width_m * (2 * shares - 1)).view(complex), [self.size], 1)

@@ -21,11 +21,9 @@ class Walkers:
         self._commands = bundle.spec.commands
         self._controller = functools.lru_cache(4)(functools.partial(BatchController, bundle))
         alone = self._controller(1)
-        self.default_pose, self.kp, self.kd = (
-            alone.pipeline.default_pose,
-            alone.pipeline.kp,
-            alone.pipeline.kd,
-        )
+        self.default_pose = alone.pipeline.default_pose
+        self.kp = alone.pipeline.kp
+        self.kd = alone.pipeline.kd
         self._blank = [array.copy() for array in alone.memory()]
         self._memory = [np.repeat(array, count, 0) for array in self._blank]
         self._velocity = np.zeros(count, complex)

@@ -101,10 +101,8 @@ def read_run(folder: Path, name: str) -> Run:
 
 
 def _tests(data: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    training, evaluation = (
-        {key: data.get(key) for key in ("task", "backend", "env")},
-        data.get("evaluation", {}),
-    )
+    training = {key: data.get(key) for key in ("task", "backend", "env")}
+    evaluation = data.get("evaluation", {})
     own = {"env": evaluation.get("env", {}), "evaluation": {"seconds": evaluation.get("seconds")}}
     return {"": training, _EVALUATION: merge(training, own)}
 

@@ -85,9 +85,8 @@ class Gallery:
         qpos, scan_m = self._now("qpos").copy(), self._now("scan_m") + self._offsets_m[:, None]
         qpos[:, :3] += self._offsets_m
         self.stage.pose(qpos, self._now("contact") > 0)
-        return qpos[self._followed, :3].astype(float), scan_m.reshape(-1, 3) if self._scanned else np.zeros(
-            (0, 3)
-        )
+        points_m = scan_m.reshape(-1, 3) if self._scanned else np.zeros((0, 3))
+        return qpos[self._followed, :3].astype(float), points_m
 
     def banner(self) -> Banner:
         silent = time.monotonic() - self._receiver.heard_s > _SILENT_S

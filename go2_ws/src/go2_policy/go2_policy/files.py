@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import itertools
 import os
 import pickle
 import re
@@ -105,6 +106,12 @@ def read_yaml(path: str | Path) -> dict[str, Any]:
 def yaml_bytes(data: dict[str, Any]) -> bytes:
     text = yaml.safe_dump(data, sort_keys=False, default_flow_style=None, width=110, allow_unicode=True)
     return text.encode()
+
+
+def unused_path(name: str, suffix: str = "") -> Path:
+    """With -2, -3 and so on before the suffix, if that is taken."""
+    paths = (Path(name + f"-{number}" * (number > 1) + suffix) for number in itertools.count(1))
+    return next(path for path in paths if not os.path.lexists(path))
 
 
 def write_yaml(path: str | Path, data: dict[str, Any]) -> None:

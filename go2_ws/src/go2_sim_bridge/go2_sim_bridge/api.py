@@ -64,16 +64,11 @@ class SimulatedGo2(Go2):
         record: str | Path | None = None,
     ) -> None:
         others = (policies,) if isinstance(policies, (str, Path)) else tuple(policies)
-        limits, options = (
-            load_limits(limits_file),
-            Options(on_robot=False, policies=others, dynamics=dynamics),
-        )
+        limits = load_limits(limits_file)
+        options = Options(on_robot=False, policies=others, dynamics=dynamics)
         bundle = options.load_bundle(policy, limits)
         hardware = bundle.hardware(dynamics)
-        given = {"scene": scene and str(scene), "seed": seed, "engine": engine}
-        changes = Scenario.parse({key: x for key, x in given.items() if x is not None}, "SimulatedGo2")
-        settings = Scenario.read(scenario) if scenario else Scenario()
-        settings = settings.model_copy(update=changes.model_dump(exclude_unset=True))
+        settings = Scenario.of(scenario, scene=scene and str(scene), seed=seed, engine=engine)
         self._robot = SimulatedRobot(settings, hardware.dynamics, hardware.actuator_net)
         self._backing = _InProcess(Session(self._robot, bundle, limits, options), record)
         self._backing.wait(STEP_S)

@@ -87,14 +87,12 @@ def follow(controller: Controller, clip: Clip, hardware: Hardware, engine: str =
     )
 
 
-def rehearse(performance: Clip, tracker: Bundle, hardware: Hardware, engine: str = "mujoco") -> None:
+def rehearse(performance: Clip, tracker: Bundle, hardware: Hardware) -> None:
     """Raises Go2Error if the tracker loses a performance, with less delay than the robot's or more."""
     own_ms = NOMINAL_DELAY_MS if hardware.dynamics.delay_ms is None else hardware.dynamics.delay_ms
     for delay_ms in (max(own_ms - _DELAY_DOUBT_MS, 0.0), own_ms + _DELAY_DOUBT_MS):
         dynamics = hardware.dynamics.model_copy(update={"delay_ms": delay_ms})
-        result = follow(
-            Controller(tracker), performance, hardware.model_copy(update={"dynamics": dynamics}), engine
-        )
+        result = follow(Controller(tracker), performance, hardware.model_copy(update={"dynamics": dynamics}))
         if result.fell or result.lean_rad > LOST_RAD:
             leaned = f"leaned {result.lean_rad:.2f} rad away from it, and the limit is {LOST_RAD:g}"
             raise Go2Error(

@@ -73,6 +73,13 @@ class Scenario(Schema):
         return [gait_command(values) for at_s, values in self.commands.items() if after_s < at_s <= until_s]
 
     @classmethod
+    def of(cls, path: str | Path | None, **overrides: Any) -> Scenario:
+        """The file's, if one is named, with each of `overrides` that is neither None nor empty."""
+        scenario = cls.read(os.path.expanduser(path)) if path else cls()
+        given = {key: value for key, value in overrides.items() if value not in (None, "")}
+        return scenario.model_copy(update=cls.parse(given, "").model_dump(exclude_unset=True))
+
+    @classmethod
     def read(cls, path: str | Path) -> Scenario:
         """A scene that the file names is looked for beside it."""
         scenario = super().read(path)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import pickle
-import subprocess
 import threading
 import time
 from typing import IO, Any
@@ -52,7 +51,7 @@ class ControllerProcess:
             cleanup.enter_context(robot_claim(settings["interface"], settings["dds_domain"]))
             for job in ("_guard", *["_map"] * settings["lidar"], "_control"):
                 self._process = start_helper(f"{__name__}:{job}", outlives_parent=True)
-                cleanup.callback(_end, self._process)
+                cleanup.callback(self._process.communicate)  # The end of its input tells it to finish.
                 _send(self._process.stdin, settings)
             while self.snapshot.estimate is None:
                 self.wait(0.02)
@@ -90,10 +89,6 @@ class ControllerProcess:
 
     def close(self) -> None:
         self._cleanup.close()
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    process.communicate()  # The end of its input tells it to finish.
 
 
 def _link(settings: dict[str, Any]) -> DdsLink:

@@ -104,10 +104,8 @@ class PolicyRunner:
         if self._needs_estimate:
             odometry.update(now_s, state, period_s=0.0)
             assert odometry.estimate is not None
-            readings.lin_vel, readings.foot_contact = (
-                odometry.estimate.lin_vel,
-                odometry.estimate.foot_contact,
-            )
+            readings.lin_vel = odometry.estimate.lin_vel
+            readings.foot_contact = odometry.estimate.foot_contact
         memory = None if self._steps % _MEMORY_EVERY else self._controller.memory()
         inputs = StepInputs(self.bundle, readings, self.last is None, memory, reference)
         try:

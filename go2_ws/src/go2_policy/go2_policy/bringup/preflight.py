@@ -35,7 +35,7 @@ _SAME_NAME = (
 
 def load_controller(settings: dict[str, Any]) -> tuple[Bundle, Limits, Options]:
     check_controller(settings)
-    limits = load_limits(os.path.expanduser(settings["limits_file"]) or None)
+    limits = load_limits(settings["limits_file"])
     options = Options(
         torque_net=os.path.expanduser(settings["torque_net"]) or None,
         dynamics=os.path.expanduser(settings["dynamics"]) or None,

@@ -35,10 +35,8 @@ _PUSHED_NAMESPACE = "ros_namespace"
 
 def _report_unread(target: str, given: Mapping[str, str], context: Any) -> None:
     """Say which values of other launch files go by our names, since they look as if they counted."""
-    table, fix = (
-        context.launch_configurations,
-        f"put it in the launch_arguments of {target}.launch.py's include",
-    )
+    table = context.launch_configurations
+    fix = f"put it in the launch_arguments of {target}.launch.py's include"
     unread = [name for name in launch_arguments(target) if name in table and name not in given]
     for name, _, text in (word.partition(":=") for word in context.argv):
         if name in unread and name in _RESTRAINTS and launch_arguments(target)[name].parse(text):

@@ -57,10 +57,8 @@ def judge_lidar(survey: LidarSurvey, mount_file: Path | None) -> list[Finding]:
         fix = "switch it on in Unitree's app, if you need it"
         return [silent.fail_if(mount_file, fix).warn_if(True, fix)]
     period_s = float(np.median(np.diff([cloud.stamp_s for cloud in clouds])))
-    rate_hz, points = (
-        1 / period_s if period_s > 0 else 0.0,
-        np.mean([len(cloud.points_m) for cloud in clouds]),
-    )
+    rate_hz = 1 / period_s if period_s > 0 else 0.0
+    points = np.mean([len(cloud.points_m) for cloud in clouds])
     detail = f"an {max(map(kind_of, clouds))}: {rate_hz:.1f} clouds a second, of {points:.0f} points"
     heard = Finding("lidar", detail, {"rate_hz": rate_hz, "points": float(points)})
     heard.warn_if(dropped, f"{len(dropped)} were dropped, as {dropped and dropped[0]}")

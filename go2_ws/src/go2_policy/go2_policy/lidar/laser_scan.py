@@ -92,10 +92,8 @@ class LaserScanner:
         points_m = np.concatenate([sweep.points_m for sweep in self._sweeps]) - pose.position_m
         x_m, y_m, z_m = np.ascontiguousarray(points_m.T, np.float32)
         z_m += pose.position_m[2] - pose.soles_m()[:, 2].mean()
-        away_m, first_rad = (
-            np.sqrt(x_m * x_m + y_m * y_m),
-            float(rpy_from_quat(pose.quat_wxyz)[2]) + FIRST_RAD,
-        )
+        away_m = np.sqrt(x_m * x_m + y_m * y_m)
+        first_rad = float(rpy_from_quat(pose.quat_wxyz)[2]) + FIRST_RAD
         beams = ((np.arctan2(y_m, x_m) - first_rad) / STEP_RAD + (BEAMS + 0.5)).astype(int) % BEAMS
         rings = np.minimum((away_m / _RING_M).astype(int), _RINGS - 1)
         places, order = rings * _SECTORS + beams // _SECTOR_BEAMS, np.argsort(-z_m)

@@ -25,10 +25,8 @@ def not_stray(beams_m: np.ndarray) -> np.ndarray:
     row_m = np.concatenate([ranges_m[2:0:-1], ranges_m, ranges_m[-2:-4:-1]])
     a, b, c, d = row_m[:-4], row_m[1:-3], row_m[3:-1], row_m[4:]
     # The middle two of the four neighbours.
-    one_m, other_m = (
-        np.maximum(np.minimum(a, b), np.minimum(c, d)),
-        np.minimum(np.maximum(a, b), np.maximum(c, d)),
-    )
+    one_m = np.maximum(np.minimum(a, b), np.minimum(c, d))
+    other_m = np.minimum(np.maximum(a, b), np.maximum(c, d))
     median_m = ranges_m.clip(np.minimum(one_m, other_m), np.maximum(one_m, other_m))
     kept = abs(ranges_m - median_m) < _OFF_M + _OFF_PER_M * median_m
     # An arc's last points on a distant floor are far apart, and only they show that the way is clear.

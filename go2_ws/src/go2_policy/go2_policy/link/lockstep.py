@@ -25,10 +25,8 @@ _LEAVING = -1
 class Follower:
     def __init__(self, participant: Participant, states: Reader | None) -> None:
         self._clock, self._done = participant.reader(topics.CLOCK), participant.writer(topics.STEP_DONE)
-        self._next_tick, self._next_state = (
-            participant.waiter(self._clock),
-            states and participant.waiter(states),
-        )
+        self._next_tick = participant.waiter(self._clock)
+        self._next_state = states and participant.waiter(states)
         self._name = secrets.token_hex(4)
         self._step: int | None = None
         self._answer, self._counted = b"", 0

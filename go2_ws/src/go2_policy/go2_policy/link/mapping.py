@@ -43,10 +43,8 @@ class MapServer:
         poses, maps = topics.mapping(settings["shadow"])
         self._poses, self._maps = participant.reader(poses, _KEPT_POSES), participant.writer(maps)
         self._next_cloud, self._next_pose = participant.waiter(self._clouds), participant.waiter(self._poses)
-        self._built_in, self._polls = (
-            settings["built_in_lidar"],
-            bool(settings["range_sensors"]),
-        )
+        self._built_in = settings["built_in_lidar"]
+        self._polls = bool(settings["range_sensors"])
         self._follower = Follower(participant, None) if settings["lockstep"] else None
 
     def now(self) -> float:

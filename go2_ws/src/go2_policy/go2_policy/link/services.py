@@ -8,7 +8,7 @@ from typing import Any
 
 from go2_policy.link.base import Reply
 
-MOTION_SWITCHER, SPORT, ROBOT_STATE = SERVICES = ("motion_switcher", "sport", "robot_state")
+MOTION_SWITCHER, SPORT, ROBOT_STATE = "motion_switcher", "sport", "robot_state"
 SIMULATED_SOURCES = "go2_stack_sources"
 """Only the simulator has this one. It reads a bundle's further sensors."""
 
@@ -47,7 +47,6 @@ class Code(enum.IntEnum):
     NOT_IMPLEMENTED = 3203
     BAD_PARAMETER = 3204
     SERVICE_SWITCH_FAILED = 5201
-    SERVICE_PROTECTED = 5202
     SWITCHER_BAD_PARAMETER = 7001
     BUSY = 7002
     UNKNOWN_NAME = 7004

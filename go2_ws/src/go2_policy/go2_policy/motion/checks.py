@@ -47,10 +47,10 @@ def check_quaternions(quat: np.ndarray, what: str = "frame") -> None:
         raise Go2Error(f"{what} {at[0]}: the quaternion has length {lengths[at]:.3g}: a rotation's is 1")
 
 
-def check_radians(q: np.ndarray, names: Sequence[str] = JOINT_NAMES, label: Label = frame_label) -> None:
+def check_radians(q: np.ndarray, label: Label = frame_label) -> None:
     if at := first(np.abs(q) > 2 * np.pi):
         raise Go2Error(
-            f"{label(at[0])}: {names[at[1]]} is {q[at]:.4g}, which looks like degrees: use radians"
+            f"{label(at[0])}: {JOINT_NAMES[at[1]]} is {q[at]:.4g}, which looks like degrees: use radians"
         )
 
 
@@ -68,9 +68,8 @@ def reach(wanted_m: np.ndarray, legs: np.ndarray, label: Label, slack_m: float =
     """The angles that put the feet nearest to `wanted_m` (T, 4, 3). Those of `legs` must get there."""
     free = joint_angles(wanted_m)
     q = free.clip(Q_MIN_RAD, Q_MAX_RAD)
-    q[:, 1::3] = (
-        free[:, 1::3] + (free - q)[:, 2::3] / 2
-    )  # A leg whose knee is at its stop still points there.
+    # A leg whose knee is at its stop still points there.
+    q[:, 1::3] = free[:, 1::3] + (free - q)[:, 2::3] / 2
     q = q.clip(Q_MIN_RAD, Q_MAX_RAD)
     miss_m = np.linalg.norm(foot_kinematics(q)[0] - wanted_m, axis=-1)
     if at := first(legs & (miss_m > slack_m)):

@@ -78,7 +78,7 @@ class RosDriver:
     @property
     def time_s(self) -> float:
         """The stamp of the status last read."""
-        return self._status.header.stamp.sec + self._status.header.stamp.nanosec / 1e9
+        return messages.stamp_s(self._status)
 
     def read(self) -> StatusLine:
         for _ in range(3):  # One message of each topic; the rest are overwritten unread.

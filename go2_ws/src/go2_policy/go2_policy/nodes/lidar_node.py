@@ -104,10 +104,8 @@ class LidarPublisher:
 
 def _hear_others(node: Node, settings: dict[str, Any], mapper: Mapper, now: Callable[[], float]) -> int:
     """Subscribes to each of `range_sensors`, and counts them."""
-    sensors, frames = (
-        read_sensors(settings["range_sensors"]),
-        StaticFrames(settings["frame_prefix"] + BASE_LINK),
-    )
+    sensors = read_sensors(settings["range_sensors"])
+    frames = StaticFrames(settings["frame_prefix"] + BASE_LINK)
 
     def on_frames(message: TFMessage) -> None:
         for each in message.transforms:

@@ -34,6 +34,10 @@ def time_message(nanoseconds: int) -> Time:
     return Time(sec=seconds, nanosec=rest)
 
 
+def stamp_s(message: Any) -> float:
+    return message.header.stamp.sec + message.header.stamp.nanosec / 1e9
+
+
 def stamped(message: Any, stamp: Time, frame: str) -> Any:
     message.header.stamp, message.header.frame_id = stamp, frame
     return message
@@ -101,10 +105,8 @@ def imu(state: LowState, stamp: Time, prefix: str, rpy_error_rad: tuple[float, .
 
 
 def battery(state: LowState, stamp: Time, prefix: str) -> BatteryState:
-    charging, draining = (
-        BatteryState.POWER_SUPPLY_STATUS_CHARGING,
-        BatteryState.POWER_SUPPLY_STATUS_DISCHARGING,
-    )
+    charging = BatteryState.POWER_SUPPLY_STATUS_CHARGING
+    draining = BatteryState.POWER_SUPPLY_STATUS_DISCHARGING
     message = BatteryState(
         voltage=float(state.battery_v),
         current=float(state.battery_a),

@@ -39,9 +39,8 @@ def _make_runner(node: Node, settings: dict[str, Any]) -> tuple[Runner, DdsLink]
         node.get_logger().warning(f"go2 check warned: {warning}")
     interface, domain = settings["interface"], settings["dds_domain"]
     link = DdsLink(interface, domain, settings["lockstep"])
-    return Runner(
-        Supervisor(link, bundle, limits, options), where=f"DDS domain {domain} on {interface}"
-    ), link
+    core = Supervisor(link, bundle, limits, options)
+    return Runner(core, where=f"DDS domain {domain} on {interface}"), link
 
 
 def run() -> int:

@@ -19,6 +19,7 @@ from go2_policy.nodes import messages
 from go2_policy.nodes.frames import Frames
 from go2_policy.nodes.markers import markers
 from go2_policy.robot.description import BASE_LINK
+from go2_policy.robot.rotations import rpy_of_one
 from go2_policy.robot.state import LowState
 from go2_policy.robot.uncertainty import GYRO_RAD_S, Uncertainty
 from go2_policy.robot.urdf import urdf
@@ -99,7 +100,5 @@ class SensorPublisher:
         # This thread wakes with cold caches, when plain floats cost a tenth of what small arrays do.
         if not math.isfinite(sum(sum(part.tolist()) for part in parts)):
             return None
-        w, x, y, z = state.quat_wxyz.tolist()
-        yaw_rad = math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
-        self._uncertainty.update(snapshot.time_s, estimate, yaw_rad)
+        self._uncertainty.update(snapshot.time_s, estimate, rpy_of_one(state.quat_wxyz)[2])
         return messages.stamped(messages.set_odometry(self._trunk, *parts), stamp, f"{self._prefix}odom")

@@ -7,7 +7,6 @@ import sys
 import threading
 from typing import Any
 
-import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Pose, PoseArray, PoseStamped, Twist
 from go2_msgs.msg import Status
@@ -103,13 +102,9 @@ class TeamAdapter:
         self._goals.publish(messages.stamped(PoseArray(poses=poses), stamp, self._pilot.landmarks_frame))
 
     def _on_pose(self, robot: int, message: Odometry | PoseStamped) -> None:
-        pose, header = getattr(message.pose, "pose", message.pose), message.header
-        stamp_s, xy_m = (
-            header.stamp.sec + header.stamp.nanosec / 1e9,
-            complex(pose.position.x, pose.position.y),
-        )
-        quat_wxyz = np.array([getattr(pose.orientation, part) for part in "wxyz"])
-        self._pilot.hear_pose(robot, stamp_s, header.frame_id, xy_m, quat_wxyz)
+        pose = getattr(message.pose, "pose", message.pose)
+        xy_m, quat_wxyz = complex(pose.position.x, pose.position.y), messages.parts(pose.orientation, "wxyz")
+        self._pilot.hear_pose(robot, messages.stamp_s(message), message.header.frame_id, xy_m, quat_wxyz)
 
     def _on_status(self, robot: int, status: Status) -> None:
         fields = status.state, status.reason, status.source, status.cmd_vel_allowed
@@ -136,11 +131,9 @@ class TeamAdapter:
 def run() -> None:
     with ros_node(TEAM_NODE, argv=sys.argv) as node:
         settings = declare_settings(node, TEAM_NODE, "robot")
-        adapter, executor, ended = (
-            TeamAdapter(node, load_pilot(settings), settings),
-            executor_for(node),
-            threading.Event(),
-        )
+        adapter = TeamAdapter(node, load_pilot(settings), settings)
+        executor = executor_for(node)
+        ended = threading.Event()
         on_stop_signal(ended.set)
         try:
             while not ended.is_set():

@@ -160,10 +160,12 @@ class CommandMux:
         command = replace(command, vx=None, vy=None, yaw_rate=None)
         command.given()
         if command.gait is not None and command.gait not in self._spec.gaits:
-            raise Go2Error(f"this policy cannot {command.gait}; it knows {self._list(self._spec.gaits)}")
+            gaits = ", ".join(self._spec.gaits) or "no named gait"
+            raise Go2Error(f"this policy cannot {command.gait}; it knows {gaits}")
         for name in replace(command, gait=None).given():
             if name not in self._spec.ranges:
-                raise Go2Error(f"this policy does not follow {name}, only {self._list(self._spec.ranges)}")
+                followed = ", ".join(self._spec.ranges) or "its own defaults"
+                raise Go2Error(f"this policy does not follow {name}, only {followed}")
         self._wish, self.gait = command, self._spec.clamp(command)
         self._take_gait(_SLACK_M_S)
         self._compose()
@@ -274,7 +276,3 @@ class CommandMux:
 
     def _compose(self) -> None:
         self.command = _with(self._taken, self._given, **(self._posture or {}))
-
-    @staticmethod
-    def _list(names: tuple[str, ...] | dict) -> str:
-        return ", ".join(names) or "no named gait"

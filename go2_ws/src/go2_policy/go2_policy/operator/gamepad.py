@@ -50,11 +50,9 @@ class UnitreeRemote(Pad):
 
     def hear(self, now_s: float, state: LowState) -> str | None:
         if state.remote != self._bytes:
-            self._bytes, self._remote, self._exists = (
-                state.remote,
-                Remote.decode(state.remote) or _UNTOUCHED,
-                True,
-            )
+            self._bytes = state.remote
+            self._remote = Remote.decode(state.remote) or _UNTOUCHED
+            self._exists = True
             self._touched_s = now_s
         if state.bit_flag & _REMOTE_TIMEOUT_FLAG:
             self._touched_s = now_s

@@ -120,10 +120,8 @@ _UNSAID: Any = object()
 
 
 def _of_a_plugin(compute: Compute, row: tuple[int] | None) -> Compute:
-    label, advice = (
-        f"observation term {compute.__name__}",
-        "list each optional sensor that it reads in `needs`",
-    )
+    label = f"observation term {compute.__name__}"
+    advice = "list each optional sensor that it reads in `needs`"
     run = checked(compute, label, lambda frame: (frame.dq, row), advice)
     return wraps(compute)(lambda frame: like(run(frame), frame.dq))
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from go2_policy.arrays import Array, constant, like, namespace
@@ -49,6 +51,14 @@ def rpy_from_quat(quat_wxyz: Array) -> Array:
     roll = xp.arctan2(m[..., 2, 1], m[..., 2, 2])
     pitch = xp.arctan2(-m[..., 2, 0], xp.hypot(m[..., 2, 1], m[..., 2, 2]))
     return xp.stack([roll, pitch, xp.arctan2(m[..., 1, 0], m[..., 0, 0])], -1)
+
+
+def rpy_of_one(quat_wxyz: np.ndarray) -> tuple[float, float, float]:
+    """`rpy_from_quat` for one unit quaternion, ten times cheaper."""
+    w, x, y, z = quat_wxyz.tolist()
+    roll = math.atan2(2 * (w * x + y * z), w * w - x * x - y * y + z * z)
+    pitch = math.asin(max(-1.0, min(1.0, 2 * (w * y - z * x))))
+    return roll, pitch, math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
 
 
 def quat_from_rpy(rpy_rad: Array) -> Array:

@@ -39,10 +39,8 @@ class Guard:
 
     def __init__(self, link: Link, limits: Limits) -> None:
         self._link, self._limits = link, limits
-        self._gate, self._pulse = (
-            Gate(link, limits),
-            Pulse(link, min(_BEAT_PERIOD_S, limits.guard_lost_s / 3)),
-        )
+        self._gate = Gate(link, limits)
+        self._pulse = Pulse(link, min(_BEAT_PERIOD_S, limits.guard_lost_s / 3))
         self._writers = OtherWriters(link)
         self._watched = Beat(heartbeat.CONTROLLER, "", "none", heartbeat.IDLE)
         self._beat_s = self._state_s = self._hearing_s = self._command_s = self._damp_until_s = -math.inf

@@ -57,18 +57,14 @@ def _hardware(args: Arguments) -> Hardware:
 
 
 def _robot(args: Arguments, hardware: Hardware) -> SimulatedRobot:
-    scenario = Scenario.read(args.scenario) if args.scenario else Scenario()
+    options = {key: getattr(args, key) for key in ("scene", "engine", "firmware", "silence")}
+    scenario = Scenario.of(args.scenario, **options)
     for key in ("commands", "range_sensors"):
         if getattr(scenario, key):
             raise Go2Error(
                 f"{args.scenario}: `go2 bridge` cannot use {key}: leave it out, or use `go2 launch sim`"
             )
-    options = {key: getattr(args, key) for key in ("scene", "engine", "firmware", "silence")}
-    return SimulatedRobot(
-        scenario.model_copy(update={key: value for key, value in options.items() if value is not None}),
-        hardware.dynamics,
-        hardware.actuator_net,
-    )
+    return SimulatedRobot(scenario, hardware.dynamics, hardware.actuator_net)
 
 
 def main(argv: list[str]) -> int:

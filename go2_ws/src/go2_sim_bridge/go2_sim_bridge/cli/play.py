@@ -10,6 +10,7 @@ import tyro
 
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.errors import Go2Error
+from go2_policy.files import write_atomic
 from go2_policy.motion.clip import LOOP_S
 from go2_policy.motion.files import load_clip, shipped_clips
 from go2_sim_bridge.view import FIRST_PORT
@@ -47,7 +48,6 @@ def main(argv: list[str]) -> int:
     playhead.reverse = args.reverse
     playhead.restart()
     if args.video:
-        from go2_policy.files import write_atomic
         from go2_sim_bridge.view.video import film
 
         write_atomic(args.video, film(playhead, args.video.suffix.lower()))

@@ -111,9 +111,7 @@ def _session(args: Arguments) -> Session:
         lidar_mount=args.lidar_mount,
     )
     bundle = options.load_bundle(args.policy, limits)
-    scenario = Scenario.read(args.scenario) if args.scenario else Scenario()
-    given = {"scene": args.scene, "engine": args.engine}
-    scenario = scenario.model_copy(update={key: value for key, value in given.items() if value})
+    scenario = Scenario.of(args.scenario, scene=args.scene, engine=args.engine)
     hardware = bundle.hardware(args.dynamics, args.actuator_net, args.torque_mode)
     robot = SimulatedRobot(scenario, hardware.dynamics, hardware.actuator_net)
     session = Session(robot, bundle, limits, options)

@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 
 from go2_policy.robot.joints import KNEE_REDUCTION
-from go2_policy.robot.rotations import quat_from_rpy
+from go2_policy.robot.rotations import quat_from_rpy, rpy_of_one
 from go2_policy.wire.layout import HEAD, LOW_STATE, Message
 from go2_policy.wire.remote import NO_REMOTE, Remote
 from go2_sim_bridge.conditions import Conditions
@@ -29,15 +29,6 @@ _STEPS = np.hstack([
     3.028e-5 * _JOINT_STEPS, 0.003876 * _JOINT_STEPS, [0.001065] * 3, [0.001197] * 3, 0.02474 / _JOINT_STEPS
 ])  # fmt: skip
 _SCALES = np.repeat([1.0, 0.97, 1.0], [29, 1, 12])  # The accelerometer's z.
-
-
-def _rpy(w: float, x: float, y: float, z: float) -> tuple[float, float, float]:
-    """`rpy_from_quat` for one unit quaternion, ten times cheaper."""
-    return (
-        math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y)),
-        math.asin(max(-1.0, min(1.0, 2 * (w * y - z * x)))),
-        math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z)),
-    )
 
 
 class Sensors:
@@ -62,7 +53,7 @@ class Sensors:
         quat = -body.quat_wxyz  # The same rotation. The robot does not keep w positive either.
         if faults.rpy_bias_rad is not None:
             mujoco.mju_mulQuat(quat, quat.copy(), quat_from_rpy(faults.rpy_bias_rad))
-        views["quat"][:], views["rpy"][:] = quat, _rpy(*quat.tolist())
+        views["quat"][:], views["rpy"][:] = quat, rpy_of_one(quat)
         views["q"][:], views["dq"][:], views["tau_est"][:] = read[:12], read[12:24], read[30:]
         views["gyro"][:] = read[24:27] + faults.gyro_bias_rad_s
         views["accel"][:] = read[27:30] + faults.accel_bias_m_s2

@@ -131,29 +131,18 @@ class BridgeAdapter:
         return response
 
 
-def read_scenario(settings: dict[str, Any]) -> Scenario:
-    scenario = Scenario.read(os.path.expanduser(settings["scenario"])) if settings["scenario"] else Scenario()
-    given = {"scene": os.path.expanduser(settings["scene"]), "engine": settings.get("engine")}
-    return scenario.model_copy(update={key: value for key, value in given.items() if value})
-
-
 def run() -> None:
     raise_priority(HELPER_PRIORITY)  # First, so that ROS's and DDS's threads inherit it.
     with ros_node(SIM_NODE, argv=sys.argv) as node:
         settings = declare_settings(node, SIM_NODE, "sim")
         parts = (settings[name] for name in ("dynamics", "actuator_net", "torque_mode"))
         hardware = Bundle.load(settings["policy"]).hardware(*parts)
-        robots = make_fleet(read_scenario(settings), settings["robots"], hardware)
-        windowless = not (settings["window"] and (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")))
-        if not windowless:  # Drawing must not outrank the desktop.
+        scenario = Scenario.of(settings["scenario"], scene=settings["scene"], engine=settings["engine"])
+        robots = make_fleet(scenario, settings["robots"], hardware)
+        viewer = bool(settings["window"] and (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")))
+        if viewer:  # Drawing must not outrank the desktop.
             os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
-        bridge = Bridge(
-            robots,
-            settings["interface"],
-            settings["dds_domain"],
-            settings["lockstep"],
-            viewer=not windowless,
-        )
+        bridge = Bridge(robots, settings["interface"], settings["dds_domain"], settings["lockstep"], viewer)
         adapter = BridgeAdapter(node, bridge, settings)
         on_stop_signal(adapter.leave)
         with real_time(None), serving(node, on_failure=bridge.stop, turn=adapter.turn):

@@ -11,7 +11,7 @@ from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
-from go2_policy.nodes.messages import LATCHED, NEWEST_ONLY
+from go2_policy.nodes.messages import LATCHED, NEWEST_ONLY, parts
 from go2_policy.robot.joints import JOINT_NAMES, LYING_POSE_RAD
 from go2_policy.team.limits import robot_names, under
 
@@ -36,8 +36,7 @@ class TeamMates:
 
 
 def _on_trunk(qpos: np.ndarray, message: Odometry) -> None:
-    at, turn = message.pose.pose.position, message.pose.pose.orientation
-    qpos[:7] = at.x, at.y, at.z, turn.w, turn.x, turn.y, turn.z
+    qpos[:3], qpos[3:7] = parts(message.pose.pose.position), parts(message.pose.pose.orientation, "wxyz")
 
 
 def _on_joints(qpos: np.ndarray, message: JointState) -> None:

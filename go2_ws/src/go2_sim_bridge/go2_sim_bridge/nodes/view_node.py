@@ -32,18 +32,14 @@ from go2_policy.robot.rotations import rpy_from_quat
 from go2_policy.safety.lying import tumbling
 from go2_policy.status.modes import Answer
 from go2_sim_bridge.nodes.lidar_layers import LidarLayers
-from go2_sim_bridge.nodes.sim_bridge_node import read_scenario
 from go2_sim_bridge.nodes.team_mates import TeamMates
+from go2_sim_bridge.scenario import Scenario
 from go2_sim_bridge.view import step_aside
 from go2_sim_bridge.view.floor import Floor
 from go2_sim_bridge.view.source import CLIP_UNDER_WAY, Report, Sample
 
 _SPINS = 10  # A frame brings about this many messages.
 _LONGEST_STEP_S = 0.1
-
-
-def _seconds(message: Any) -> float:
-    return message.header.stamp.sec + message.header.stamp.nanosec / 1e9
 
 
 class RosSource(RosDriver):
@@ -141,9 +137,9 @@ class RosSource(RosDriver):
         quat, gyro = parts(pose.orientation, "wxyz"), parts(twist.angular)
         if not np.isfinite(np.concatenate([q, dq, torque_nm, quat, gyro])).all():
             return
-        before_s, self._time_s = self._time_s, _seconds(message)
+        before_s, self._time_s = self._time_s, messages.stamp_s(message)
         dt_s = min(max(self._time_s - before_s, 0.001), _LONGEST_STEP_S)
-        step = self._step if self._time_s - _seconds(self._step) < _LONGEST_STEP_S else PolicyStep()
+        step = self._step if self._time_s - messages.stamp_s(self._step) < _LONGEST_STEP_S else PolicyStep()
         qpos = np.concatenate([parts(pose.position), quat, q])
         contact = self._estimator.update(dt_s, quat, gyro, q, dq, tau=torque_nm).foot_contact > 0.5
         if self._floor:
@@ -173,6 +169,6 @@ def run() -> None:
         on_stop_signal(source.end)
         from go2_sim_bridge.view.live import watch
 
-        scenario = read_scenario(settings) if simulated else None
-        scene, engine = (scenario.scene, scenario.engine) if scenario else ("flat", None)
+        scenario = Scenario.of(settings["scenario"], scene=settings["scene"], engine=settings["engine"])
+        scene, engine = (scenario.scene, scenario.engine) if simulated else ("flat", None)
         watch(source, scene, settings["view_port"], engine, drives, settings["robots"])

@@ -84,10 +84,8 @@ class Recording:
         """Position and quaternion of the prop, and then of its support, where there is one."""
         if self.prop is None:
             return []
-        poses, support = (
-            [self._between(time_s, self.prop.position_m, self.prop.quat_wxyz)[0]],
-            self.prop.support,
-        )
+        poses = [self._between(time_s, self.prop.position_m, self.prop.quat_wxyz)[0]]
+        support = self.prop.support
         if support is not None:
             poses.append(np.hstack([support.position_m, quat_from_yaw(np.array(support.yaw_rad))]))
         return poses
