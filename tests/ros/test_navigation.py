@@ -12,18 +12,8 @@ from go2_policy.cli.main import main
 from go2_policy.control.limits import load_limits
 from go2_policy.errors import Go2Error
 from go2_policy.resources import shipped
-from support.parents import install
+from support.parents import NAV2, install
 
-NAV2 = {
-    "nav2_controller": "controller_server",
-    "nav2_planner": "planner_server",
-    "nav2_behaviors": "behavior_server",
-    "nav2_bt_navigator": "bt_navigator",
-    "nav2_waypoint_follower": "waypoint_follower",
-    "nav2_lifecycle_manager": "lifecycle_manager",
-    "nav2_map_server": "map_server",
-    "nav2_amcl": "amcl",
-}
 SERVERS = list(NAV2.values())[:5]
 FILE = shipped("config", "ros", "nav2.yaml")
 PARAMETERS = {

@@ -9,6 +9,17 @@ EVERY_NAME = {
     for name, setting in SETTINGS.items()
 }
 
+NAV2 = {
+    "nav2_controller": "controller_server",
+    "nav2_planner": "planner_server",
+    "nav2_behaviors": "behavior_server",
+    "nav2_bt_navigator": "bt_navigator",
+    "nav2_waypoint_follower": "waypoint_follower",
+    "nav2_lifecycle_manager": "lifecycle_manager",
+    "nav2_map_server": "map_server",
+    "nav2_amcl": "amcl",
+}
+
 _FILE = """
 import json, os
 from launch import LaunchDescription

@@ -1,4 +1,4 @@
-"""Makes the task pages' still pictures from their own commands: `PYTHONPATH=tests python -m support.pictures`."""
+"""Makes the task pages' still pictures: `PYTHONPATH=tests python -m support.pictures`."""
 
 import contextlib
 import os
@@ -21,7 +21,8 @@ def keep(picture, name):
 @contextlib.contextmanager
 def view(browser, *options):
     with Running([*GO2, "sim", "--port=0", *options], **NO_BROWSER) as sim:
-        with open_page(browser, address_in(lambda: sim.output), (1000, 620)) as page:
+        address = address_in(lambda: sim.output)
+        with open_page(browser, address, (1000, 620)) as page:
             until(lambda: banner(page).startswith("walking"))
             yield page
 

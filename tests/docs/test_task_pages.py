@@ -1,0 +1,209 @@
+"""Follows the four task pages as a reader would, with every block read from the page.
+
+- Files are saved, and `cp`, `pip`, `python` and `go2` commands run, at the size that `SMALL` gives.
+  A skill of one iteration cannot rear, so the example's own bundle takes its place for the launch.
+- `make sim` and `go2 launch sim` run on loopback, with no view.
+- What needs the robot or Nav2 goes through the real parser, with `lo` for the interface, and starts nothing.
+  A launch also loads its bundle under the robot's rules. tests/bridge and tests/ros run those programs.
+- Other people's programs, and what is typed on the Jetson, are only parsed by bash.
+"""
+
+import contextlib
+import importlib
+import math
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from go2_policy import registry
+from go2_policy.bringup.plan import make_plan
+from go2_policy.bringup.preflight import load_controller
+from go2_policy.bundle.bundle import Bundle
+from go2_policy.cli.arguments import parse_arguments
+from go2_policy.cli.main import COMMANDS, main
+from go2_policy.robot.dynamics import Dynamics
+from go2_training.evaluate import check, common_test, skill
+from go2_training.progress.compare import curve_names, read_run
+from support import foreign
+from support.pages import DOCS, steps
+from support.parents import NAV2, install
+from support.ros import Probe, Running, launch, need_ros, new_domain
+
+ROOT = DOCS.parent
+TRAINING = ["--iterations=1", "--workers=1", "env.count=4", "ppo.steps=6"]
+SMALL = {
+    "sim": ["--headless", "--seconds=0.2"],
+    "fit": ["--no-net"],
+    "train": TRAINING,
+    "sweep": [*TRAINING, "--seeds=1", "--jobs=1"],
+    "check": ["--no-diagnose", "--engine=mujoco"],
+}
+ONLY_PARSED = ("nmcli", "scp", "ssh", "sudo", "go2-offline/install", "scripts/pack-offline")
+
+
+class Reader:
+    def __init__(self, patch, stack):
+        self.patch, self.stack = patch, stack
+        self.launched = stack.enter_context(contextlib.ExitStack())
+        self.small, self.names, self.probe = dict(SMALL), {}, None
+
+    def follow(self, page, after):
+        """`after` has what to look at after a command, by some of its words. Each must come up."""
+        for step in steps(page):
+            program, *words = [""] if step.file else step.words
+            if step.file:
+                Path(step.file).write_text(step.text)
+            elif program in ONLY_PARSED:
+                subprocess.run(["bash", "-nc", step.text], check=True)
+                assert "scripts/" not in program or os.access(ROOT / program, os.X_OK)
+            else:
+                getattr(self, program)(*words)
+                for key in [key for key in after if key in step.text]:
+                    after.pop(key)()
+        assert not after
+
+    def make(self, target):
+        recipe = subprocess.check_output(["make", "-snC", ROOT, target, "ARGS="], text=True).split()
+        self.go2(*recipe[recipe.index("go2") + 1 :])
+
+    def cp(self, *words):
+        subprocess.run(["cp", *words[:-2], ROOT / words[-2], words[-1]], check=True)
+
+    def pip(self, *words):
+        """Into a folder of the test's own, and so as a copy."""
+        site, offline = Path("site").resolve(), ["-q", "--no-index", "--no-build-isolation"]
+        *options, folder = (word for word in words if word != "-e")
+        subprocess.run(
+            [sys.executable, "-m", "pip", *options, f"./{folder}", *offline, f"--target={site}"], check=True
+        )
+        self.patch.syspath_prepend(site)
+        self.patch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
+        registry._installed.cache_clear()
+        self.stack.callback(registry._installed.cache_clear)
+        self.stack.callback(sys.modules.pop, "go2_rear", None)
+
+    def python(self, file, *words):
+        if self.probe:
+            command = [sys.executable, Path(file).resolve(), *words]
+            with Running(command, ROS_DOMAIN_ID=self.domain) as program:
+                self.probe.until(lambda: program.process.poll() is not None)
+                assert program.wait() == 0
+        else:
+            self.names = runpy.run_path(file)
+
+    def go2(self, command, *words):
+        if command == "launch":
+            self.launch(*(word for word in words if word != "--prefer-ros2"))
+        elif command in ("doctor", "guard"):
+            parse_arguments(importlib.import_module(COMMANDS[command][0]).Arguments, command, list(words))
+        else:
+            status = main([command, *words, *self.small.get(command, ())])
+            untrained = any(word.startswith(("runs/mine/", "runs/skill/")) for word in words)
+            assert status == 0 or (status == 1 and untrained), (command, words)
+
+    def launch(self, target, *words):
+        arguments = dict(word.replace("enp3s0", "lo").split(":=") for word in words)
+        if target != "sim":
+            load_controller(make_plan(target, arguments).settings)
+            return
+        need_ros()
+        if "policy" in arguments:
+            arguments["policy"] = Path(arguments["policy"]).resolve()
+        self.domain = new_domain()
+        stack = launch("sim", self.domain, dds_domain=new_domain(), **arguments)
+        self.probe = self.launched.enter_context(Probe(self.domain, "", self.launched.enter_context(stack)))
+        self.probe.reach("walking")
+
+
+@pytest.fixture
+def reader(tmp_path, monkeypatch, own_plugins):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for module, name in ((check, "plan"), (skill, "_trials"), (common_test, "_hardships")):
+        monkeypatch.setattr(module, name, one_of_each_suite(getattr(module, name)))
+    monkeypatch.setattr(common_test, "SECONDS", 2.2)
+    with contextlib.ExitStack() as stack:
+        yield Reader(monkeypatch, stack)
+
+
+def one_of_each_suite(trials):
+    return lambda *given: list({trial.suite: trial for trial in trials(*given)}.values())
+
+
+def test_drive(reader, capsys):
+    def walks():
+        assert reader.probe.walk(0.5, for_s=0.5) > 0.2
+        reader.launched.close()
+
+    reader.follow("drive.md", {"make sim": walks})
+    assert "no fall" in capsys.readouterr().out
+
+
+def test_my_robot(reader):
+    foreign.isaac_lab(Path("my_run"))
+    reader.follow(
+        "my-robot.md", {"go2 import": lambda: reader.small.update(sim=["--headless", "--seconds=2"])}
+    )
+    assert Bundle.load("runs/imported").spec.kp and Path("walk.png").read_bytes()[1:4] == b"PNG"
+    assert "<html" in Path("mine.html").read_text()
+    assert Bundle.load("runs/tuned/bundle").hardware().dynamics == Dynamics.read("runs/fit/dynamics.yaml")
+    assert 0 < abs(reader.names["q_target"] - [0, 0.8, -1.5] * 4).max() < 1.5
+
+
+def test_my_skill(reader):
+    def use_the_trained_one():
+        assert Bundle.load("runs/skill/bundle").spec.behaviour == "rear"
+        shutil.rmtree("runs/skill/bundle")
+        shutil.copytree("my_skill/bundle", "runs/skill/bundle")
+
+    def until_nose_up(lowest, highest):
+        from nav_msgs.msg import Odometry
+
+        def there():
+            q = reader.probe.collect("ground_truth/odom", Odometry)[-1].pose.pose.orientation
+            return lowest < math.asin(2 * (q.x * q.z - q.w * q.y)) < highest
+
+        reader.probe.until(there)
+        assert reader.probe.status.state == "walking"
+
+    after = {
+        "go2 check": use_the_trained_one,
+        "trigger.py 1": lambda: until_nose_up(0.8, 1.2),
+        "trigger.py 0": lambda: (until_nose_up(-0.1, 0.1), reader.launched.close()),
+    }
+    reader.follow("my-skill.md", after)
+    runs = [read_run(folder, folder.parent.name) for folder in Path("runs/steady").glob("*/seed0")]
+    assert curve_names(runs)[0] == "unweighted/wobble"
+    assert [run.final()["unweighted/wobble"] > 0 for run in runs] == [True, True]
+    assert Path("paper/scores.md").read_text().count("wobble=") == 2 and Path("paper/curves.png").exists()
+
+
+def test_navigate(reader, capsys, tmp_path):
+    def arrived():
+        assert math.dist(reader.names["robot"].truth().position_m[:2], reader.names["goal"]) < 0.25
+        reader.small.update(sim=["--headless", "--seconds=3.5"])
+
+    def halted():
+        assert "halted before" in "".join(capsys.readouterr())
+        reader.small.update(SMALL)
+
+    def calibrated():
+        Path("mount.yaml").write_text("{kind: L2, xyz_m: [0.29, 0, -0.05], rpy_rad: [0, 2.88, 0]}")
+
+    for package, executable in {**NAV2, "slam_toolbox": "async_slam_toolbox_node", "rviz2": "rviz2"}.items():
+        install(tmp_path, package, executable)
+    reader.patch.setenv("AMENT_PREFIX_PATH", str(tmp_path), prepend=os.pathsep)
+    reader.follow("navigate.md", {"go_to.py": arrived, "--lidar --scene": halted, "go2 doctor": calibrated})
+
+
+def test_the_walk_to_a_point_ends_for_one_that_is_close_beside_the_robot():
+    (code,) = (step.text for step in steps("navigate.md") if step.file == "go_to.py")
+    timed = code.replace("(1.0, 0.5)", "(-0.05, 0.2)").replace("> 0.1:", "> 0.1 and robot.time_s < 15:")
+    names = {}
+    exec(timed, names)
+    assert timed != code and names["robot"].time_s < 15
