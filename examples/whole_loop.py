@@ -1,9 +1,9 @@
 """Record a simulated robot that is unlike the one trained for, fit it, fine-tune, and measure the gain.
 
-    python examples/whole_loop.py --out runs/loop --iterations 130
+    python examples/whole_loop.py
 
-Options other than --out and --policy go to `go2 train`, which is otherwise told only what the fit found.
-docs/record-and-fit.md has the options that it was measured with.
+It trains for five minutes, and `go2 train` is told only what the fit found. Further options, such as --seed,
+go to `go2 train` too.
 """
 
 import argparse
@@ -28,10 +28,10 @@ COMMANDS = [(0.5, 0, 0), (1.0, 0, 0), (0.4, 0, 0.8), (0, 0.4, 0), (-0.5, 0, 0)]
 FRAME_S, GETTING_UP_S, SETTLING_FRAMES, FRAMES = 0.02, 4.0, 40, 150
 
 
-def drive(policy: str, log: Path) -> dict:
-    """Walk the odd robot through `COMMANDS` under the safety layer, and judge it by ground truth."""
+def drive(policy: str, robot: Dynamics, log: Path) -> dict:
+    """Walk this robot through `COMMANDS` under the safety layer, and judge it by ground truth."""
     options = Options(on_robot=False, autostart=True)
-    session = Session(SimulatedRobot(dynamics=ODD_ROBOT), Bundle.load(policy), load_limits(), options)
+    session = Session(SimulatedRobot(dynamics=robot), Bundle.load(policy), load_limits(), options)
     errors = []
     with Recorder(session.runner.core, log):
         session.advance(GETTING_UP_S)
@@ -53,25 +53,29 @@ def drive(policy: str, log: Path) -> dict:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--out", type=Path, default=Path("runs/whole_loop"))
     parser.add_argument("--policy", default="default")
     args, training = parser.parse_known_args()
     log, fit, tuned = args.out / "before.mcap", args.out / "fit", args.out / "tuned"
 
-    before = drive(args.policy, log)
+    usual = drive(args.policy, Dynamics(), args.out / "usual.mcap")
+    before = drive(args.policy, ODD_ROBOT, log)
+    print("on the usual robot:", json.dumps(usual))
     print("before:", json.dumps(before), flush=True)
+    length = [] if any(x.startswith(("--minutes", "--iterations")) for x in training) else ["--minutes", 5]
     dynamics = fit / "dynamics.yaml"
     for command in (
         ["fit", log, "--out", fit, "--no-net"],
-        ["train", "--from", args.policy, "--dynamics", dynamics, "--out", tuned, *training],
+        ["train", "--from", args.policy, "--dynamics", dynamics, "--out", tuned, *length, *training],
     ):
         print("go2", *command, flush=True)
         if status := go2(list(map(str, command))):
             return status
-    after = drive(str(tuned / "bundle"), args.out / "after.mcap")
+    after = drive(str(tuned / "bundle"), ODD_ROBOT, args.out / "after.mcap")
     print("after:", json.dumps(after))
     for name in ("linear_rmse_m_s", "yaw_rmse_rad_s"):
-        print(f"{name} changed by {after[name] / before[name] - 1:+.0%}")
+        added, left = before[name] - usual[name], after[name] - usual[name]
+        print(f"{name}: the odd robot added {added:.3f}, and after fine-tuning adds {left:.3f}")
     return 0
 
 

@@ -42,12 +42,14 @@ class EvaluationConfig(Schema):
     Attributes:
         env: How that environment differs from the training one.
         video: Save a GIF of its first robot.
+        against_parent: At the end, test the policy and its parent on the run's robot, and keep the better.
     """
 
     every: Optional[PositiveInt] = None
     seconds: Annotated[float, Field(gt=0, le=120)] = 10.0
     env: Dict[str, Any] = {"count": 64}
     video: bool = False
+    against_parent: bool = False
 
 
 class TrainConfig(Schema):

@@ -65,6 +65,7 @@ class PpoConfig(Schema):
             so low a rate that a new critic could not catch up, and its errors would mislead the actor.
         average_over: The bundle's weights are a moving average over about this many iterations.
         critic_warmup: When fine-tuning, iterations in which only the new critic learns.
+        min_start_std: When fine-tuning, the actions' noise starts at the parent's, but at no less than this.
     """
 
     steps: Annotated[int, Field(ge=1, le=1024)] = 24
@@ -90,6 +91,7 @@ class PpoConfig(Schema):
     min_critic_rate: NonNegativeFloat = 0.0
     average_over: PositiveInt = 1
     critic_warmup: NonNegativeInt = 15
+    min_start_std: NonNegativeFloat = 0.0
 
 
 class AmpConfig(Schema):

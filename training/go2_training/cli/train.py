@@ -49,7 +49,8 @@ class Arguments:
     """Fine-tune a bundle that `go2 train` made. With no CONFIG, under the config that made it.
     For `student`, the teacher to copy."""
     dynamics: Optional[Path] = None
-    """A dynamics file: what is known of the robot."""
+    """A dynamics file: what is known of the robot. With --from and no CONFIG, the run is set up to adapt
+    in minutes, and leaves the parent in OUT/bundle unless it beats it on this robot."""
     actuator_net: Optional[Path] = None
     """An actuator net's file, to simulate the motors with."""
     wandb: Optional[str] = None
@@ -110,6 +111,20 @@ def resolve(argv: list[str]) -> tuple[Arguments, TrainConfig]:
     return args, new_config(source, changes, args.parent)
 
 
+def _say_what_is_left(summary: dict[str, Any], folder: Path) -> None:
+    if comparison := summary.get("against_parent"):
+        from go2_training.run.against_parent import describe
+
+        print(describe(comparison))
+    if comparison and comparison["kept"] == "parent":
+        print(
+            f"The fine-tuned policy is no better, so {summary['bundle']} holds its parent, and it is in "
+            f"{folder / 'rejected'}. To train it further, put --resume in place of --from."
+        )
+    else:
+        print(f"The policy, after {summary['samples']:,} samples, is in {summary['bundle']}")
+
+
 def main(argv: list[str]) -> int:
     keep_threads_from_spinning()  # A plugin may import torch.
     args, config = resolve(argv)
@@ -117,7 +132,7 @@ def main(argv: list[str]) -> int:
     if summary and args.json:
         print(json.dumps(summary))
     elif summary:
-        print(f"The policy, after {summary['samples']:,} samples, is in {summary['bundle']}")
+        _say_what_is_left(summary, args.out)
         if summary["diverged"]:
             print(f"The simulation diverged {summary['diverged']} times; those robots were reset.")
         if summary["interrupted"]:

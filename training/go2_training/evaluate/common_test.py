@@ -18,6 +18,7 @@ from go2_training.evaluate.skill import STARTS, check_skill
 from go2_training.evaluate.trials import TWISTS, Trial, nominal
 
 SECONDS = 6.0
+SPEED_ERROR, TURNING_ERROR, FALLS = "Speed error (m/s)", "Turning error (rad/s)", "Falls (%)"
 _PUSH_M_S = 1.5
 
 
@@ -41,18 +42,20 @@ def rmse(runs: list[Run], axes: slice) -> float:
     return float(np.sqrt(np.mean([np.square(error[:, axes]).sum(1).mean() for error in errors])))
 
 
-def _walk(bundle: Bundle, hardware: Hardware, engine: str, scene: str | None) -> dict[str, float | None]:
+def walk_test(
+    bundle: Bundle, hardware: Hardware, engine: str = "mujoco", scene: str | None = None
+) -> dict[str, float | None]:
     trials = [Trial(command=Command(*twist)) for twist in TWISTS]
     trials += _hardships(replace(nominal(hardware.dynamics), command=Command(0.5)))
     runs = simulate(bundle, trials, None, hardware, SECONDS, engine=engine, ground=scene)
     plain, hard = runs[: len(TWISTS)], runs[len(TWISTS) :]
     powers_w = [run.power_w.sum() for run in plain if not run.stop]
     return {
-        "Speed error (m/s)": rmse(plain, slice(0, 2)),
-        "Turning error (rad/s)": rmse(plain, slice(2, 3)),
+        SPEED_ERROR: rmse(plain, slice(0, 2)),
+        TURNING_ERROR: rmse(plain, slice(2, 3)),
         "Power (W)": float(np.mean(powers_w)) if powers_w else None,
         "Speed error, disturbed (m/s)": rmse(hard, slice(0, 2)),
-        "Falls (%)": 100 * sum(bool(run.stop) for run in runs) / len(runs),
+        FALLS: 100 * sum(bool(run.stop) for run in runs) / len(runs),
     }
 
 
@@ -62,7 +65,7 @@ def common_test(
     """On the nominal robot, unless `dynamics` are given. Getting up and a skill have their own check's."""
     hardware = Hardware().with_files(dynamics, None)
     if not bundle.spec.behaviour:
-        return _walk(bundle, hardware, engine, scene)
+        return walk_test(bundle, hardware, engine, scene)
     if scene:
         raise Go2Error(f"{bundle.spec.behaviour} is tested on a level floor: leave out --scene")
     limits = load_limits().for_bundle(bundle.spec)

@@ -110,7 +110,9 @@ class Ppo(Algorithm):
         """A new critic learns alone for a while."""
         self.actor.load_state_dict(weights)
         if "action_std" in origin:
-            self.model.log_std.data.copy_(torch.tensor(origin["action_std"]).log())
+            self.model.log_std.data.copy_(
+                torch.tensor(origin["action_std"]).clamp(min=self.config.min_start_std).log()
+            )
         self._symmetrize(self.weights)
         self.average.copy_(self.weights)
         self.guided_until, self.actor_starts_at = 0, self.config.critic_warmup

@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 from typing import Any, Iterator
 
+from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
 from go2_policy.files import read_yaml
 from go2_training.backends import load_backend
@@ -89,6 +90,13 @@ def _worker_count(config: TrainConfig) -> int:
     return config.workers or 1
 
 
+def _rival(folder: Path, parent: Path | None) -> Bundle:
+    """The run keeps a copy of its parent, to be compared with after a resume too."""
+    if parent:
+        Bundle.load(parent).save(folder / "parent_bundle")
+    return Bundle.load(folder / "parent_bundle")
+
+
 def train(
     config: TrainConfig,
     folder: Path,
@@ -121,8 +129,13 @@ def train(
             others = stack.enter_context(workers.running(config, folder, resume, parent, place))
         trainer = Trainer(config, folder, ranks, resume, parent)
         stack.callback(trainer.env.close)
+        rival = _rival(folder, parent) if config.evaluation.against_parent and ranks.rank == 0 else None
         workers.wait_until_ready(others)
         ranks.connect(trainer.device, place)
         stack.callback(ranks.close)
         summary = trainer.run(started_s, stack.enter_context(stop_request()).is_set, wandb)
+        if rival:
+            from go2_training.run.against_parent import keep_the_better
+
+            summary["against_parent"] = keep_the_better(folder, rival)
     return summary if ranks.rank == 0 else {}

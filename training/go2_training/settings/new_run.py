@@ -22,6 +22,7 @@ from go2_training.config import (
     read_layers,
     under,
 )
+from go2_training.settings.adaptation import adaptation, adapts
 from go2_training.settings.inherit import parent_config
 from go2_training.settings.unused import resolve
 from go2_training.tasks import find_task
@@ -78,6 +79,8 @@ def _fine_tuning_config(parent: Path, source: str | None, changes: Sequence[dict
     if source:
         data = _with_context(data, base.get("network", {}))
     config = resolve(data, layers.own, changes, source or str(parent), fine_tuning=True)
+    if task == "walk" and adapts(bundle := Bundle.load(parent), source, changes):
+        config = resolve(merge(data, adaptation(bundle, config)), [], changes, str(parent), fine_tuning=True)
     _check_meaning(merged([{"task": task}, *inherited]), config, entry.grows_history)
     # A stored config may name a teacher, but a fine-tuning run has no warm start.
     return config.changed([nest(_TEACHER, None)]) if config.imitation.warm_start.teacher else config

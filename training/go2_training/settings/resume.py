@@ -23,6 +23,7 @@ _SETTLED = (
     "ppo.optimizer",
     "ppo.estimator_rate",
     "ppo.critic_warmup",
+    "ppo.min_start_std",
     "imitation.warm_start.iterations",
     "imitation.warm_start.cloning",
 )

@@ -58,7 +58,9 @@ def _learner(config: TrainConfig, fine_tuning: bool) -> Iterator[Rule]:
         "its `iterations`",
     )
     yield "", "ppo", _builds_on_ppo(config), "an algorithm that builds on PPO"
-    yield "ppo", "critic_warmup", fine_tuning, "--from"
+    yield "ppo", "critic_warmup min_start_std", fine_tuning, "--from"
+    walks = config.task == "walk" and not config.env.policy.behaviour and config.backend != "isaacgym"
+    yield "evaluation", "against_parent", fine_tuning and walks, "--from a walking policy, and MuJoCo"
     yield "ppo", "estimator_rate", network.estimator and network.estimated, "network.estimator"
     probed = network.estimated and not network.estimator
     yield "ppo", "estimator_weight", probed, "network.estimated, with no network.estimator"

@@ -204,7 +204,7 @@ class Together(Schema):
 
 
 class TrimLimits(Schema):
-    """The most that a trim adds. That of the speed fades to nothing at `none_above_m_s`, as fast feet slip."""
+    """The most that a trim adds. The speed's fades to nothing at `none_above_m_s`, as fast feet slip."""
 
     yaw_rad_s: Annotated[float, Field(gt=0, le=1)] = 0.15
     speed_m_s: Annotated[float, Field(gt=0, le=0.5)] = 0.08
