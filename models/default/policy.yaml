@@ -70,6 +70,7 @@ commands:
   timings: {}
   yaw_trim_per_s: 3.0
   speed_trim_per_s: 2.5
+  trim_limits: {yaw_rad_s: 0.4, speed_m_s: 0.25, none_above_m_s: 2.5}
 sources: {}
 kp_boost: 1.0
 plugins: {}
