@@ -8,13 +8,13 @@ stages:
   # Every command, speed and kicks, on level ground, where a sample costs little more than half.
   # The kicks, the speeds and the costs of bad form grow as it learns.
   - config: default
-    until: 1000
+    until: 900
     settings:
       seed: 1
       workers: 2
       env.terrain.kind: plane
       env.privileged.height_scan: null
-      env.policy.commands.ranges.vx: [-1.5, 2.0]
+      env.policy.commands: {ranges: {vx: [-1.5, 2.0]}, yaw_trim_per_s: null, speed_trim_per_s: null}
       env.commands.thresholds: {tracking_lin_vel: 0.55, tracking_ang_vel: 0.5}
       env.rewards: {ramp_s: 400, weights: {step_clearance: 0, chin_clearance: 0}, eased: {step_clearance: 0}}
       env.randomization: {push_ramp_s: 200, kick_share: 0.45}

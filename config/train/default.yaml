@@ -18,6 +18,7 @@ env:
       speed_trim_per_s: 2.5
       # Wide enough for the difference between point feet and rubber ones.
       trim_limits: {yaw_rad_s: 0.4, speed_m_s: 0.25, none_above_m_s: 2.5}
+      trim_lags_s: [0.16, 0.19, 0.1]
   noise: {ang_vel: 0.06}
   terrain:
     kind: mesh

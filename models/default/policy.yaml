@@ -71,6 +71,7 @@ commands:
   yaw_trim_per_s: 3.0
   speed_trim_per_s: 2.5
   trim_limits: {yaw_rad_s: 0.4, speed_m_s: 0.25, none_above_m_s: 2.5}
+  trim_lags_s: [0.16, 0.19, 0.1]
 sources: {}
 kp_boost: 1.0
 plugins: {}

@@ -110,6 +110,20 @@ def test_the_yaw_trim_grows_with_the_error_up_to_its_bound_and_is_gone_while_sta
     assert seen(50, yaw_rate=0.3)[2] == pytest.approx(0.45) and seen(1)[2] == 0
 
 
+def test_a_trim_keeps_to_the_bundles_limit_and_leaves_a_robot_alone_that_lags_as_stated():
+    commands = {"yaw_trim_per_s": 5, "trim_limits": {"yaw_rad_s": 0.4}, "trim_lags_s": [1, 1, 0.1]}
+    spec = make_spec(observation={"terms": [{"name": "commands"}]}, commands=commands)
+    pipeline, asked = Pipeline(spec, np.zeros(1)), spec.commands.vector(Command(yaw_rate=1))[None]
+
+    def trim_after(turning_rad_s):
+        for rate in turning_rad_s:
+            pipeline.act(np.zeros((1, 12)), sensors(gyro=(0, 0, rate)), asked)
+        return pipeline.trimmed(asked)[0, 2] - 1
+
+    assert trim_after(1 - np.exp(-spec.dt * np.arange(1, 30) / 0.1)) == pytest.approx(0, abs=1e-6)
+    assert trim_after([0] * 30) == pytest.approx(0.4)
+
+
 def test_the_speed_trim_integrates_what_the_soles_miss_and_fades_out_with_speed():
     spec = make_spec(
         observation={"terms": [{"name": "commands"}, {"name": "clock"}]},

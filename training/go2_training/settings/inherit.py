@@ -46,8 +46,8 @@ def parent_config(bundle: Bundle) -> dict[str, Any]:
     reached = {name: list(span) for name, span in claimed.ranges.items() if name in axes}
     # Its teachers have taught it what they could, and are not here.
     untaught = {**data, "imitation": {}}
-    as_it_runs = {"ranges": reached, "trim_limits": claimed.trim_limits.model_dump()}
-    return merge(untaught, nest("env.policy.commands", as_it_runs))
+    trims = claimed.model_dump(mode="json", include={"trim_limits", "trim_lags_s"}, exclude_none=True)
+    return merge(untaught, nest("env.policy.commands", {**trims, "ranges": reached}))
 
 
 def inherited(path: Path, task: str = "walk") -> list[dict[str, Any]]:

@@ -224,6 +224,8 @@ class CommandSpec(Schema):
         timings: Phase, offset and bound of the gaits for which this policy's clock differs from `GAITS`.
         yaw_trim_per_s: The yaw rate that the network is asked for grows by its own error at this rate.
         speed_trim_per_s: Likewise vx and vy, by the speed of the feet that the gait clock has down.
+        trim_lags_s: How long the robot takes to answer vx, vy and the yaw rate. The trims expect no more of
+            it, or they would overshoot at each change of command.
     """
 
     ranges: Dict[str, Range] = {"vx": (-1.0, 1.0), "vy": (-0.5, 0.5), "yaw_rate": (-1.0, 1.0)}
@@ -236,6 +238,7 @@ class CommandSpec(Schema):
     yaw_trim_per_s: Optional[Annotated[float, Field(gt=0, le=10)]] = None
     speed_trim_per_s: Optional[Annotated[float, Field(gt=0, le=10)]] = None
     trim_limits: TrimLimits = TrimLimits()
+    trim_lags_s: Optional[Tuple[PositiveFloat, PositiveFloat, PositiveFloat]] = None
 
     @field_validator("ranges", "defaults")
     @classmethod

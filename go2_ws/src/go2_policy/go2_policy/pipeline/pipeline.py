@@ -62,6 +62,9 @@ class Pipeline:
         self.second_last_action = like(np.zeros((count, 12)), template)
         trims = spec.commands.yaw_trim_per_s or spec.commands.speed_trim_per_s
         self._trim = like(np.zeros((count, len(self._command_names))), template) if trims else None
+        lags_s = spec.commands.trim_lags_s if trims else None
+        self._expected = like(np.zeros((count, 3)), template) if lags_s else None  # The twist, lagged.
+        self._catching_up = lags_s and like(1 - np.exp(-spec.dt / np.array(lags_s)), template)
         self._target_clip = spec.target_clip and like(np.transpose(spec.target_clip), template)
         # The smoothed actions on their way to the motors, newest first.
         waiting = (
@@ -84,7 +87,7 @@ class Pipeline:
             self.second_last_action,
             *self._queue,
         ]
-        return kept if self._trim is None else [*kept, self._trim]
+        return kept + [each for each in (self._trim, self._expected) if each is not None]
 
     def gait(self, commands: Array) -> GaitState:
         return gait_state(self.cycle, commands, self.spec.gait)
@@ -140,7 +143,10 @@ class Pipeline:
             kept = self.spec.action_smoothing or 0.0
             self._queue = [kept * self._queue[0] + (1 - kept) * self.last_action, *self._queue[:-1]]
         if self._trim is not None:
-            self._trim = next_trim(self._trim, sensors, commands, self.gait(commands), self.spec)
+            twist = commands[:, :3]
+            if self._expected is not None:
+                twist = self._expected = self._expected + self._catching_up * (twist - self._expected)
+            self._trim = next_trim(self._trim, sensors, twist, self.gait(commands), self.spec)
         self.cycle = advance_cycle(self.cycle, commands, self.spec.dt)
         return limit_target(self.unclipped_target(sensors), sensors.q, sensors.dq, self.kp, self.kd)
 
