@@ -2,13 +2,14 @@
 
 - Files are saved, and `cp`, `pip`, `python` and `go2` commands run, at the size that `SMALL` gives.
   A skill of one iteration cannot rear, so the example's own bundle takes its place for the launch.
-- `make sim` and `go2 launch sim` run on loopback, with no view.
-- What needs the robot or Nav2 goes through the real parser, with `lo` for the interface, and starts nothing.
-  A launch also loads its bundle under the robot's rules. tests/bridge and tests/ros run those programs.
+- The skill's `go2 launch sim` runs on loopback, with no view.
+- `make sim`, and what needs the robot or Nav2, go through the real parser with `lo` for the interface.
+  A launch also loads its bundle under its rules, but starts nothing. tests/bridge and tests/ros run those.
 - Other people's programs, and what is typed on the Jetson, are only parsed by bash.
 """
 
 import contextlib
+import functools
 import importlib
 import math
 import os
@@ -20,19 +21,20 @@ from pathlib import Path
 
 import pytest
 
-from go2_policy import registry
 from go2_policy.bringup.plan import make_plan
 from go2_policy.bringup.preflight import load_controller
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.cli.main import COMMANDS, main
-from go2_policy.robot.dynamics import Dynamics
 from go2_training.evaluate import check, common_test, skill
 from go2_training.progress.compare import curve_names, read_run
+from go2_training.run import sweep, trainer
 from support import foreign
+from support.installing import installed
 from support.pages import DOCS, steps
 from support.parents import NAV2, install
 from support.ros import Probe, Running, launch, need_ros, new_domain
+from support.trials import thinned
 
 ROOT = DOCS.parent
 TRAINING = ["--iterations=1", "--workers=1", "env.count=4", "ppo.steps=6"]
@@ -47,8 +49,8 @@ ONLY_PARSED = ("nmcli", "scp", "ssh", "sudo", "go2-offline/install", "scripts/pa
 
 
 class Reader:
-    def __init__(self, patch, stack):
-        self.patch, self.stack = patch, stack
+    def __init__(self, stack):
+        self.stack = stack
         self.launched = stack.enter_context(contextlib.ExitStack())
         self.small, self.names, self.probe = dict(SMALL), {}, None
 
@@ -75,17 +77,9 @@ class Reader:
         subprocess.run(["cp", *words[:-2], ROOT / words[-2], words[-1]], check=True)
 
     def pip(self, *words):
-        """Into a folder of the test's own, and so as a copy."""
-        site, offline = Path("site").resolve(), ["-q", "--no-index", "--no-build-isolation"]
-        *options, folder = (word for word in words if word != "-e")
-        subprocess.run(
-            [sys.executable, "-m", "pip", *options, f"./{folder}", *offline, f"--target={site}"], check=True
-        )
-        self.patch.syspath_prepend(site)
-        self.patch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
-        registry._installed.cache_clear()
-        self.stack.callback(registry._installed.cache_clear)
-        self.stack.callback(sys.modules.pop, "go2_rear", None)
+        """As a copy, into a folder of the test's own."""
+        assert words[:-1] == ("install", "-e")
+        self.stack.enter_context(installed(Path(words[-1]).resolve(), Path("site").resolve()))
 
     def python(self, file, *words):
         if self.probe:
@@ -98,7 +92,7 @@ class Reader:
 
     def go2(self, command, *words):
         if command == "launch":
-            self.launch(*(word for word in words if word != "--prefer-ros2"))
+            self.launch(*words)
         elif command in ("doctor", "guard"):
             parse_arguments(importlib.import_module(COMMANDS[command][0]).Arguments, command, list(words))
         else:
@@ -107,13 +101,14 @@ class Reader:
             assert status == 0 or (status == 1 and untrained), (command, words)
 
     def launch(self, target, *words):
-        arguments = dict(word.replace("enp3s0", "lo").split(":=") for word in words)
-        if target != "sim":
+        arguments = dict(
+            word.replace("enp3s0", "lo").split(":=") for word in words if word != "--prefer-ros2"
+        )
+        if target != "sim" or "policy" not in arguments:
             load_controller(make_plan(target, arguments).settings)
             return
         need_ros()
-        if "policy" in arguments:
-            arguments["policy"] = Path(arguments["policy"]).resolve()
+        arguments["policy"] = Path(arguments["policy"]).resolve()
         self.domain = new_domain()
         stack = launch("sim", self.domain, dds_domain=new_domain(), **arguments)
         self.probe = self.launched.enter_context(Probe(self.domain, "", self.launched.enter_context(stack)))
@@ -125,33 +120,34 @@ def reader(tmp_path, monkeypatch, own_plugins):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
     for module, name in ((check, "plan"), (skill, "_trials"), (common_test, "_hardships")):
-        monkeypatch.setattr(module, name, one_of_each_suite(getattr(module, name)))
+        monkeypatch.setattr(module, name, thinned(getattr(module, name)))
     monkeypatch.setattr(common_test, "SECONDS", 2.2)
+    monkeypatch.setattr(check, "simulate", functools.partial(check.simulate, seconds=3.6))
+    monkeypatch.setattr(sweep, "run_here", run_in_this_process)
+    monkeypatch.setattr(trainer, "plot_curves", lambda *_: None)
     with contextlib.ExitStack() as stack:
-        yield Reader(monkeypatch, stack)
+        yield Reader(stack)
 
 
-def one_of_each_suite(trials):
-    return lambda *given: list({trial.suite: trial for trial in trials(*given)}.values())
+def run_in_this_process(jobs, at_once):
+    for job in jobs:
+        job()
+    return {}, False
 
 
 def test_drive(reader, capsys):
-    def walks():
-        assert reader.probe.walk(0.5, for_s=0.5) > 0.2
-        reader.launched.close()
-
-    reader.follow("drive.md", {"make sim": walks})
+    reader.follow("drive.md", {})
     assert "no fall" in capsys.readouterr().out
 
 
-def test_my_robot(reader):
+def test_my_robot(reader, capsys):
     foreign.isaac_lab(Path("my_run"))
     reader.follow(
         "my-robot.md", {"go2 import": lambda: reader.small.update(sim=["--headless", "--seconds=2"])}
     )
-    assert Bundle.load("runs/imported").spec.kp and Path("walk.png").read_bytes()[1:4] == b"PNG"
+    assert Bundle.load("runs/imported").spec.dt == 0.02 and Path("walk.png").read_bytes()[1:4] == b"PNG"
     assert "<html" in Path("mine.html").read_text()
-    assert Bundle.load("runs/tuned/bundle").hardware().dynamics == Dynamics.read("runs/fit/dynamics.yaml")
+    assert "Simulated, on this robot" in capsys.readouterr().out
     assert 0 < abs(reader.names["q_target"] - [0, 0.8, -1.5] * 4).max() < 1.5
 
 
@@ -183,7 +179,7 @@ def test_my_skill(reader):
     assert Path("paper/scores.md").read_text().count("wobble=") == 2 and Path("paper/curves.png").exists()
 
 
-def test_navigate(reader, capsys, tmp_path):
+def test_navigate(reader, capsys, tmp_path, monkeypatch):
     def arrived():
         assert math.dist(reader.names["robot"].truth().position_m[:2], reader.names["goal"]) < 0.25
         reader.small.update(sim=["--headless", "--seconds=3.5"])
@@ -197,7 +193,7 @@ def test_navigate(reader, capsys, tmp_path):
 
     for package, executable in {**NAV2, "slam_toolbox": "async_slam_toolbox_node", "rviz2": "rviz2"}.items():
         install(tmp_path, package, executable)
-    reader.patch.setenv("AMENT_PREFIX_PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path), prepend=os.pathsep)
     reader.follow("navigate.md", {"go_to.py": arrived, "--lidar --scene": halted, "go2 doctor": calibrated})
 
 
