@@ -126,7 +126,10 @@ def test_commands_that_the_robot_stopped_hearing_are_not_resumed(silence):
     assert "command time-out" in rig.now.reason and is_damping(rig.robot.motor_command)
 
 
-@pytest.mark.parametrize("silence", ["hold", "damp", "limp"])
+# A guard that is late or leaves a gap shows most on motors that go limp.
+@pytest.mark.parametrize(
+    "silence", ["limp", *(pytest.param(x, marks=pytest.mark.slow) for x in ("hold", "damp"))]
+)
 def test_with_the_cable_pulled_a_guard_on_the_robot_lowers_it_gently(silence):
     rig = walking(silence=silence)
     cut_s, rig.link.cut, speeds = rig.robot.time_s, True, []
@@ -154,7 +157,7 @@ def test_the_guard_damps_until_a_robot_stopped_in_mid_stride_is_at_rest(policy):
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_full_scale_action_step_stays_inside_the_gate(sign):
-    rig = Rig(SimulatedRobot(Scenario(released=True)), bundle_with(bias=sign * 15.0)).stand()
+    rig = Rig(SimulatedRobot(Scenario(released=True)), bundle_with(bias=sign * 15.0), HASTY).stand()
     rig.ask("walk").until(Mode.WALKING)
     torque = implied_torque(rig.wire[-1].command, rig.now.state)
     assert abs(torque / PEAK_NM).max() == pytest.approx(1, abs=1e-4)
@@ -167,7 +170,7 @@ def test_a_jammed_joint_is_stopped_for_saturation():
     bias = np.zeros(12)
     bias[1] = 5.0
     robot = SimulatedRobot(Scenario(released=True))
-    rig = Rig(robot, bundle_with(bias=bias)).stand()
+    rig = Rig(robot, bundle_with(bias=bias), HASTY).stand()
     robot.body.model.dof_frictionloss[7] = 1000
     rig.ask("walk").until(Mode.STOPPED, 2)
     assert "saturation: FR_thigh" in rig.now.reason

@@ -84,7 +84,10 @@ def test_handing_back_is_refused_when_tilted_or_latched():
     assert "reset it first" in rig.ask("estop").refusal("hand_back")
 
 
-@pytest.mark.parametrize("seed", range(20))
+# Each knee in turn is the one that is folded furthest.
+@pytest.mark.parametrize(
+    "seed", [*range(4), *(pytest.param(x, marks=pytest.mark.slow) for x in range(4, 20))]
+)
 def test_standing_up_from_any_lying_pose_is_slow_and_gentle(seed):
     rng = np.random.default_rng(seed)
     pose = LYING_POSE_RAD + rng.uniform(-1, 1, 12) * np.tile([0.3, 0.3, 0.15], 4)

@@ -25,7 +25,17 @@ from support.rig import HASTY, Rig
 
 
 def test_the_base_install_walks_the_shipped_policy_and_prints_one_object(tmp_path):
-    check = "assert not {'rclpy', 'cyclonedds', 'torch', 'onnx'} & set(sys.modules)"
+    unused = {
+        "rclpy",
+        "cyclonedds",
+        "torch",
+        "onnx",
+        "viser",
+        "trimesh",
+        "websockets",
+        "go2_sim_bridge.view.feed",
+    }
+    check = f"assert not {unused} & set(sys.modules)"
     code = f"import sys; from go2_policy.cli.main import main; assert main() == 0; {check}"
     words = ["sim", "--headless", "--seconds", "4", "--vx", "0.5", "--json"]
     report = json.loads(subprocess.check_output([sys.executable, "-c", code, *words], cwd=tmp_path))

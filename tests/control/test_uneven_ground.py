@@ -54,16 +54,6 @@ def test_on_a_staircase_it_outlasts_a_dead_lidar_and_a_low_battery_and_lies_down
     assert robot.state == "passive" and robot.truth().position_m[2] > 1.7 and watch(robot, 0.5)[0] < 0.15
 
 
-def test_each_cause_for_a_rest_has_its_own_time(tmp_path):
-    robot = UP_A_RAMP.robot(tmp_path)
-    core_of(robot)._context.limits = LIMITS.model_copy(update={"walk_off_s": 0.5})
-    robot._robot.inject({"kind": "low_battery"})
-    robot.wait(1)
-    robot._robot.inject({"kind": "hot_motor", "joint": "FR_calf", "for_s": 0.2})
-    robot.wait(1)
-    assert robot.state == "walking" and "within 118 s" in warnings_of(robot)
-
-
 def test_an_imu_that_is_two_degrees_off_does_not_make_a_floor_a_slope():
     robot = SimulatedGo2()
     robot._robot.inject({"kind": "imu_bias", "rpy_rad": [0.02, -0.035, 0]})
@@ -142,7 +132,7 @@ def test_the_walking_policy_catches_a_robot_that_meets_a_step_in_a_clip(tmp_path
     assert "lost the clip" in performance.result.message
 
 
-def test_steering_against_drift_keeps_to_the_limits_and_shows_in_the_status(tmp_path):
+def test_steering_against_drift_keeps_to_the_limits_and_each_cause_for_a_rest_has_its_own_time(tmp_path):
     robot, twists = UP_A_RAMP.robot(tmp_path), []
     core_of(robot).mux.limit_speed(0.1)
     robot.wait(1)
@@ -155,3 +145,10 @@ def test_steering_against_drift_keeps_to_the_limits_and_shows_in_the_status(tmp_
             twists.append([step.command.vx, step.command.vy])
     assert np.hypot(*np.transpose(twists)).max() == pytest.approx(0.1)
     assert np.hypot(*np.diff(twists, axis=0).T).max() <= LIMITS.acceleration_m_s2 * 0.02 + 1e-9
+
+    core_of(robot)._context.limits = LIMITS.model_copy(update={"walk_off_s": 0.5})
+    robot._robot.inject({"kind": "low_battery"})
+    robot.wait(1)
+    robot._robot.inject({"kind": "hot_motor", "joint": "FR_calf", "for_s": 0.2})
+    robot.wait(1)
+    assert robot.state == "walking" and "within 118 s" in warnings_of(robot)

@@ -9,8 +9,9 @@ from go2_policy.resources import shipped
 from go2_training.evaluate import diagnosis
 from go2_training.evaluate.check import check
 from go2_training.evaluate.rollout import simulate_together
-from go2_training.evaluate.trials import Trial
+from go2_training.evaluate.trials import Trial, plan
 from support.bundles import misdescribed
+from support.trials import thinned
 
 LIMITS = load_limits()
 SHIPPED = sorted(file.parent.name for file in shipped("models").glob("*/policy.yaml"))
@@ -20,11 +21,17 @@ SHIPPED.remove("get_up")  # It has a check of its own kind, in test_get_up.py.
 def _claims():
     """Each must have a verdict from MuJoCo, and may have others."""
     for name in SHIPPED:
-        # These two take longest, and the tests of the lidar and of clips run them too.
-        yield pytest.param(name, "mujoco", marks=[pytest.mark.slow] * (name in ("perceptive", "tracker")))
+        # The others are walked by the tests of the lidar, of clips, of latent tasks and of strides.
+        yield pytest.param(name, "mujoco", marks=[pytest.mark.slow] * (name != "default"))
         for verdict in stored_verdicts(Bundle.load(shipped("models", name))):
             if verdict.engine != "mujoco":
                 yield pytest.param(name, verdict.engine, marks=pytest.mark.slow)
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_the_robot_admits_each_shipped_policy(name):
+    bundle = Bundle.load(shipped("models", name))
+    assert require_checked(bundle, LIMITS.for_bundle(bundle.spec))
 
 
 @pytest.mark.parametrize(("name", "engine"), list(_claims()))
@@ -51,9 +58,17 @@ def test_each_shipped_policy_walks_for_a_minute_with_20_ms_of_delay():
         assert not run.stop and run.velocity[:, 0].mean() == pytest.approx(0.5, abs=0.15), name
 
 
-@pytest.mark.parametrize("finalists", [1, pytest.param(diagnosis._FINALISTS, marks=pytest.mark.slow)])
-def test_swapped_legs_fail_and_the_diagnosis_names_the_right_order(finalists, monkeypatch):
-    monkeypatch.setattr(diagnosis, "_FINALISTS", finalists)  # Each costs a whole check.
+@pytest.fixture
+def tracking_only(monkeypatch):
+    for module in ("check", "diagnosis"):
+        monkeypatch.setattr(f"go2_training.evaluate.{module}.plan", thinned(plan, whole=["track"]))
+
+
+@pytest.mark.parametrize("short", [True, pytest.param(False, marks=pytest.mark.slow)])
+def test_swapped_legs_fail_and_the_diagnosis_names_the_right_order(short, monkeypatch, request):
+    if short:
+        request.getfixturevalue("tracking_only")
+        monkeypatch.setattr(diagnosis, "_FINALISTS", 1)  # Each costs a whole check.
     sound = Bundle.load("default")
     names = sound.spec.joint_names
     spoiled = misdescribed(
@@ -65,7 +80,7 @@ def test_swapped_legs_fail_and_the_diagnosis_names_the_right_order(finalists, mo
     assert tuple(found.changes["joint_names"]) == names
 
 
-def test_a_policy_that_ignores_a_command_which_it_claims_fails():
+def test_a_policy_that_ignores_a_command_which_it_claims_fails(tracking_only):
     sound = Bundle.load("default")
     (term,) = (term for term in sound.spec.observation.terms if term.name == "commands")
     deaf = misdescribed(sound, terms={"commands": {"scale": [*term.scale[:2], 1e-6, *term.scale[3:]]}})

@@ -97,21 +97,16 @@ def test_a_spreadsheets_csv_gives_the_same_fit(fit, tmp_path):
     assert fit(tmp_path / "saved.csv", "--no-net") == clean
 
 
-def test_jittered_times_and_lost_states_barely_move_the_fit(fit, tmp_path):
-    rng = np.random.default_rng(0)
-    table = plain_walk()[rng.random(len(plain_walk())) > 0.01]
-    table[:, 0] += 1.7e9 + rng.uniform(-2e-4, 2e-4, len(table))
-    report = fit(write_csv(tmp_path / "log.csv", table), "--no-net")
-    assert_found(report, {"delay_ms": 8, "payload_kg": 2, "joint_friction_nm": 0.3})
-
-
-def test_a_gap_or_nan_is_named_and_can_be_fitted_around(fit, tmp_path):
+def test_a_gap_or_nan_is_named_and_neither_they_nor_jitter_and_lost_states_move_the_fit(fit, tmp_path):
     table = np.delete(plain_walk(), slice(1101, 1300), 0)
     assert "a gap of 0.400 s after 2.200 s" in fit(write_csv(tmp_path / "gap.csv", table), status=2)
     table[500, HEADER.index("FL_calf_tau_est")] = np.nan
     path = write_csv(tmp_path / "nan.csv", table)
     assert "FL_calf_tau_est is NaN or empty at 1.000 s" in fit(path, status=2)
-    report = fit(path, "--skip-bad", "--no-net", status=1)
+    rng = np.random.default_rng(0)
+    table = table[(rng.random(len(table)) > 0.01) | np.isnan(table).any(1)]
+    table[:, 0] += 1.7e9 + rng.uniform(-2e-4, 2e-4, len(table))
+    report = fit(write_csv(tmp_path / "jittered.csv", table), "--skip-bad", "--no-net", status=1)
     assert len(report["warnings"]) == 2
     assert_found(report, {"delay_ms": 8, "payload_kg": 2, "joint_friction_nm": 0.3})
 

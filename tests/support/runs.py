@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+from unittest import mock
 
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -18,9 +19,10 @@ TINY = [
 ]
 
 
-def train(folder, *arguments):
-    """What `--json` prints."""
-    with contextlib.redirect_stdout(io.StringIO()) as printed:
+def train(folder, *arguments, plots=False):
+    """What `--json` prints. Drawing curves.png takes as long as such a run."""
+    drawing = contextlib.nullcontext() if plots else mock.patch("go2_training.run.trainer.plot_curves")
+    with drawing, contextlib.redirect_stdout(io.StringIO()) as printed:
         assert main(["train", "--out", str(folder), "--json", *map(str, arguments)]) == 0
     return json.loads(printed.getvalue())
 

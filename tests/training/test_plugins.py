@@ -12,12 +12,14 @@ import pytest
 import torch
 
 from go2_policy.bundle.bundle import Bundle
+from go2_policy.cli.main import main
 from go2_policy.files import parse_yaml
 from go2_policy.pipeline.terms import TERMS
 from go2_policy.registry import load_plugin_file
 from go2_training.config import load_config
 from go2_training.env.terms import bind
 from go2_training.networks.mirror import action_mirror, wrongly_mirrored
+from support.installing import installed
 from support.runs import TINY, curve, refusal, train
 from support.training import PLAIN, fine_tuner, idle, make_env, place
 
@@ -36,14 +38,10 @@ def go2(*words, site=None):
     return subprocess.run(command, capture_output=True, text=True, env={**os.environ, "PYTHONPATH": path})
 
 
-def test_the_installed_example_trains_on_two_workers_and_walks_and_is_refused_by_name_without_it(tmp_path):
-    source, site, bundle = (
-        shutil.copytree(EXAMPLE, tmp_path / "copy"),
-        tmp_path / "site",
-        tmp_path / "run/bundle",
-    )
-    pip = ["-m", "pip", "install", "-q", "--no-index", "--no-build-isolation", "--target", site, source]
-    subprocess.run([sys.executable, *pip], check=True, capture_output=True)
+def test_the_installed_example_trains_on_two_workers_and_walks_and_is_refused_by_name_without_it(
+    tmp_path, capsys
+):
+    source, bundle = shutil.copytree(EXAMPLE, tmp_path / "copy"), tmp_path / "run/bundle"
     # From a policy that walks, so that one iteration is enough.
     options = [
         "--from=default",
@@ -52,11 +50,11 @@ def test_the_installed_example_trains_on_two_workers_and_walks_and_is_refused_by
         "ppo.critic_warmup=0",
         "ppo.learning_rate=1e-5",
     ]
-    done = go2("train", source / "train.yaml", *options, "env.count=8", "--out", bundle.parent, site=site)
-    assert done.returncode == 0, done.stderr
-    assert curve(bundle.parent, "terms/trunk_jolt")[0] < 0
-    done = go2("sim", "--policy", bundle, "--headless", "--seconds=4", "--vx=0.5", "--json", site=site)
-    assert done.returncode == 0 and json.loads(done.stdout)["distance_m"] > 0.5, done.stderr
+    with installed(source, tmp_path / "site"):
+        train(bundle.parent, source / "train.yaml", *options, "env.count=8")
+        assert curve(bundle.parent, "terms/trunk_jolt")[0] < 0
+        assert main(["sim", f"--policy={bundle}", "--headless", "--seconds=4", "--vx=0.5", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["distance_m"] > 0.5
     done = go2("sim", "--policy", bundle, "--headless", "--seconds=1")
     (line,) = done.stderr.splitlines()
     assert done.returncode == 2 and "'go2_smooth' (from go2-smooth), which is not installed" in line

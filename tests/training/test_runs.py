@@ -27,7 +27,7 @@ GO2 = [sys.executable, "-m", "go2_policy.cli.main"]
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs") / "lr=1 [a]"
-    train(folder, *TINY, "--iterations=3", "--seed=7")
+    train(folder, *TINY, "--iterations=3", "--seed=7", plots=True)
     return folder
 
 

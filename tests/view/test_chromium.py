@@ -412,7 +412,7 @@ def test_the_gait_and_the_policy_in_use_are_marked(driven):
         assert marked in (sim.now.command.gait or "trot", Path(sim.now.policy).name)
 
 
-@pytest.mark.parametrize("button", ["Stand", "Halt"])
+@pytest.mark.parametrize("button", ["Stand", pytest.param("Halt", marks=pytest.mark.slow)])
 def test_a_clip_is_named_and_can_be_cancelled_while_it_loads(driven, button, monkeypatch):
     sim, page = driven
     loaded = hold_clips(monkeypatch)

@@ -1,9 +1,6 @@
 """The live view as a tab meets it, without a browser."""
 
 import http.client
-import json
-import subprocess
-import sys
 from importlib.metadata import version
 
 import pytest
@@ -140,13 +137,6 @@ def test_go2_sim_opens_the_view_which_takes_over_from_vx_and_ends_with_it(tmp_pa
         sim.process.kill()
         until(lambda: not alive(family))
         assert "Traceback" not in sim.output
-
-
-def test_headless_imports_none_of_it(tmp_path):
-    check = "assert not {'viser', 'trimesh', 'websockets', 'go2_sim_bridge.view.feed'} & set(sys.modules)"
-    code = f"import sys; from go2_policy.cli.main import main; assert main() == 0; {check}"
-    words = ["sim", "--policy", make_bundle(tmp_path), "--headless", "--seconds", "0.1", "--json"]
-    assert json.loads(subprocess.check_output([sys.executable, "-c", code, *words]))["mode"] == "walking"
 
 
 def test_a_bad_port_is_one_line(capsys):
