@@ -33,7 +33,16 @@ settings.register_profile(
 settings.load_profile("repeatable")
 
 # Started first, so that no process is left alone with one at the end.
-_SLOWEST = ("training/test_backends.py", "view/test_chromium.py", "training/test_runs.py", "ros/", "view/")
+_SLOWEST = (
+    "view/test_chromium.py",
+    "identify/test_fit.py",
+    "ros/",
+    "packaging/",
+    "docs/test_task_pages.py",
+    "evaluate/",
+    "view/",
+    "training/",
+)
 
 # `make test` installs all that the tests need but these, and so takes any other skip for a failure.
 _MAY_SKIP = (
