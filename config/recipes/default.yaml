@@ -16,6 +16,10 @@ stages:
       env.privileged.height_scan: null
       env.policy.commands: {ranges: {vx: [-1.5, 2.0]}, yaw_trim_per_s: null, speed_trim_per_s: null}
       env.commands.thresholds: {tracking_lin_vel: 0.55, tracking_ang_vel: 0.5}
-      env.rewards: {ramp_s: 400, weights: {step_clearance: 0, chin_clearance: 0}, eased: {step_clearance: 0}}
+      env.rewards:
+        ramp_s: 400
+        ramped: [cruise_power, swing_peak, body_height, orientation_control, stance, action_smoothness_2]
+        weights: {step_clearance: 0, chin_clearance: 0}
+        eased: {step_clearance: 0}
       env.randomization: {push_ramp_s: 200, kick_share: 0.45}
       ppo: {target_kl: 0.04, entropy_weight: 0.003, gae_lambda: 0.9, critic_warmup: 8}

@@ -59,7 +59,6 @@ env:
     eased_above_m_s: 2.0
     eased_near_steps: true
     ramp_s: 0
-    ramped: [cruise_power, swing_peak, body_height, orientation_control, stance, action_smoothness_2]
     params:
       cruise_power: {other_gaits: 0.08}
     weights:
