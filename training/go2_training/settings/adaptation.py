@@ -20,6 +20,7 @@ _BRIEF_RUN = {
     # Many small iterations, most of them spent on what most drivers ask for.
     "env.count": 320,
     "env.commands.all_default_share": 0.8,
+    "env.commands.interval_s": 3,  # A load shows most when the speed changes.
     "env.randomization.point_feet_share": 0.35,
     # A finished policy hardly explores, and a step of PPO is only a share of the exploration's size.
     "ppo.min_start_std": 0.15,
@@ -34,7 +35,7 @@ _BRIEF_RUN = {
     "ppo.gae_lambda": 0.88,
 }
 _FIRST_GAIT_SHARE = 0.8
-_STRICTER = {"lin_vel_error": 1.5, "ang_vel_error": 3.0}
+_STRICTER = {"lin_vel_error": 2.5, "ang_vel_error": 3.0}
 
 
 def adapts(parent: Bundle, source: str | None, changes: Sequence[dict[str, Any]]) -> bool:
