@@ -257,3 +257,10 @@ def test_the_faithful_preset_has_the_papers_sizes_and_moves_hips_half_as_far():
     assert (env.motors.targets[0, 0] - env.pipeline.default_pose).tolist() == pytest.approx(
         [0.125, 0.25, 0.25] * 4
     )
+
+
+def test_a_share_of_the_robots_has_point_feet():
+    feet = {"foot_torsion_m": [0.01, 0.02], "foot_rolling_m": [0.005, 0.01], "point_feet_share": 0.3}
+    values = make_env({"randomization": feet}, count=200).randomization.values
+    points = values["foot_torsion_m"] == 0
+    assert points.equal(values["foot_rolling_m"] == 0) and 40 < points.sum() < 80

@@ -11,7 +11,7 @@ from go2_policy.pipeline.gait import GaitSpec, gait_state
 from go2_policy.plugins import REWARDS
 from go2_training.env.config import RewardConfig
 from go2_training.env.foot_friction import foot_moments
-from go2_training.env.rewards import Rewards
+from go2_training.env.rewards import Rewards, centered
 from go2_training.walk.guide import guide_action
 from support.training import PLAIN, commanded, make_env
 
@@ -239,3 +239,11 @@ def test_only_ramped_weights_rise_with_time(time_s, weight):
     ramped = rewards(ramped=("torques",), ramp_s=10)
     ramped.ramp(time_s)
     assert ramped.weights.tolist() == pytest.approx([0.04, weight])
+
+
+def test_centered_rewards_pay_nothing_for_being_eased_and_a_fall_does_not_move_the_mean():
+    reward, eased = torch.tensor([-30.0, -20.0, 1.0, 3.0, -8.0]), torch.tensor([0, 0, 1, 1, 1]) > 0
+    fell = reward == -8
+    assert centered(reward, fell, eased).tolist() == [-5, 5, -1, 1, -10]
+    assert centered(reward, fell, None).tolist() == [-18.5, -8.5, 12.5, 14.5, 3.5]
+    assert centered(reward[4:], fell[4:], eased[4:]).tolist() == [-8]
