@@ -56,9 +56,10 @@ def test_the_default_policy_crosses_a_threshold_and_creeps_every_way_but_is_stop
     assert [ahead[0], -back[0], left[1], runs[10].yaw_rate.mean()] == pytest.approx([0.05] * 4, rel=0.3)
 
 
-def misprints(card, figures):
+def misprints(card, figures, column=0):
     """The figures that a card lacks, or gives wrong by over 2 % and its last decimal."""
-    rows = dict(re.findall(r"^\| (.+?) \| (.+?) \|$", card, re.MULTILINE))
+    lines = re.findall(r"^\| (.+?) \| (.+?) \|$", card, re.MULTILINE)
+    rows = {label: [*cells.split(" | "), ""][column] for label, cells in lines}
 
     def agrees(printed, measured):
         (*old, unit), (*new, own_unit) = (
@@ -79,15 +80,20 @@ def test_a_wrong_figure_a_wrong_unit_and_a_missing_row_are_misprints():
     )
     figures = {"a": "63 W", "b": "0.034 m/s", "c": "0.15 m", "d": "3 m/s", "e": "1", "f": "–", "g": "2"}
     assert list(misprints(card, figures)) == ["c", "d", "e", "f", "g"]
+    assert list(misprints("| a | 70 W | 63 W |\n| b | 0.034 m/s |", figures, 1))[:2] == ["b", "c"]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("ground", ["level", "obstacles"])
-@pytest.mark.parametrize("name", ["default", "agile", "perceptive"])
-def test_a_card_gives_the_figures_that_its_policy_scores(name, ground):
+@pytest.mark.parametrize(
+    ("name", "engine"),
+    [("default", "mujoco"), ("default", "physx"), ("agile", "mujoco"), ("perceptive", "mujoco")],
+)
+def test_a_card_gives_the_figures_that_its_policy_scores(name, engine, ground):
     bundle = Bundle.load(name)
-    scored = score(bundle, load_limits().for_bundle(bundle.spec), ground == "level", ground == "obstacles")
-    assert scored.rows and not misprints((bundle.path / "README.md").read_text(), scored.figures())
+    card, limits = (bundle.path / "README.md").read_text(), load_limits().for_bundle(bundle.spec)
+    scored = score(bundle, limits, ground == "level", ground == "obstacles", engine)
+    assert scored.rows and not misprints(card, scored.figures(), ("mujoco", "physx").index(engine))
 
 
 @pytest.mark.slow

@@ -36,7 +36,7 @@ def achieved(name, states):
         "roll": lambda s: -s.gravity[:, 1].asin(),
         "stance_width": lambda s: (s.foot_xy_m[1][:, 1::2] - s.foot_xy_m[1][:, 0::2]).mean(1),
         "stance_length": lambda s: (s.foot_xy_m[0][:, :2] - s.foot_xy_m[0][:, 2:]).mean(1),
-        "gait": lambda s: ((s.desired_contact > 0.5) == (s.foot_contact > 0)).float().mean(1),
+        "gait": lambda s: ((s.desired_contact > 0.5) == (s.foot_contact > 0)).double().mean(1),
     }
     return series(reads[name]).mean(0)
 
@@ -81,7 +81,7 @@ def test_velocity_is_followed_within_15_percent_at_the_ends_of_its_range(results
 
 @pytest.mark.parametrize("gait", GAITS)
 def test_nine_contacts_in_ten_match_the_gait(results, gait):
-    assert results["gait", gait] >= 0.9
+    assert round(results["gait", gait], 9) >= 0.9
 
 
 @pytest.fixture(scope="module")
@@ -95,9 +95,7 @@ def shares_of_top_speed():
 
 @pytest.mark.parametrize("ahead", [True, False])
 @pytest.mark.parametrize("gait", GAITS)
-def test_each_gait_keeps_within_15_percent_of_its_top_speeds(shares_of_top_speed, gait, ahead, request):
-    if (gait, ahead) == ("pronk", False):
-        request.applymarker(pytest.mark.xfail(reason="a known miss, stated on the card", strict=True))
+def test_each_gait_keeps_within_15_percent_of_its_top_speeds(shares_of_top_speed, gait, ahead):
     assert shares_of_top_speed[gait, ahead] == pytest.approx(1, abs=0.15)
 
 

@@ -1,15 +1,19 @@
+import re
+from pathlib import Path
+
 import pytest
 import torch
 import yaml
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.main import main
-from go2_training.config import differences, load_config, under
+from go2_training.config import differences, load_config
 from go2_training.migrations import current_config
-from go2_training.networks.config import network_of
 from go2_training.run.recipe import read_recipe, recipes
 from go2_training.settings.inherit import recorded_config
+from go2_training.settings.new_run import new_config
 
+FROM_SCRATCH = Path(__file__).parents[2] / "examples/from_scratch"
 TINY = {"workers": 1, "env.count": 8, "ppo.steps": 8, "imitation.warm_start.iterations": 0}
 
 
@@ -80,30 +84,24 @@ def test_a_mistake_in_a_late_stage_is_refused_before_any_training(tmp_path, caps
     assert cause in capsys.readouterr().err and not (tmp_path / "out").exists()
 
 
-def test_each_shipped_walking_policy_has_a_recipe_that_ends_where_it_did():
+def test_each_shipped_recipe_ends_where_the_bundle_that_it_made_did():
     assert recipes() == ["agile", "default", "perceptive"]
-    for name in recipes():
-        origin, last = Bundle.load(name).spec.origin, read_recipe(name).stages[-1]
+    for name, made in zip(recipes(), ("agile", FROM_SCRATCH, "perceptive")):
+        origin, last = Bundle.load(made).spec.origin, read_recipe(name).stages[-1]
         assert (origin["config"], origin["iterations"]) == (name, last.until)
 
 
-def test_the_defaults_recipe_and_preset_both_end_at_the_settings_that_its_bundle_recorded():
-    stages = read_recipe("default").stages
-    last_run = stages[max(i for i, stage in enumerate(stages) if stage.config) :]
-    changes = [change for stage in last_run for change in stage.changes()]
-    recorded = current_config(Bundle.load("default").spec.origin["resolved_config"])
-    recorded["network"] = network_of(Bundle.load("default")).model_dump(mode="json")  # With newer keys.
-    for config in (load_config("default", *changes), load_config("default")):
-        # The rate is the gentle one of any fine-tuning, and the bundle records no margin.
-        unlike = differences(recorded_config(config), recorded)
-        own = [
-            "minutes",
-            "algorithm",
-            "ppo.learning_rate",
-            "env.commands.margin",
-            "env.policy.commands.together",
-        ]
-        assert [key for key in unlike if not under(key, own)] == []
+def test_the_defaults_recipe_made_its_bundle_from_nothing_in_four_stages_at_named_commits():
+    recipe, origin = read_recipe("default"), Bundle.load(FROM_SCRATCH).spec.origin
+    assert recipe.start is None and len(recipe.stages) <= 4
+    recorded = current_config(origin["resolved_config"])
+    wanted = recorded_config(new_config("default", recipe.stages[-1].changes(), FROM_SCRATCH))
+    assert differences(wanted, recorded) == ["minutes", "iterations"]
+    for stage in reversed(recipe.stages):
+        assert (origin["config"], origin["iterations"]) == (stage.config, stage.until)
+        assert re.fullmatch("[0-9a-f]{12}", origin["commit"])
+        origin = origin.get("fine_tuned_from")
+    assert origin is None
 
 
 def test_a_short_trial_gives_each_stage_an_iteration_so_that_none_of_their_settings_is_lost(tmp_path):

@@ -119,7 +119,7 @@ def _say_what_is_left(summary: dict[str, Any], folder: Path) -> None:
     if comparison and comparison["kept"] == "parent":
         print(
             f"The fine-tuned policy is no better, so {summary['bundle']} holds its parent, and it is in "
-            f"{folder / 'rejected'}. To train it further, put --resume in place of --from."
+            f"{folder / 'rejected'}. To train it further, run `go2 train --resume --out {folder}`."
         )
     else:
         print(f"The policy, after {summary['samples']:,} samples, is in {summary['bundle']}")

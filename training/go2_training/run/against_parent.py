@@ -39,4 +39,5 @@ def describe(comparison: Mapping[str, Any]) -> str:
     for label in parent:
         first, second = ("–" if x[label] is None else f"{x[label]:.3g}" for x in (parent, tuned))
         lines.append(f"{label:30}{first:>8}{second:>12}")
+    lines.append(f"Kept: {comparison['kept']}. Falls count, and the speed and turning errors together.")
     return "\n".join(lines)

@@ -11,6 +11,7 @@ from torch import Tensor
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.vectors import record_vectors
 from go2_policy.errors import Go2Error
+from go2_policy.plugins import REWARDS
 from go2_training.env.env import Go2Env, Transition
 from go2_training.env.rewards import centered
 from go2_training.learn.task import Lesson, Task, Total
@@ -130,6 +131,10 @@ class WalkTask(Task):
         return grow(load_actor(bundle).state_dict(), bundle.spec.slots(), fresh, slots), bundle.spec.origin
 
     def progress(self, figures: dict[str, float]) -> str:
+        if self.env.config.policy.is_skill:
+            own = [name for name in self.env.rewards.names if name in REWARDS and REWARDS.plugin(name)]
+            terms = (f"{name} {figures[f'unweighted/{name}']:.2f}" for name in own)
+            return ", ".join([f"reward {figures['reward']:.2f}", *terms])
         return (
             f"reward {figures['reward']:.2f}, off by {figures['linear_rmse_m_s']:.2f} m/s "
             f"{figures['yaw_rmse_rad_s']:.2f} rad/s, gait {figures['gait_match']:.2f}"
