@@ -33,3 +33,7 @@ stages:
       env.terrain: {levels: 7, start_levels: [0, 1], step_m: [0.04, 0.19], shares: {flat: 10, stairs_up: 5}}
       env.randomization.kick_share: 0.4
       ppo: {target_kl: 0.04, entropy_weight: 0.005, min_start_std: 0.22, gae_lambda: 0.92, critic_warmup: 10}
+  # The preset as it is: with its trims, and with exploration left to die away.
+  - config: default
+    until: 100
+    settings: {seed: 1, workers: 2, ppo: {target_kl: 0.03, kl_halved_at: 100, critic_warmup: 10}}

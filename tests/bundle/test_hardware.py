@@ -35,7 +35,7 @@ def test_training_marks_its_bundle_with_its_dynamics_and_net_but_no_path(tmp_pat
     fitted = net(origin=str(tmp_path / "walk.mcap")).model_copy(update={"kp": kp, "kd": kd, "dt": 0.02})
     fitted.write(tmp_path / "net.yaml")
     files = ["--dynamics", str(tmp_path / "arm.yaml"), "--actuator-net", str(tmp_path / "net.yaml")]
-    small = ["--iterations=1", "--workers=1", "env.count=4", "ppo.steps=6"]
+    small = ["--iterations=1", "--workers=1", "env.count=4", "ppo.steps=6", "evaluation.against_parent=false"]
     assert main(["train", "--from", "default", "--out", str(tmp_path / "run"), *files, *small]) == 0
     carried = Bundle.load(tmp_path / "run" / "bundle").hardware()
     assert (carried.dynamics, carried.actuator_net.layers) == (ARM, fitted.layers)

@@ -10,7 +10,7 @@ from go2_policy.cli.main import main
 from go2_policy.robot.dynamics import Dynamics
 from go2_training.cli.train import resolve
 from go2_training.evaluate.common_test import FALLS, SPEED_ERROR, TURNING_ERROR
-from go2_training.run.against_parent import is_better
+from go2_training.run.against_parent import is_no_worse
 from go2_training.settings.adaptation import matched_gains
 
 DEFAULT = Bundle.load("default")
@@ -47,11 +47,12 @@ def test_only_a_new_robot_with_no_config_is_adapted_to_and_the_users_settings_wi
 
 
 @pytest.mark.parametrize(
-    ("tuned", "wins"), [((0.031, 0.05, 5), True), ((0.06, 0.05, 5), False), ((0.02, 0.05, 10), False)]
+    ("tuned", "wins"),
+    [((0.031, 0.05, 5), True), ((0.03, 0.1, 5), True), ((0.06, 0.05, 5), False), ((0.02, 0.05, 10), False)],
 )
-def test_a_policy_must_follow_more_closely_and_fall_no_more_often(tuned, wins):
+def test_a_policy_must_follow_as_closely_and_fall_no_more_often(tuned, wins):
     figures = (dict(zip((SPEED_ERROR, TURNING_ERROR, FALLS), x)) for x in (tuned, (0.03, 0.1, 5)))
-    assert is_better(*figures) == wins
+    assert is_no_worse(*figures) == wins
 
 
 def test_the_better_policy_is_left_also_after_a_resume_that_wrecks_it(tmp_path, capsys, monkeypatch):

@@ -50,7 +50,7 @@ class Arguments:
     For `student`, the teacher to copy."""
     dynamics: Optional[Path] = None
     """A dynamics file: what is known of the robot. With --from and no CONFIG, the run is set up to adapt
-    in minutes, and leaves the parent in OUT/bundle unless it beats it on this robot."""
+    in minutes, and leaves the parent in OUT/bundle if that does better on this robot."""
     actuator_net: Optional[Path] = None
     """An actuator net's file, to simulate the motors with."""
     wandb: Optional[str] = None
@@ -118,7 +118,7 @@ def _say_what_is_left(summary: dict[str, Any], folder: Path) -> None:
         print(describe(comparison))
     if comparison and comparison["kept"] == "parent":
         print(
-            f"The fine-tuned policy is no better, so {summary['bundle']} holds its parent, and it is in "
+            f"The fine-tuned policy is worse, so {summary['bundle']} holds its parent, and it is in "
             f"{folder / 'rejected'}. To train it further, run `go2 train --resume --out {folder}`."
         )
     else:

@@ -1,4 +1,4 @@
-"""A fine-tuned policy must beat its parent on the robot that it was trained for, or the parent stays."""
+"""A fine-tuned policy must match its parent on the robot that it was trained for, or the parent stays."""
 
 from __future__ import annotations
 
@@ -14,10 +14,10 @@ _REACH_M = 0.3  # From the trunk's centre to its nose, which a turning error mov
 Figures = Mapping[str, Any]
 
 
-def is_better(tuned: Figures, parent: Figures) -> bool:
-    """It falls no more often, and follows its commands more closely."""
+def is_no_worse(tuned: Figures, parent: Figures) -> bool:
+    """It falls no more often, and follows its commands as closely, but for rounding."""
     errors_m_s = [math.hypot(x[SPEED_ERROR], _REACH_M * x[TURNING_ERROR]) for x in (tuned, parent)]
-    return tuned[FALLS] <= parent[FALLS] and errors_m_s[0] < errors_m_s[1]
+    return tuned[FALLS] <= parent[FALLS] and errors_m_s[0] <= errors_m_s[1] + 1e-5
 
 
 def keep_the_better(folder: Path, parent: Bundle) -> dict[str, Any]:
@@ -26,7 +26,7 @@ def keep_the_better(folder: Path, parent: Bundle) -> dict[str, Any]:
     figures = {
         name: walk_test(x, tuned.hardware()) for name, x in (("parent", parent), ("fine-tuned", tuned))
     }
-    won = is_better(figures["fine-tuned"], figures["parent"])
+    won = is_no_worse(figures["fine-tuned"], figures["parent"])
     if not won:
         tuned.save(rejected)
         parent.save(folder / "bundle")
