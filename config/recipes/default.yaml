@@ -25,7 +25,7 @@ stages:
       ppo: {target_kl: 0.04, entropy_weight: 0.003, gae_lambda: 0.9, critic_warmup: 8}
   # Stairs and thresholds, which rise as it masters them. A way over a step takes much exploration to find.
   - config: default
-    until: 650
+    until: 516
     settings:
       seed: 1
       workers: 2

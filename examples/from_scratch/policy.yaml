@@ -46,7 +46,7 @@ observation:
 gait: {pacing_offset: false, stand_below: 0.03}
 commands:
   ranges:
-    vx: [-1.5, 2.0]
+    vx: [-1.5, 3.0]
     vy: [-0.6, 0.6]
     yaw_rate: [-1.5, 1.5]
     frequency: [2.0, 4.0]
@@ -78,30 +78,55 @@ origin:
   config: default
   task: walk
   seed: 1
-  commit: b56dda7bc592
+  commit: f2ab1f334127
   backend: mujoco
   workers: 2
-  iterations: 900
-  samples: 19353600
-  training_s: 3890.8
-  core_hours: 1.0369
+  iterations: 516
+  samples: 11096064
+  training_s: 2939.32
+  core_hours: 0.899
   diverged: 0
   fine_tuned_from:
     made_by: go2 train 0.1.0
-    config: quick
+    config: default
     task: walk
     seed: 1
-    commit: 52547f6e02a3
+    commit: b56dda7bc592
     backend: mujoco
     workers: 2
-    iterations: 150
-    samples: 3225600
-    training_s: 1129.88
-    core_hours: 0.1023
+    iterations: 900
+    samples: 19353600
+    training_s: 3890.8
+    core_hours: 1.0369
     diverged: 0
+    fine_tuned_from:
+      made_by: go2 train 0.1.0
+      config: quick
+      task: walk
+      seed: 1
+      commit: 52547f6e02a3
+      backend: mujoco
+      workers: 2
+      iterations: 150
+      samples: 3225600
+      training_s: 1129.88
+      core_hours: 0.1023
+      diverged: 0
+      network:
+        actor: [192, 128]
+        critic: [128, 128]
+        activation: silu
+        estimated: [lin_vel, foot_torsion, foot_rolling]
+        estimator: null
+        privileged_share: 0.0
+        memory: null
+        critic_history: false
+        mirror: true
+        initial_std: 0.45
+      postures_followed: {body_height: 0.51, pitch: 0.57, roll: 0.62, stance_length: 0.19, stance_width: 0.32, swing_height: 0.3}
     network:
-      actor: [192, 128]
-      critic: [128, 128]
+      actor: [320, 160]
+      critic: [256, 128]
       activation: silu
       estimated: [lin_vel, foot_torsion, foot_rolling]
       estimator: null
@@ -110,7 +135,7 @@ origin:
       critic_history: false
       mirror: true
       initial_std: 0.45
-    postures_followed: {body_height: 0.51, pitch: 0.57, roll: 0.62, stance_length: 0.19, stance_width: 0.32, swing_height: 0.3}
+    postures_followed: {body_height: 0.63, pitch: 0.8, roll: 0.73, stance_length: 0.37, stance_width: 0.61, swing_height: 0.56}
   network:
     actor: [320, 160]
     critic: [256, 128]
@@ -127,7 +152,7 @@ origin:
     name: default
     plugins: []
     minutes: null
-    iterations: 900
+    iterations: 650
     checkpoint_s: 60.0
     task: walk
     env:
@@ -137,7 +162,7 @@ origin:
       policy:
         commands:
           ranges:
-            vx: [-1.5, 2.0]
+            vx: [-1.5, 3.0]
             vy: [-0.6, 0.6]
             yaw_rate: [-1.5, 1.5]
             frequency: [2.0, 4.0]
@@ -179,6 +204,7 @@ origin:
         height_less_command: [0.28, 0.32]
         tilt_error: [-0.06, 0.06]
         stance_error: [-0.035, 0.035]
+        height_scan: [0.2, 0.4]
         eased: [0.0, 1.0]
       commands:
         interval_s: 6.0
@@ -197,7 +223,7 @@ origin:
             limit: [-1.5, 3.0]
             bins: 9
             reach: 0.5
-        thresholds: {tracking_lin_vel: 0.55, tracking_ang_vel: 0.5}
+        thresholds: {tracking_lin_vel: 0.8, tracking_ang_vel: 0.6}
         growth: 0.005
       rewards:
         weights: {tracking_lin_vel: 2.0, tracking_ang_vel: 1.0, lin_vel_error: -60.0, ang_vel_error: -14.0, tracking_contacts_shaped_force: -34.0,
@@ -205,11 +231,11 @@ origin:
           orientation_control: -500.0, collision: -1.5, dof_pos_limits: -5.0, feet_slip: -0.08, lin_vel_z: -0.1,
           ang_vel_xy: -0.03, action_smoothness_1: -0.2, action_smoothness_2: -2.0, torques: -0.0001, power: 0.0,
           stand_still: -0.03, swing_apex: 0.0, stance: -900.0, feet_impact_vel: -1.0, log_power: 0.0, creep_error: -3.0,
-          cruise_power: -0.35, swing_peak: -11000.0, step_clearance: 0.0, chin_clearance: 0.0, feet_stumble: -0.5}
+          cruise_power: -0.35, swing_peak: -11000.0, step_clearance: -3.0, chin_clearance: -25.0, feet_stumble: -0.5}
         eased: {tracking_lin_vel: 3.0, lin_vel_error: -8.0, ang_vel_error: -1.5, creep_error: 0.0, cruise_power: -0.02,
           feet_impact_vel: -0.15, action_smoothness_2: -0.4, tracking_contacts_shaped_force: -2.0, missed_contacts: -1.0,
           swing_apex: -80.0, swing_peak: 0.0, feet_clearance_cmd_linear: -10.0, foot_placement: -2.0, stance: -4.0,
-          body_height: -50.0, orientation_control: -2.0, collision: -0.3, step_clearance: 0.0}
+          body_height: -50.0, orientation_control: -2.0, collision: -0.3, step_clearance: -20.0}
         eased_for_s: 1.0
         eased_above_m_s: 2.0
         eased_near_steps: true
@@ -218,8 +244,9 @@ origin:
         combine: centered
         sigma: 0.19
         termination: -500.0
-        ramped: [cruise_power, swing_peak, body_height, orientation_control, stance, action_smoothness_2]
-        ramp_s: 400.0
+        ramped: [action_smoothness_1, action_smoothness_2, torques, log_power, ang_vel_xy, feet_slip, stand_still,
+          foot_placement, stance, orientation_control, body_height]
+        ramp_s: 0.0
         tracking_sigma: 0.25
         force_sigma: 100.0
         foot_speed_sigma: 10.0
@@ -255,8 +282,8 @@ origin:
         gravity_share: 0.99
         push_m_s: 0.2
         kick_m_s: [1.5, 3.8]
-        kick_share: 0.45
-        push_ramp_s: 200.0
+        kick_share: 0.4
+        push_ramp_s: 0.0
         push_interval_s: 4.7
         dynamics:
           format_version: 1
@@ -281,22 +308,22 @@ origin:
         bootstrap_disturbances: true
       terminations: {}
       terrain:
-        kind: plane
+        kind: mesh
         seed: 0
         files: {}
-        shares: {flat: 13.0, stairs_up: 3.0, stairs_down: 0.8, obstacles: 0.7, thresholds: 1.5}
+        shares: {flat: 10.0, stairs_up: 5.0, stairs_down: 0.8, obstacles: 0.7, thresholds: 1.5}
         variants: 1
-        levels: 6
+        levels: 7
         tile_m: 6.0
         cell_m: 0.1
         rough_m: [0.01, 0.08]
         slope: [0.05, 0.4]
-        step_m: [0.04, 0.16]
+        step_m: [0.04, 0.19]
         tread_m: 0.3
         tread_spread_m: 0.0
         obstacle_m: [0.04, 0.11]
         platform_m: [0.1, 0.3]
-        start_levels: [0, 4]
+        start_levels: [0, 1]
         center_span: null
         curriculum: true
         promote_above: 0.55
@@ -326,12 +353,12 @@ origin:
       epochs: 2
       minibatches: 8
       gamma: 0.98
-      gae_lambda: 0.9
+      gae_lambda: 0.92
       advantage_scaling: 0.8
       clip: 0.2
       clip_value: false
       value_weight: 1.0
-      entropy_weight: 0.003
+      entropy_weight: 0.005
       estimator_weight: 1.0
       estimator_rate: 0.001
       max_gradient_norm: 1.0
@@ -344,8 +371,8 @@ origin:
       min_kl: 0.005
       min_critic_rate: 0.0015
       average_over: 30
-      critic_warmup: 8
-      min_start_std: 0.0
+      critic_warmup: 10
+      min_start_std: 0.22
     algorithm_settings: null
     imitation:
       warm_start:
@@ -354,5 +381,5 @@ origin:
         cloning: {minibatches: 24, learning_rate: 0.006}
       after_kick: null
       undisturbed: null
-  action_std: [0.1302, 0.14, 0.1411, 0.1302, 0.14, 0.1411, 0.1205, 0.1247, 0.1401, 0.1205, 0.1247, 0.1401]
-  postures_followed: {body_height: 0.63, pitch: 0.8, roll: 0.73, stance_length: 0.37, stance_width: 0.61, swing_height: 0.56}
+  action_std: [0.2175, 0.2209, 0.2299, 0.2175, 0.2209, 0.2299, 0.2203, 0.2196, 0.2259, 0.2203, 0.2196, 0.2259]
+  postures_followed: {body_height: 0.62, pitch: 0.75, roll: 0.73, stance_length: 0.41, stance_width: 0.61, swing_height: 0.59}
