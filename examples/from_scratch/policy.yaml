@@ -68,6 +68,8 @@ commands:
     - [0.9, 0.44]
     - [3.0, 0.4]
   timings: {}
+  yaw_trim_per_s: 3.0
+  speed_trim_per_s: 2.5
   trim_limits: {yaw_rad_s: 0.4, speed_m_s: 0.25, none_above_m_s: 2.5}
   trim_lags_s: [0.16, 0.19, 0.1]
 sources: {}
@@ -78,43 +80,69 @@ origin:
   config: default
   task: walk
   seed: 1
-  commit: f2ab1f334127
+  commit: 03281ac8a78d
   backend: mujoco
   workers: 2
-  iterations: 516
-  samples: 11096064
-  training_s: 2939.32
-  core_hours: 0.899
+  iterations: 100
+  samples: 2150400
+  training_s: 331.91
+  core_hours: 0.1693
   diverged: 0
   fine_tuned_from:
     made_by: go2 train 0.1.0
     config: default
     task: walk
     seed: 1
-    commit: b56dda7bc592
+    commit: f2ab1f334127
     backend: mujoco
     workers: 2
-    iterations: 900
-    samples: 19353600
-    training_s: 3890.8
-    core_hours: 1.0369
+    iterations: 516
+    samples: 11096064
+    training_s: 2939.32
+    core_hours: 0.899
     diverged: 0
     fine_tuned_from:
       made_by: go2 train 0.1.0
-      config: quick
+      config: default
       task: walk
       seed: 1
-      commit: 52547f6e02a3
+      commit: b56dda7bc592
       backend: mujoco
       workers: 2
-      iterations: 150
-      samples: 3225600
-      training_s: 1129.88
-      core_hours: 0.1023
+      iterations: 900
+      samples: 19353600
+      training_s: 3890.8
+      core_hours: 1.0369
       diverged: 0
+      fine_tuned_from:
+        made_by: go2 train 0.1.0
+        config: quick
+        task: walk
+        seed: 1
+        commit: 52547f6e02a3
+        backend: mujoco
+        workers: 2
+        iterations: 150
+        samples: 3225600
+        training_s: 1129.88
+        core_hours: 0.1023
+        diverged: 0
+        network:
+          actor: [192, 128]
+          critic: [128, 128]
+          activation: silu
+          estimated: [lin_vel, foot_torsion, foot_rolling]
+          estimator: null
+          privileged_share: 0.0
+          memory: null
+          critic_history: false
+          mirror: true
+          initial_std: 0.45
+        postures_followed: {body_height: 0.51, pitch: 0.57, roll: 0.62, stance_length: 0.19, stance_width: 0.32,
+          swing_height: 0.3}
       network:
-        actor: [192, 128]
-        critic: [128, 128]
+        actor: [320, 160]
+        critic: [256, 128]
         activation: silu
         estimated: [lin_vel, foot_torsion, foot_rolling]
         estimator: null
@@ -123,7 +151,7 @@ origin:
         critic_history: false
         mirror: true
         initial_std: 0.45
-      postures_followed: {body_height: 0.51, pitch: 0.57, roll: 0.62, stance_length: 0.19, stance_width: 0.32, swing_height: 0.3}
+      postures_followed: {body_height: 0.63, pitch: 0.8, roll: 0.73, stance_length: 0.37, stance_width: 0.61, swing_height: 0.56}
     network:
       actor: [320, 160]
       critic: [256, 128]
@@ -135,7 +163,7 @@ origin:
       critic_history: false
       mirror: true
       initial_std: 0.45
-    postures_followed: {body_height: 0.63, pitch: 0.8, roll: 0.73, stance_length: 0.37, stance_width: 0.61, swing_height: 0.56}
+    postures_followed: {body_height: 0.62, pitch: 0.75, roll: 0.73, stance_length: 0.41, stance_width: 0.61, swing_height: 0.59}
   network:
     actor: [320, 160]
     critic: [256, 128]
@@ -152,7 +180,7 @@ origin:
     name: default
     plugins: []
     minutes: null
-    iterations: 650
+    iterations: 100
     checkpoint_s: 60.0
     task: walk
     env:
@@ -185,8 +213,8 @@ origin:
             - [0.9, 0.44]
             - [3.0, 0.4]
           timings: {}
-          yaw_trim_per_s: null
-          speed_trim_per_s: null
+          yaw_trim_per_s: 3.0
+          speed_trim_per_s: 2.5
           trim_limits: {yaw_rad_s: 0.4, speed_m_s: 0.25, none_above_m_s: 2.5}
           trim_lags_s: [0.16, 0.19, 0.1]
       noise: {ang_vel: 0.06, gravity: 0.02, joint_pos: 0.01, joint_vel: 0.5}
@@ -282,7 +310,7 @@ origin:
         gravity_share: 0.99
         push_m_s: 0.2
         kick_m_s: [1.5, 3.8]
-        kick_share: 0.4
+        kick_share: 0.3
         push_ramp_s: 0.0
         push_interval_s: 4.7
         dynamics:
@@ -311,19 +339,19 @@ origin:
         kind: mesh
         seed: 0
         files: {}
-        shares: {flat: 10.0, stairs_up: 5.0, stairs_down: 0.8, obstacles: 0.7, thresholds: 1.5}
+        shares: {flat: 13.0, stairs_up: 3.0, stairs_down: 0.8, obstacles: 0.7, thresholds: 1.5}
         variants: 1
-        levels: 7
+        levels: 6
         tile_m: 6.0
         cell_m: 0.1
         rough_m: [0.01, 0.08]
         slope: [0.05, 0.4]
-        step_m: [0.04, 0.19]
+        step_m: [0.04, 0.16]
         tread_m: 0.3
         tread_spread_m: 0.0
         obstacle_m: [0.04, 0.11]
         platform_m: [0.1, 0.3]
-        start_levels: [0, 1]
+        start_levels: [0, 4]
         center_span: null
         curriculum: true
         promote_above: 0.55
@@ -353,12 +381,12 @@ origin:
       epochs: 2
       minibatches: 8
       gamma: 0.98
-      gae_lambda: 0.92
+      gae_lambda: 0.95
       advantage_scaling: 0.8
       clip: 0.2
       clip_value: false
       value_weight: 1.0
-      entropy_weight: 0.005
+      entropy_weight: 0.0
       estimator_weight: 1.0
       estimator_rate: 0.001
       max_gradient_norm: 1.0
@@ -366,13 +394,13 @@ origin:
       learning_rate: 0.0005
       rate_limits: [1.0e-05, 0.01]
       steer: iteration
-      target_kl: 0.04
-      kl_halved_at: 1500
+      target_kl: 0.03
+      kl_halved_at: 100
       min_kl: 0.005
       min_critic_rate: 0.0015
       average_over: 30
       critic_warmup: 10
-      min_start_std: 0.22
+      min_start_std: 0.0
     algorithm_settings: null
     imitation:
       warm_start:
@@ -381,5 +409,5 @@ origin:
         cloning: {minibatches: 24, learning_rate: 0.006}
       after_kick: null
       undisturbed: null
-  action_std: [0.2175, 0.2209, 0.2299, 0.2175, 0.2209, 0.2299, 0.2203, 0.2196, 0.2259, 0.2203, 0.2196, 0.2259]
-  postures_followed: {body_height: 0.62, pitch: 0.75, roll: 0.73, stance_length: 0.41, stance_width: 0.61, swing_height: 0.59}
+  action_std: [0.1894, 0.1988, 0.1985, 0.1894, 0.1988, 0.1985, 0.1931, 0.1932, 0.1984, 0.1931, 0.1932, 0.1984]
+  postures_followed: {body_height: 0.65, pitch: 0.76, roll: 0.8, stance_length: 0.44, stance_width: 0.64, swing_height: 0.53}
