@@ -1,4 +1,4 @@
-# A blind policy with every command, from nothing. models/default's card says how it compares.
+# A blind policy with every command, from nothing. examples/from_scratch holds its result, and its scores.
 format_version: 1
 stages:
   # A first walk. Small nets, coarse physics and forgiving rewards find one soonest.

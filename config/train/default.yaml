@@ -1,4 +1,4 @@
-# The shipped models/default: every command, and blind over thresholds, low stairs and kicks.
+# A policy like models/default: every command, and blind over thresholds, low stairs and kicks.
 # It must start from a policy that walks: `go2 recipe default` has the stages.
 extends: level
 

@@ -87,7 +87,10 @@ def test_a_wrong_figure_a_wrong_unit_and_a_missing_row_are_misprints():
 @pytest.mark.parametrize("ground", ["level", "obstacles"])
 @pytest.mark.parametrize(
     ("name", "engine"),
-    [("default", "mujoco"), ("default", "physx"), ("agile", "mujoco"), ("perceptive", "mujoco")],
+    [
+        ("default", "physx"),
+        *((name, "mujoco") for name in ("default", "agile", "perceptive", "examples/from_scratch")),
+    ],
 )
 def test_a_card_gives_the_figures_that_its_policy_scores(name, engine, ground):
     bundle = Bundle.load(name)
