@@ -1,9 +1,11 @@
-# The shipped models/perceptive: a trot that reads the lidar's height map, for staircases and platforms.
-# It must start from a policy that climbs: `go2 recipe perceptive` has the stages.
-extends: agile
+# The shipped models/perceptive: the default policy with the lidar's height map, for staircases and platforms.
+# It must start `--from default`: `go2 recipe perceptive` has the stages.
+extends: default
 
 env:
+  count: 384
   policy:
+    tilt_limit_rad: 1.1
     sources:
       height_scan:
         shape: [18, 5]
@@ -14,68 +16,104 @@ env:
       terms:
         height_scan: {center: 0.33, scale: 5, clip: [-0.3, 1.0], history: [0]}
     commands:
-      ranges: {vx: [-1.0, 1.5]}
-      defaults: {frequency: 2.4, swing_height: 0.09, body_height: 0.04}
-      defaults_by_speed: {frequency: [[0.8, 2.4], [1.5, 2.8]], duty: null, swing_height: null}
+      ranges: {vx: [-1.5, 2.0]}
+      top_speeds_m_s: null
+      # A slower step leaves a foot the time to clear a riser.
+      defaults: {frequency: 2.5}
+      defaults_by_speed:
+        frequency: [[0.8, 2.5], [1.2, 3.0], [3.0, 3.8]]
   noise: {height_scan: 0.01}
   map_errors: {drift_m: 0.035, floor_m: 0.035, slope: 0.03, delay_s: 0.04, blur_m: 0.025, hole_share: 0.25, blank_share: 0.04}
   terrain:
     cell_m: 0.05
     levels: 8
     start_levels: [0, 3]
-    shares: {flat: 3, rough: 0, slope_up: 0, slope_down: 0, stairs_up: 6, stairs_down: 2.5, obstacles: 1, platform: 5}
+    shares: {flat: 4, stairs_up: 6, stairs_down: 2, obstacles: 0.7, thresholds: 0.8, platform: 5}
     step_m: [0.08, 0.24]
-    tread_spread_m: 0.06
-    obstacle_m: [0.05, 0.25]
-    platform_m: [0.12, 0.42]
-    promote_above: 0.6
-    demote_below: 0.35
-    plain_share: 0.7
-    scan_points: [11, 3]
+    tread_spread_m: 0.05
+    obstacle_m: [0.04, 0.18]
+    platform_m: [0.12, 0.38]
+    max_speed_m_s: 0.9
+    plain_share: 0.94
+    any_way_share: 0.2
+    scan_points: [13, 5]
   privileged:
-    eased: [0, 1]
+    lin_vel_error: [-0.5, 0.5]
+    height_less_command: [0.22, 0.38]
+    tilt_error: [-0.3, 0.3]
+    stance_error: [-0.1, 0.1]
+    height_scan: [0.15, 0.45]
   commands:
-    standing_share: 0.15
-    small_share: 0.1
+    standing_share: 0.08
     curriculum:
-      vx: {limit: [-1.0, 1.5], bins: 5}
+      vx: {limit: [-1.5, 2.0], bins: 7}
+  # Its form on level ground, and how it catches a kick, come from the teacher. The rewards are for steps.
   rewards:
-    termination: -40
+    termination: -300
+    eased_above_m_s: null
+    eased_for_s: 0
+    params: null
     weights:
-      step_clearance: -30
-      feet_stumble: -0.8
-      swing_apex: -100
-      collision: -0.4
-      missed_contacts: -1.5
-      tracking_contacts_shaped_force: -3
-      orientation_control: -15
+      tracking_lin_vel: 3.5
+      tracking_ang_vel: 0.8
+      lin_vel_error: -6
+      ang_vel_error: -1.8
+      creep_error: 0
+      cruise_power: 0
+      mean_power: -3.0e-3
+      feet_impact_vel: -0.2
+      action_smoothness_1: -0.16
+      action_smoothness_2: -0.6
+      tracking_contacts_shaped_force: -1.5
+      missed_contacts: -0.8
+      swing_peak: 0
+      feet_clearance_cmd_linear: -70
+      foot_placement: -3
+      stance: 0
       body_height: -100
-      mean_power: -5.0e-3
+      orientation_control: -15
+      collision: -0.4
+      step_clearance: -35
+      feet_stumble: -0.9
     eased:
-      swing_apex: 0
+      tracking_lin_vel: null
+      lin_vel_error: null
+      ang_vel_error: null
+      creep_error: null
+      cruise_power: null
+      feet_impact_vel: null
+      action_smoothness_2: null
+      tracking_contacts_shaped_force: null
+      missed_contacts: null
+      swing_apex: null
+      swing_peak: null
+      foot_placement: null
+      stance: null
+      collision: null
+      step_clearance: null
       feet_clearance_cmd_linear: -12
-      missed_contacts: -0.7
-      tracking_contacts_shaped_force: -1.2
-      orientation_control: -0.6
-      body_height: -30
-      lin_vel_error: -4
-      mean_power: -2.5e-3
+      body_height: -35
+      orientation_control: -0.7
   randomization:
     friction: [0.4, 1.2]
-    joint_friction_nm: {hip: [0, 0.5], thigh: [0, 0.5], calf: [0.1, 1.2]}
     payload_kg: [-1, 4]
-    delay_ms: [0, 30]
-    push_m_s: 0.5
-    push_ramp_s: 0
-    push_interval_s: 4.3
-    kick_share: 0.2
-    kick_m_s: [1.0, 2.5]
+    delay_ms: [0, 35]
+    push_m_s: 0.4
+    kick_share: 0.35
+    kick_m_s: [1.5, 3.4]
 
 network:
-  actor: [320, 160]
-  critic: [256, 128]
+  actor: [384, 192]
+
+imitation:
+  undisturbed: {teacher: default, weight: 6}
 
 ppo:
-  entropy_weight: 0.003
-  kl_halved_at: 1500
+  advantage_scaling: 0.3
+  gamma: 0.985
+  gae_lambda: 0.94
+  entropy_weight: 0.004
+  target_kl: 0.04
+  kl_halved_at: 1800
+  min_start_std: 0.28
   critic_warmup: 12

@@ -110,7 +110,9 @@ class Commands:
         if plain is not None:
             ahead = random.uniform((0.25, 1), count, 1) * (self._terrain.max_speed_m_s or self._high[0])
             ahead = torch.cat([ahead.clamp(max=self._high[0]), twist[:, 1:] * _ASIDE], 1)
-            twist, kept = torch.where(plain, ahead, twist), kept & ~plain
+            any_way = self._terrain.any_way_share
+            straight = plain & ~random.chance(any_way, count, 1) if any_way else plain
+            twist, kept = torch.where(straight, ahead, twist), kept & ~plain
         if uneven is not None and self._terrain.max_speed_m_s:
             speed = twist[:, :2].norm(dim=1, keepdim=True)
             top = torch.where(uneven, self._terrain.max_speed_m_s, torch.inf)

@@ -38,6 +38,7 @@ class TerrainConfig(TileConfig):
         max_push_m_s: Takes the place of a larger `push_m_s` there.
         plain_share: Of the commands there, those that are straight ahead in the first gait, with every
             other command at its default. A robot learns little of a stair by turning on the spot.
+        any_way_share: Of the plain ones, those that keep the velocity that was drawn, such as backwards.
         scan_points: Of the height scan, along the robot's heading and across it.
     """
 
@@ -51,6 +52,7 @@ class TerrainConfig(TileConfig):
     max_speed_m_s: Optional[PositiveFloat] = None
     max_push_m_s: Optional[NonNegativeFloat] = None
     plain_share: Share = 0.0
+    any_way_share: Share = 0.0
     scan_points: Tuple[_ScanCount, _ScanCount] = (17, 11)
     scan_spacing_m: Annotated[float, Field(gt=0, le=1)] = 0.1
 

@@ -129,8 +129,9 @@ def _terrain(config: TrainConfig) -> Iterator[Rule]:
     env, terrain = config.env, config.env.terrain
     scans = "height_scan" in env.privileged or map_readers(env.policy.sources) or env.rewards.eased_near_steps
     yield section, "scan_points scan_spacing_m", scans or config.plugins, "height_scan in env.privileged"
-    anywhere = "max_speed_m_s max_push_m_s plain_share start_within_m"
+    anywhere = "max_speed_m_s max_push_m_s plain_share any_way_share start_within_m"
     yield section, anywhere, terrain.kind != "plane", "an env.terrain.kind other than plane"
+    yield section, "any_way_share", terrain.plain_share, "an env.terrain.plain_share"
     of_tiles = set(type(terrain).model_fields) - {"kind", "scan_points", "scan_spacing_m", *anywhere.split()}
     yield section, " ".join(of_tiles), terrain.kind in ("mesh", "heightfield"), "env.terrain.kind: mesh"
     yield section, "promote_above demote_below", terrain.curriculum, "env.terrain.curriculum"
