@@ -5,7 +5,6 @@ extends: default
 env:
   count: 384
   policy:
-    tilt_limit_rad: 1.1
     sources:
       height_scan:
         shape: [18, 5]
@@ -113,7 +112,6 @@ ppo:
   gamma: 0.985
   gae_lambda: 0.94
   entropy_weight: 0.004
-  target_kl: 0.04
   kl_halved_at: 1800
   min_start_std: 0.28
   critic_warmup: 12
