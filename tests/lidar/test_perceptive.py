@@ -11,7 +11,7 @@ from go2_policy.cli.main import main
 from go2_policy.lidar.mapper import Mapper
 from go2_policy.lidar.mount import usual_mount
 from go2_policy.robot.uncertainty import Uncertainty
-from support.seeing import drive, walking, warnings
+from support.seeing import drive, scene_with, walking, warnings
 
 
 def test_it_climbs_a_staircase_halts_on_it_while_the_lidar_is_dead_and_odometry_knows_its_errors():
@@ -43,20 +43,37 @@ def test_it_climbs_a_staircase_halts_on_it_while_the_lidar_is_dead_and_odometry_
         ({"lidar": {"kind": "L1", "xyz_error_m": (0, 0, 0.12)}}, "sees the floor -0.1"),
     ],
 )
-def test_it_stands_and_says_why_when_it_has_no_map_or_a_wrong_one(scenario, said):
+def test_on_level_ground_it_walks_blind_and_says_why_when_it_has_no_map_or_a_wrong_one(scenario, said):
     session = walking("perceptive", **scenario)
-    drive(session, 1)
+    assert session.runner.request("ignore_obstacles").accepted  # As a blind policy would need.
+    drive(session, 2, vx=0.5)
     start_m = session.robot.body.position_m.copy()
     drive(session, 2, vx=0.5)
-    assert said in warnings(session) and np.linalg.norm(session.robot.body.position_m - start_m) < 0.03
+    assert "it walks blind, as" in warnings(session) and said in warnings(session)
+    assert np.linalg.norm(session.robot.body.position_m - start_m) == pytest.approx(1.0, abs=0.1)
+    scan_m = session.runner.snapshot.step.inputs.readings.sources["height_scan"]
+    assert abs(scan_m - session.robot.body.position_m[2]).max() < 0.02
+
+
+def test_with_a_dead_lidar_it_walks_on_but_halts_before_a_step_that_it_would_climb_by_sight(tmp_path):
+    session = walking("perceptive", scene=scene_with(tmp_path / "step.xml", (1.3, 4, -2, 2, 0.18)))
+    place_m = session.robot.body.position_m
+    drive(session, 1)
+    session.robot.inject({"kind": "bad_lidar", "for_s": 5})
+    drive(session, 1)
+    drive(session, 3.5, vx=0.5)
+    assert "it walks blind" in warnings(session) and "halted before a rise" in warnings(session)
+    assert 0.6 < place_m[0] < 1
+    drive(session, 4, vx=0.5)
+    assert place_m[2] > 0.45 and not warnings(session)
 
 
 def test_a_real_robots_mapper_doubts_the_usual_mount_but_not_a_calibrated_one():
     session = walking("perceptive")
-    for mount, halts in ((None, True), (usual_mount("L2"), False)):
+    for mount, doubted in ((None, True), (usual_mount("L2"), False)):
         session.link.map.mapper = Mapper(mount, on_robot=True)
         drive(session, 1, vx=0.3)
-        assert ("not calibrated" in warnings(session)) == halts == (session.runner.snapshot.command.vx == 0)
+        assert ("not calibrated" in warnings(session)) == doubted == ("walks blind" in warnings(session))
 
 
 def test_go2_sim_turns_the_lidar_on_and_its_log_replays_exactly(tmp_path, capsys, monkeypatch):

@@ -67,6 +67,14 @@ def test_eased_near_steps_leaves_the_level_part_of_a_tile_strict():
     assert env.state.eased.tolist() == [False, True]
 
 
+def test_plain_commands_that_go_any_way_keep_the_first_gait():
+    terrain = {**PLATFORM, "plain_share": 1, "any_way_share": 0.5}
+    values = make_env({"terrain": terrain}, count=400).commands.values
+    # Half go any way, three quarters of those have a vx, and half of these are backwards.
+    assert float((values[:, 0] < 0).float().mean()) == pytest.approx(0.5 * 0.92 * 0.75 / 2, abs=0.05)
+    assert (values[:, 3:] == values[0, 3:]).all()
+
+
 def test_plain_commands_are_straight_ahead_and_small_ones_are_small():
     terrain = {**PLATFORM, "shares": {"flat": 1, "platform": 1}, "plain_share": 1, "max_speed_m_s": 0.8}
     level, uneven = make_env(

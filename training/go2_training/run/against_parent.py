@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import shutil
 from pathlib import Path
 from typing import Any, Mapping
 
@@ -30,6 +31,8 @@ def keep_the_better(folder: Path, parent: Bundle) -> dict[str, Any]:
     if not won:
         tuned.save(rejected)
         parent.save(folder / "bundle")
+    elif rejected.exists():  # From before a resume.
+        shutil.rmtree(rejected)
     return {**figures, "kept": "fine-tuned" if won else "parent"}
 
 

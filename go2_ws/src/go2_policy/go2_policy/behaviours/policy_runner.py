@@ -30,7 +30,8 @@ _MEMORY_EVERY = 25
 class PolicyRunner:
     """Building one is slow, and may be done on any thread. `warnings` are those of its `go2 check`.
 
-    `doubt` is why its sensors' newest readings are only good enough to halt by. `climbs` is from its verdict.
+    `doubt` is why its sensors' newest readings are only good enough to halt by, and `blind` why it walks on
+    without them. `climbs` is from its verdict.
     """
 
     def __init__(
@@ -40,7 +41,7 @@ class PolicyRunner:
         warnings: tuple[str, ...] = (),
         connect: Connect = connect_driver,
     ) -> None:
-        self.warnings, self.doubt = warnings, ""
+        self.warnings, self.doubt, self.blind = warnings, "", ""
         self.climbs: Climbs | None = None
         self.limits, self._controller = limits.for_bundle(bundle.spec), Controller(bundle)
         self.bundle, self.spec, self.name = bundle, bundle.spec, str(bundle.path or "")
@@ -61,7 +62,7 @@ class PolicyRunner:
 
     def sense(self) -> str:
         """Take the newest readings of its further sensors. Gives why they will not do, or ""."""
-        doubt = ""
+        doubt = blind = ""
         for name, feed in self._feeds.items():
             most_s = self.spec.sources[name].max_age_s
             try:
@@ -69,10 +70,13 @@ class PolicyRunner:
                 if reading is None or not reading.age_s <= most_s:
                     return f"no reading of {name} in the last {most_s:g} s"
                 self._sensed = {**self._sensed, name: np.array(reading.values, np.float32)}
-                doubt = doubt or reading.doubt
+                if reading.blind:
+                    blind = blind or reading.doubt
+                else:
+                    doubt = doubt or reading.doubt
             except Exception as error:  # A plugin's.
                 return f"the sensor {name} failed: {error}"
-        self.doubt = doubt
+        self.doubt, self.blind = doubt, blind
         return ""
 
     def unready(self) -> str:

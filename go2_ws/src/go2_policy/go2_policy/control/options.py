@@ -106,5 +106,7 @@ class Options:
 
     def _rolls_a_load(self, bundle: Bundle) -> bool:
         """Getting up with a load takes a pass in simulation too, as it would on the real robot."""
+        if bundle.spec.behaviour != "get_up":
+            return False
         dynamics = Hardware().with_files(self.dynamics, None).dynamics
-        return bundle.spec.behaviour == "get_up" and bool(dynamics.payloads or (dynamics.payload_kg or 0) > 0)
+        return bool(dynamics.payloads or (dynamics.payload_kg or 0) > 0)

@@ -54,7 +54,7 @@ class MapClient:
         self._link: MapLink | None = None
         self._pose: Pose | None = None
         self._began_s = self._heard_s = math.inf
-        self._looked_s = -math.inf
+        self._looked_s, self._level = -math.inf, False
         self.view: MapView | None = None
 
     @property
@@ -64,9 +64,10 @@ class MapClient:
     def start(self) -> None:
         self._link = self._link or self._connect()
 
-    def update(self, pose: Pose) -> None:
+    def update(self, pose: Pose, level: bool) -> None:
+        """`level` is whether the feet find the ground so."""
         assert self._link
-        self._pose, self._began_s = pose, min(self._began_s, pose.time_s)
+        self._pose, self._level, self._began_s = pose, level, min(self._began_s, pose.time_s)
         self._link.send(pose)
         if view := self._link.receive():
             self.view, self._heard_s = view, pose.time_s
@@ -94,7 +95,10 @@ class MapClient:
         return self.view.doubt if fresh else f"the height map is over {max_age_s:g} s old: check the lidar"
 
     def feed(self, name: str, spec: SourceSpec) -> Feed:
-        """An old map still shows the ground on which the robot must halt, so it is read, with a doubt."""
+        """An old map still shows the ground on which the robot must halt, so it is read, with a doubt.
+
+        So is a wrong one, but not on level ground, where the feet know better.
+        """
         check_reach({name: spec})
         self.start()
         read_at: Pose | None = None
@@ -104,7 +108,9 @@ class MapClient:
             nonlocal read_at, reading
             if (pose := self._pose) is not None and pose is not read_at:
                 doubt = self._doubt(pose.time_s, spec.max_age_s)
-                read_at, reading = pose, Reading(read_map(self.view, pose, name, spec), 0.0, doubt)
+                blind = bool(doubt) and self._level
+                view = None if blind and self.view and self.view.doubt else self.view
+                read_at, reading = pose, Reading(read_map(view, pose, name, spec), 0.0, doubt, blind)
             return reading
 
         return read

@@ -58,12 +58,14 @@ class Scene(NamedTuple):
 class Reading(NamedTuple):
     """`values` have the source's shape, and were measured `age_s` ago.
 
-    With a `doubt`, which says why, they are good enough to halt by but not to walk on.
+    With a `doubt`, which says why, they are good enough to halt by but not to walk on. That is, unless
+    they are `blind`: then they stand in for the sensor's, and will do for as long as the ground is level.
     """
 
     values: Array
     age_s: float
     doubt: str = ""
+    blind: bool = False
 
 
 Feed = Callable[[], Optional[Reading]]

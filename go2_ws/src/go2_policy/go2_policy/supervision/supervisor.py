@@ -229,8 +229,10 @@ class Supervisor:
             return
         self._looked_from = estimate
         if lidar.started:
-            lidar.update(Pose(self.now_s, estimate.position, state.quat_wxyz, state.q, estimate.foot_contact))
-            mux, climbs = self.mux, self.policies.selected.climbs
+            pose = Pose(self.now_s, estimate.position, state.quat_wxyz, state.q, estimate.foot_contact)
+            lidar.update(pose, level=not self._context.footing.uneven)
+            mux, selected = self.mux, self.policies.selected
+            climbs = None if selected.blind else selected.climbs  # It was checked with its eyes open.
             if self._behaviour.mode is Mode.WALKING:
                 mux.way = lidar.look_ahead(mux.course, climbs, self.limits.acceleration_m_s2) or mux.way
             mux.ignores_obstacles &= self.machine.goal is not Mode.PASSIVE
@@ -239,14 +241,16 @@ class Supervisor:
 
     def snapshot(self) -> Snapshot:
         machine, health, ownership, now_s = self.machine, self.health, self.ownership, self.now_s
-        stopped, doubt = machine.mode is Mode.STOPPED, self.policies.selected.doubt
+        stopped, walking = machine.mode is Mode.STOPPED, machine.mode is Mode.WALKING
+        doubt, blind = self.policies.selected.doubt, self.policies.selected.blind
         warnings = (
             health.silent(now_s),
             self.resting.warning,
             *health.warnings,
             *self._law_warnings,
             self.policies.map.warning(),
-            f"halted, as {doubt}" if doubt and machine.mode is Mode.WALKING else "",
+            f"halted, as {doubt}" if doubt and walking else "",
+            f"it walks blind, as {blind}" if blind and walking else "",
             self.mux.warning,
             ownership.reason if stopped else "",
             ownership.stop_outcome if stopped else "",
@@ -377,6 +381,8 @@ class Supervisor:
             self.notify(f"would stop: {problem}")
         elif doubt := self.policies.selected.doubt:
             self.notify(f"would halt: {doubt}")
+        elif blind := self.policies.selected.blind:
+            self.notify(f"would walk blind: {blind}")
         elif not self._remote.alive(self.now_s):
             self.notify("the remote reads as switched off")
 

@@ -169,6 +169,8 @@ def run() -> None:
         on_stop_signal(source.end)
         from go2_sim_bridge.view.live import watch
 
-        scenario = Scenario.of(settings["scenario"], scene=settings["scene"], engine=settings["engine"])
-        scene, engine = (scenario.scene, scenario.engine) if simulated else ("flat", None)
+        scene, engine = "flat", None
+        if simulated:
+            scenario = Scenario.of(settings["scenario"], scene=settings["scene"], engine=settings["engine"])
+            scene, engine = scenario.scene, scenario.engine
         watch(source, scene, settings["view_port"], engine, drives, settings["robots"])
