@@ -44,11 +44,13 @@ class ImitationConfig(Schema):
 
     Attributes:
         after_kick: While the robot can feel a kick, which is rare and ends in a fall.
+        near_steps: Wherever the rewards are eased for a step, in the teacher's own gait.
         undisturbed: Wherever the rewards are not eased, so that new skills do not cost old ones.
     """
 
     warm_start: WarmStartConfig = WarmStartConfig()
     after_kick: Optional[LessonConfig] = None
+    near_steps: Optional[LessonConfig] = None
     undisturbed: Optional[LessonConfig] = None
 
 

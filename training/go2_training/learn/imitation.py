@@ -7,7 +7,7 @@ from torch import Tensor
 
 from go2_policy.errors import Go2Error
 from go2_training.learn.task import Task
-from go2_training.learn_config import ImitationConfig
+from go2_training.learn_config import ImitationConfig, LessonConfig
 
 _FEW_ADVISED = 20  # So few samples must not outweigh a whole minibatch.
 
@@ -20,8 +20,7 @@ class Imitation:
         if start.teacher == "$parent":
             raise Go2Error("a student needs a teacher: `go2 train teacher --out DIR`, then --from DIR/bundle")
         self._first = task.lesson("warm_start", start.teacher) if start.iterations else None
-        given = {"after_kick": config.after_kick, "undisturbed": config.undisturbed}
-        lessons = {rule: each for rule, each in given.items() if each}
+        lessons = {rule: each for rule, each in config if isinstance(each, LessonConfig)}
         self._lessons = [task.lesson(rule, each.teacher) for rule, each in lessons.items()]
         self._weights = {rule: each.weight for rule, each in lessons.items()}
         self._all = torch.ones(task.env.count, 1, device=task.env.device)

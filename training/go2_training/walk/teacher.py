@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Callable
 
 import torch
 from torch import Tensor
@@ -73,7 +74,13 @@ def joint_lesson(rule: str, bundle: Bundle, env: Go2Env) -> Lesson:
         )
     teacher = Teacher(bundle, env)
     if rule == "after_kick":
-        return _after_kick(teacher, bundle, env)
+        if not (env.config.randomization.kick_share and env.config.randomization.push_m_s):
+            raise Go2Error(f"imitation.{rule} needs kicks: set env.randomization's kick_share and push_m_s")
+        return _in_its_own_gait(teacher, bundle, env, _feels_a_kick)
+    if rule == "near_steps":
+        if not env.config.rewards.eased_near_steps:
+            raise Go2Error(f"imitation.{rule} needs env.rewards.eased_near_steps")
+        return _in_its_own_gait(teacher, bundle, env, _near_a_step)
     return Lesson(lambda: teacher.act().clamp(*spec.action_clip), partial(_undisturbed, env))
 
 
@@ -81,9 +88,21 @@ def _undisturbed(env: Go2Env) -> Tensor:
     return env.age >= 0 if env.state.eased is None else ~env.state.eased
 
 
-def _after_kick(teacher: Teacher, bundle: Bundle, env: Go2Env) -> Lesson:
-    if not (env.config.randomization.kick_share and env.config.randomization.push_m_s):
-        raise Go2Error("imitation.after_kick needs kicks: set env.randomization's kick_share and push_m_s")
+def _near_a_step(env: Go2Env) -> Tensor:
+    return env.ground.uneven & ~_undisturbed(env)
+
+
+def _feels_a_kick(env: Go2Env) -> Tensor:
+    """For any longer, it would learn to walk like the teacher all the time."""
+    state = env.state
+    astray = (linear_error(state) > _ASTRAY_M_S**2) | (state.gravity[:, :2].norm(dim=1) > _ASTRAY_TILT)
+    return env.just_kicked & astray
+
+
+def _in_its_own_gait(
+    teacher: Teacher, bundle: Bundle, env: Go2Env, where: Callable[[Go2Env], Tensor]
+) -> Lesson:
+    """From a teacher that may know only one gait and posture."""
     defaults = like(bundle.spec.commands.vector(Command()), env.commands.values)
 
     def in_its_own_posture() -> Tensor:
@@ -93,9 +112,6 @@ def _after_kick(teacher: Teacher, bundle: Bundle, env: Go2Env) -> Lesson:
         return teacher.act(commands).clamp(*bundle.spec.action_clip)
 
     def applies() -> Tensor:
-        state, same_gait = env.state, (env.commands.values[:, TIMING] == defaults[TIMING]).all(1)
-        # Only while it can feel the kick, or it would learn to walk like the teacher all the time.
-        astray = (linear_error(state) > _ASTRAY_M_S**2) | (state.gravity[:, :2].norm(dim=1) > _ASTRAY_TILT)
-        return same_gait & env.just_kicked & astray
+        return (env.commands.values[:, TIMING] == defaults[TIMING]).all(1) & where(env)
 
     return Lesson(in_its_own_posture, applies)
