@@ -7,8 +7,14 @@ stages:
     until: 301
     settings: {seed: 1, workers: 2, ppo.target_kl: 0.045, env.policy.tilt_limit_rad: 1.1}
   # High ones. Copying a policy that climbs them is much quicker than finding the way again.
-  - until: 901
+  - until: 586
     settings:
       imitation.near_steps: {teacher: climber, weight: 4}
       ppo.entropy_weight: 0.002
       ppo.target_kl: 0.07
+  # Higher than that teacher goes, with less exploration.
+  - until: 1150
+    settings:
+      imitation.near_steps.weight: 0.5
+      env.terrain: {step_m: [0.13, 0.25], platform_m: [0.2, 0.4]}
+      ppo: {entropy_weight: 0.0007, target_kl: 0.055}
