@@ -1,3 +1,4 @@
+import itertools
 import json
 import re
 
@@ -88,8 +89,8 @@ def test_a_wrong_figure_a_wrong_unit_and_a_missing_row_are_misprints():
 @pytest.mark.parametrize(
     ("name", "engine"),
     [
-        ("default", "physx"),
-        *((name, "mujoco") for name in ("default", "agile", "perceptive", "examples/from_scratch")),
+        *itertools.product(("default", "perceptive"), ("mujoco", "physx")),
+        *((name, "mujoco") for name in ("agile", "climber", "examples/from_scratch")),
     ],
 )
 def test_a_card_gives_the_figures_that_its_policy_scores(name, engine, ground):

@@ -78,12 +78,13 @@ def test_every_walking_preset_starts_with_the_actions_of_every_shipped_walking_p
     seen, slots = ppo.env.observation.policy, ppo.env.config.policy.slots()
     places = [slot[:3] for slot in slots]
     old = [places.index(slot[:3]) for slot in Bundle.load(policy).spec.slots()]
-    assert (len(old) < len(slots)) == (preset == "perceptive" or (preset, policy) == ("default", "agile"))
+    grows = preset in ("perceptive", "climber") or (preset, policy) == ("default", "agile")
+    assert (len(old) < len(slots)) == grows
     expected = actions(Bundle.load(policy), seen[:, old].numpy())
     assert ppo.collect().mean[:8].numpy() == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize("preset, actor", [("quick", (256, 128)), ("perceptive", (320, 160))])
+@pytest.mark.parametrize("preset, actor", [("quick", (256, 128)), ("perceptive", (384, 192))])
 def test_a_preset_gives_one_config_by_its_name_its_path_a_copy_and_a_file_that_extends_it(
     preset, actor, tmp_path
 ):

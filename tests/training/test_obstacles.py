@@ -146,3 +146,16 @@ def test_robots_lent_to_a_plane_move_as_on_the_terrain_and_none_near_a_step_is()
 
     for found, expected in zip(stood(True), stood(False)):
         assert torch.allclose(found, expected, atol=2e-3)
+
+
+def test_a_teacher_of_steps_advises_only_near_one_and_in_its_own_gait():
+    rewards = {"eased": {"torques": -1.0}, "eased_near_steps": True}
+    env = make_env(PLAIN, {"terrain": PLATFORM, "rewards": rewards}, count=3)
+    # The platform begins at x = 4.05 m, and the scan reaches 0.8 m ahead.
+    lesson = joint_lesson("near_steps", Bundle.load("agile"), env)
+    for row, x_m in enumerate((3.0, 3.65, 3.65)):
+        place(env, [row], position_m=[x_m, 3.0, 0.32])
+    env.commands.values[:, TIMING] = torch.tensor([GAITS[gait] for gait in ("trot", "trot", "pace")])
+    assert lesson.applies().tolist() == [False, True, False]
+    with pytest.raises(Go2Error, match="eased_near_steps"):
+        joint_lesson("near_steps", Bundle.load("agile"), make_env())

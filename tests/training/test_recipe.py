@@ -85,10 +85,21 @@ def test_a_mistake_in_a_late_stage_is_refused_before_any_training(tmp_path, caps
 
 
 def test_each_shipped_recipe_ends_where_the_bundle_that_it_made_did():
-    assert recipes() == ["agile", "default", "perceptive"]
-    for name, made in zip(recipes(), ("agile", FROM_SCRATCH, "perceptive")):
-        origin, last = Bundle.load(made).spec.origin, read_recipe(name).stages[-1]
-        assert (origin["config"], origin["iterations"]) == (name, last.until)
+    assert recipes() == ["agile", "climber", "default", "perceptive"]
+    for name, made in zip(recipes(), ("agile", "climber", FROM_SCRATCH, "perceptive")):
+        assert Bundle.load(made).spec.origin["iterations"] == read_recipe(name).stages[-1].until
+
+
+def test_perceptive_is_what_its_recipe_made_from_default_at_a_named_commit():
+    recipe, origin = read_recipe("perceptive"), Bundle.load("perceptive").spec.origin
+    wanted = new_config("perceptive", recipe.stages[0].changes(), Path(recipe.start))
+    for stage in recipe.stages[1:]:
+        wanted = wanted.changed(stage.changes())
+    recorded = current_config(origin["resolved_config"])
+    assert differences(recorded_config(wanted), recorded) == ["minutes", "iterations"]
+    assert [span["until"] for span in origin["earlier"]] == [stage.until for stage in recipe.stages[:-1]]
+    assert origin["fine_tuned_from"]["samples"] == Bundle.load("default").spec.origin["samples"]
+    assert re.fullmatch("[0-9a-f]{12}", origin["commit"])
 
 
 def test_the_defaults_recipe_made_its_bundle_from_nothing_in_four_stages_at_named_commits():

@@ -24,7 +24,7 @@ from go2_training.settings.new_run import new_config
 from support.runs import refusal
 
 OF_EACH_TASK = ["quick", "get_up", "tracker", "goal", "push_box", "team"]
-FINE_TUNING = ("default", "agile", "perceptive", "team_go2")
+FINE_TUNING = ("default", "agile", "perceptive", "climber", "team_go2")
 # By the launcher, by the evaluation's process, by the config's own checks, or all at once.
 READ_ELSEWHERE = (
     "plugins", "workers", "algorithm_settings", "evaluation", "network.estimated", "network.memory",

@@ -19,7 +19,7 @@ class Arguments:
     """Train a policy through all its stages. Give the same command again to go on after an interruption."""
 
     recipe: tyro.conf.Positional[str]
-    """default, agile, perceptive, or a YAML file."""
+    """default, agile, perceptive, climber, or a YAML file."""
     out: Path
     """The folder for its runs."""
     share: float = 1.0
