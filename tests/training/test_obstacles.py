@@ -6,6 +6,7 @@ import torch
 from go2_policy import Controller, RobotState
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.errors import Go2Error
+from go2_policy.pipeline.commands import GAITS, TIMING
 from go2_training.env.reward_terms import chin_clearance, feet_stumble, step_clearance
 from go2_training.env.terrain import TerrainConfig
 from go2_training.walk.teacher import joint_lesson
