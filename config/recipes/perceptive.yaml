@@ -13,8 +13,15 @@ stages:
       ppo.entropy_weight: 0.002
       ppo.target_kl: 0.07
   # Higher than that teacher goes, with less exploration.
-  - until: 1150
+  - until: 933
     settings:
       imitation.near_steps.weight: 0.5
       env.terrain: {step_m: [0.13, 0.25], platform_m: [0.2, 0.4]}
       ppo: {entropy_weight: 0.0007, target_kl: 0.055}
+  # More stairs, and a price on turning away from them.
+  - until: 1250
+    settings:
+      imitation.near_steps.weight: 1
+      env.terrain.shares: {stairs_up: 9, platform: 3.5}
+      env.rewards.weights: {ang_vel_error: -5.5, tracking_ang_vel: 1.5, lin_vel_error: -8}
+      ppo: {entropy_weight: 0, target_kl: 0.05}
