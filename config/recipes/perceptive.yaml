@@ -26,7 +26,7 @@ stages:
       env.rewards.weights: {ang_vel_error: -5.5, tracking_ang_vel: 1.5, lin_vel_error: -8}
       ppo: {entropy_weight: 0, target_kl: 0.05}
   # Slopes, which are slow to simulate, and ever smaller changes.
-  - until: 1400
+  - until: 1343
     settings:
       imitation: {undisturbed: {weight: 9}, near_steps: {weight: 0.7}}
       env.terrain: {shares: {slope_up: 0.7, slope_down: 0.7}, slope: [0.15, 0.5]}

@@ -43,7 +43,7 @@ observation:
     center: [0.33]
     clip: [-0.3, 1.0]
     history: [0]
-  history: [0, 1, 3, 6]
+  history: [0, 1, 3, 6, 12]
   future: [0]
   layout: frame
   fill: first
@@ -51,17 +51,33 @@ observation:
 gait: {pacing_offset: false, stand_below: 0.03}
 commands:
   ranges:
-    vx: [-1.0, 1.5]
+    vx: [-1.5, 2.0]
     vy: [-0.6, 0.6]
     yaw_rate: [-1.5, 1.5]
-  gaits: [trot]
-  defaults: {frequency: 2.4, swing_height: 0.09, stance_width: 0.28, stance_length: 0.39, body_height: 0.04}
+    frequency: [2.0, 4.0]
+    body_height: [-0.08, 0.04]
+    pitch: [-0.3, 0.3]
+    roll: [-0.2, 0.2]
+    swing_height: [0.04, 0.16]
+    stance_width: [0.2, 0.38]
+    stance_length: [0.33, 0.45]
+  gaits: [trot, pace, bound, pronk]
+  together: {stride: 1.0, turn_m_s2: 2.0, budget: 3.0, other_gaits: 1.0}
+  defaults: {frequency: 2.5, swing_height: 0.073, stance_width: 0.26, stance_length: 0.4, body_height: 0.04}
   defaults_by_speed:
     frequency:
-    - [0.8, 2.4]
-    - [1.5, 2.8]
+    - [0.8, 2.5]
+    - [1.2, 3.0]
+    - [3.0, 3.8]
+    duty:
+    - [0.6, 0.5]
+    - [0.9, 0.44]
+    - [3.0, 0.4]
   timings: {}
   yaw_trim_per_s: 3.0
+  speed_trim_per_s: 2.5
+  trim_limits: {yaw_rad_s: 0.4, speed_m_s: 0.25, none_above_m_s: 2.5}
+  trim_lags_s: [0.16, 0.19, 0.1]
 sources:
   height_scan:
     shape: [18, 5]
@@ -77,54 +93,76 @@ origin:
   made_by: go2 train 0.1.0
   config: perceptive
   task: walk
-  seed: 12
-  commit: 246fd7a8f47b-dirty
+  seed: 1
+  commit: 61ed5e45292b
   backend: mujoco
-  workers: 1
-  iterations: 1728
-  samples: 31850496
-  training_s: 8039.77
-  core_hours: 2.093
+  workers: 2
+  iterations: 1343
+  samples: 24754176
+  training_s: 5683.34
+  core_hours: 2.8162
   diverged: 0
   fine_tuned_from:
     made_by: go2 train 0.1.0
-    config: agile
+    config: default
     task: walk
-    seed: 6
-    commit: 46b66c6b6e78-dirty
+    seed: 31
+    commit: unknown
     backend: mujoco
-    workers: 1
-    iterations: 949
-    samples: 17491968
-    training_s: 5499.94
-    core_hours: 1.4623
+    workers: 2
+    iterations: 2085
+    samples: 64051200
+    training_s: 7990.08
+    core_hours: 3.9567
     diverged: 0
     fine_tuned_from:
       made_by: go2 train 0.1.0
-      config: agile
+      config: default
       task: walk
-      seed: 2
-      commit: 94cb86b0644f-dirty
+      seed: 11
+      commit: 246fd7a8f47b-dirty
       backend: mujoco
       workers: 1
-      iterations: 1091
-      samples: 20109312
-      training_s: 5548.6
-      core_hours: 1.1874
+      iterations: 1944
+      samples: 35831808
+      training_s: 7414.77
+      core_hours: 1.91
       diverged: 0
       fine_tuned_from:
         made_by: go2 train 0.1.0
         config: default
         task: walk
-        seed: 1
-        commit: 2b6f90c69c95-dirty
+        seed: 5
+        commit: 95bff4310806-dirty
         backend: mujoco
         workers: 1
-        iterations: 481
-        samples: 8865792
-        training_s: 973.4
-        core_hours: 0.3093
+        iterations: 259
+        samples: 6365184
+        training_s: 1037.12
+        core_hours: 0.277
         diverged: 0
+        fine_tuned_from:
+          made_by: go2 train 0.1.0
+          config: default
+          task: walk
+          seed: 1
+          commit: 6249cd84a8b4-dirty
+          backend: mujoco
+          workers: 2
+          iterations: 2686
+          samples: 55867392
+          training_s: 7347.42
+          core_hours: 1.9287
+          diverged: 0
+          network:
+            actor: [256, 128]
+            critic: [192, 128]
+            activation: silu
+            estimated: [lin_vel, foot_torsion, foot_rolling]
+            estimator: null
+            critic_history: false
+            mirror: true
+            initial_std: 0.45
         network:
           actor: [256, 128]
           critic: [192, 128]
@@ -135,58 +173,102 @@ origin:
           mirror: true
           initial_std: 0.45
       network:
-        actor: [256, 128]
-        critic: [192, 128]
+        actor: [320, 160]
+        critic: [256, 128]
         activation: silu
         estimated: [lin_vel, foot_torsion, foot_rolling]
         estimator: null
         critic_history: false
         mirror: true
         initial_std: 0.45
+      postures_followed: {body_height: 0.7, pitch: 0.74, roll: 0.79, stance_length: 0.48, stance_width: 0.53, swing_height: 0.3}
     network:
-      actor: [256, 128]
-      critic: [192, 128]
+      actor: [320, 160]
+      critic: [256, 128]
       activation: silu
       estimated: [lin_vel, foot_torsion, foot_rolling]
       estimator: null
       critic_history: false
       mirror: true
       initial_std: 0.45
+    postures_followed: {body_height: 0.72, pitch: 0.77, roll: 0.79, stance_length: 0.42, stance_width: 0.56, swing_height: 0.63}
+  earlier:
+  - until: 301
+    settings: {ppo.entropy_weight: 0.004, ppo.target_kl: 0.045, imitation.near_steps.teacher: null, imitation.near_steps.weight: null}
+  - until: 586
+    settings:
+      env.terrain.step_m: [0.08, 0.24]
+      env.terrain.platform_m: [0.12, 0.38]
+      ppo.entropy_weight: 0.002
+      ppo.target_kl: 0.07
+      imitation.near_steps.weight: 4.0
+  - until: 933
+    settings: {env.rewards.weights.tracking_ang_vel: 0.8, env.rewards.weights.lin_vel_error: -6.0, env.rewards.weights.ang_vel_error: -1.8,
+      env.terrain.shares.stairs_up: 6.0, env.terrain.shares.platform: 5.0, ppo.entropy_weight: 0.0007, ppo.target_kl: 0.055,
+      imitation.near_steps.weight: 0.5}
+  - until: 1159
+    settings:
+      env.terrain.slope: [0.05, 0.4]
+      ppo.target_kl: 0.05
+      ppo.kl_halved_at: 1800
+      imitation.near_steps.weight: 1.0
+      imitation.undisturbed.weight: 6.0
+      env.terrain.shares.slope_up: null
+      env.terrain.shares.slope_down: null
   network:
-    actor: [320, 160]
+    actor: [384, 192]
     critic: [256, 128]
     activation: silu
     estimated: [lin_vel, foot_torsion, foot_rolling]
     estimator: null
+    privileged_share: 0.0
+    memory: null
     critic_history: false
     mirror: true
     initial_std: 0.45
   resolved_config:
-    format_version: 1
+    format_version: 2
     name: perceptive
     plugins: []
     minutes: null
-    iterations: 3000
+    iterations: 1400
     checkpoint_s: 60.0
     task: walk
     env:
-      count: 768
+      count: 384
       substeps: 3
       self_collision: false
       policy:
         commands:
           ranges:
-            vx: [-1.0, 1.5]
+            vx: [-1.5, 2.0]
             vy: [-0.6, 0.6]
             yaw_rate: [-1.5, 1.5]
+            frequency: [2.0, 4.0]
+            body_height: [-0.08, 0.04]
+            pitch: [-0.3, 0.3]
+            roll: [-0.2, 0.2]
+            swing_height: [0.04, 0.16]
+            stance_width: [0.2, 0.38]
+            stance_length: [0.33, 0.45]
           gaits: []
-          defaults: {frequency: 2.4, swing_height: 0.09, stance_width: 0.28, stance_length: 0.39, body_height: 0.04}
+          top_speeds_m_s: null
+          together: {stride: 1.0, turn_m_s2: 2.0, budget: 3.0, other_gaits: 1.0}
+          defaults: {frequency: 2.5, swing_height: 0.073, stance_width: 0.26, stance_length: 0.4, body_height: 0.04}
           defaults_by_speed:
             frequency:
-            - [0.8, 2.4]
-            - [1.5, 2.8]
+            - [0.8, 2.5]
+            - [1.2, 3.0]
+            - [3.0, 3.8]
+            duty:
+            - [0.6, 0.5]
+            - [0.9, 0.44]
+            - [3.0, 0.4]
           timings: {}
           yaw_trim_per_s: 3.0
+          speed_trim_per_s: 2.5
+          trim_limits: {yaw_rad_s: 0.4, speed_m_s: 0.25, none_above_m_s: 2.5}
+          trim_lags_s: [0.16, 0.19, 0.1]
       noise: {ang_vel: 0.06, gravity: 0.02, joint_pos: 0.01, joint_vel: 0.5, height_scan: 0.01}
       privileged:
         lin_vel: [-1.0, 1.0]
@@ -196,43 +278,48 @@ origin:
         foot_height: [0.02, 0.1]
         friction: [0.3, 1.2]
         payload: [-1.0, 5.0]
-        delay: [0.0, 40.0]
+        delay: [0.0, 60.0]
         foot_torsion: [0.0, 0.025]
         foot_rolling: [0.0, 0.014]
+        height_less_command: [0.22, 0.38]
+        tilt_error: [-0.3, 0.3]
+        stance_error: [-0.1, 0.1]
         height_scan: [0.15, 0.45]
         eased: [0.0, 1.0]
       commands:
-        interval_s: 5.0
+        interval_s: 6.0
         gait_mode: gaitwise
-        gait_shares: {trot: 1.0, pace: 0.0, bound: 0.0, pronk: 0.0}
+        gait_shares: {trot: 7.0, pace: 2.2, bound: 2.6, pronk: 1.0}
         binary_phases: true
         zero_below_m_s: 0.0
-        standing_share: 0.15
+        standing_share: 0.08
         zero_axis_share: 0.35
-        small_share: 0.1
-        default_share: 0.55
+        small_share: 0.12
+        default_share: 0.35
+        all_default_share: 0.5
+        margin: 1.5
         curriculum:
           vx:
-            limit: [-1.0, 1.5]
-            bins: 5
+            limit: [-1.5, 2.0]
+            bins: 7
             reach: 0.5
-        thresholds: {tracking_lin_vel: 0.55, tracking_ang_vel: 0.5}
+        thresholds: {tracking_lin_vel: 0.8, tracking_ang_vel: 0.6}
         growth: 0.005
       rewards:
-        weights: {tracking_lin_vel: 3.5, tracking_ang_vel: 0.7, lin_vel_error: -6.0, ang_vel_error: -1.5, tracking_contacts_shaped_force: -3.0,
-          missed_contacts: -1.5, feet_clearance_cmd_linear: -70.0, foot_placement: -3.0, body_height: -100.0, orientation_control: -15.0,
-          collision: -0.4, dof_pos_limits: -5.0, feet_slip: -0.08, lin_vel_z: -0.05, ang_vel_xy: -0.03, action_smoothness_1: -0.14,
-          action_smoothness_2: -0.7, torques: -0.0001, power: 0.0, stand_still: -0.06, swing_apex: -100.0, stance: 0.0,
-          feet_impact_vel: -0.2, log_power: 0.0, mean_power: -0.005, step_clearance: -30.0, feet_stumble: -0.8,
-          chin_clearance: -25.0, creep_error: -10.0}
-        eased: {swing_apex: 0.0, feet_clearance_cmd_linear: -12.0, missed_contacts: -0.7, tracking_contacts_shaped_force: -1.2,
-          orientation_control: -0.6, body_height: -30.0, lin_vel_error: -4.0, mean_power: -0.0025, creep_error: 0.0}
-        eased_for_s: 1.0
+        weights: {tracking_lin_vel: 3.5, tracking_ang_vel: 1.5, lin_vel_error: -8.0, ang_vel_error: -5.5, tracking_contacts_shaped_force: -1.5,
+          missed_contacts: -0.8, feet_clearance_cmd_linear: -70.0, foot_placement: -3.0, body_height: -100.0, orientation_control: -15.0,
+          collision: -0.4, dof_pos_limits: -5.0, feet_slip: -0.08, lin_vel_z: -0.1, ang_vel_xy: -0.03, action_smoothness_1: -0.16,
+          action_smoothness_2: -0.6, torques: -0.0001, power: 0.0, stand_still: -0.03, swing_apex: 0.0, stance: 0.0,
+          feet_impact_vel: -0.2, log_power: 0.0, creep_error: 0.0, cruise_power: 0.0, swing_peak: 0.0, step_clearance: -35.0,
+          chin_clearance: -25.0, feet_stumble: -0.9, mean_power: -0.003}
+        eased: {feet_clearance_cmd_linear: -12.0, body_height: -35.0, orientation_control: -0.7}
+        eased_for_s: 0.0
         eased_above_m_s: null
+        eased_near_steps: true
         params: {}
-        combine: exponential
-        sigma: 0.07
-        termination: -70.0
+        combine: centered
+        sigma: 0.19
+        termination: -300.0
         ramped: [action_smoothness_1, action_smoothness_2, torques, log_power, ang_vel_xy, feet_slip, stand_still,
           foot_placement, stance, orientation_control, body_height]
         ramp_s: 0.0
@@ -251,7 +338,8 @@ origin:
         ground_friction: null
         foot_torsion_m: [0.0, 0.025]
         foot_rolling_m: [0.0, 0.014]
-        restitution: [0.0, 0.0]
+        point_feet_share: 0.35
+        restitution: [0.0, 0.3]
         payload_kg: [-1.0, 4.0]
         com_offset_m: [-0.03, 0.03]
         redraw_bodies: false
@@ -264,15 +352,15 @@ origin:
           thigh: [0.0, 0.5]
           calf: [0.1, 1.2]
         joint_damping: [0.02, 0.2]
-        delay_ms: [0.0, 30.0]
+        delay_ms: [0.0, 35.0]
         gravity_m_s2: [0.0, 0.0]
         gravity_interval_s: 8.0
         gravity_share: 0.99
-        push_m_s: 0.5
-        kick_m_s: [1.0, 2.5]
-        kick_share: 0.2
+        push_m_s: 0.4
+        kick_m_s: [1.5, 3.4]
+        kick_share: 0.35
         push_ramp_s: 0.0
-        push_interval_s: 4.3
+        push_interval_s: 4.7
         dynamics:
           format_version: 1
           delay_ms: null
@@ -293,56 +381,63 @@ origin:
         start_speed: 0.3
         min_height_m: 0.12
         max_tilt_rad: 1.2
+        bootstrap_disturbances: true
       terminations: {}
       terrain:
         kind: mesh
         seed: 0
-        shares: {flat: 3.0, rough: 0.0, slope_up: 0.0, slope_down: 0.0, stairs_up: 6.0, stairs_down: 2.5, obstacles: 1.0,
-          platform: 5.0}
+        files: {}
+        shares: {flat: 4.0, stairs_up: 9.0, stairs_down: 2.0, obstacles: 0.7, thresholds: 0.8, platform: 3.5, slope_up: 0.7,
+          slope_down: 0.7}
         variants: 1
         levels: 8
+        tile_m: 6.0
+        cell_m: 0.05
+        rough_m: [0.01, 0.08]
+        slope: [0.15, 0.5]
+        step_m: [0.13, 0.25]
+        tread_m: 0.3
+        tread_spread_m: 0.05
+        obstacle_m: [0.04, 0.18]
+        platform_m: [0.2, 0.4]
         start_levels: [0, 3]
         center_span: null
         curriculum: true
-        promote_above: 0.6
-        demote_below: 0.35
+        promote_above: 0.55
+        demote_below: 0.3
         teleport: tile
-        tile_m: 6.0
-        cell_m: 0.05
         start_within_m: 0.25
         max_speed_m_s: 0.9
         max_push_m_s: 0.4
-        plain_share: 0.55
-        rough_m: [0.01, 0.08]
-        slope: [0.05, 0.4]
-        step_m: [0.11, 0.24]
-        tread_m: 0.3
-        tread_spread_m: 0.06
-        obstacle_m: [0.05, 0.25]
-        platform_m: [0.16, 0.38]
-        scan_points: [11, 3]
+        plain_share: 0.94
+        any_way_share: 0.2
+        scan_points: [13, 5]
         scan_spacing_m: 0.1
       map_errors: {drift_m: 0.035, floor_m: 0.035, slope: 0.03, delay_s: 0.04, blur_m: 0.025, hole_share: 0.25,
         hole_m: 0.15, blank_share: 0.04}
     network:
-      actor: [320, 160]
+      actor: [384, 192]
       critic: [256, 128]
       activation: silu
       estimated: [lin_vel, foot_torsion, foot_rolling]
       estimator: null
+      privileged_share: 0.0
+      memory: null
       critic_history: false
       mirror: true
       initial_std: 0.45
+    algorithm: ppo
     ppo:
       steps: 24
-      epochs: 3
+      epochs: 2
       minibatches: 8
       gamma: 0.985
       gae_lambda: 0.94
+      advantage_scaling: 0.3
       clip: 0.2
       clip_value: false
       value_weight: 1.0
-      entropy_weight: 0.0005
+      entropy_weight: 0.0
       estimator_weight: 1.0
       estimator_rate: 0.001
       max_gradient_norm: 1.0
@@ -350,14 +445,21 @@ origin:
       learning_rate: 0.0005
       rate_limits: [1.0e-05, 0.01]
       steer: iteration
-      target_kl: 0.04
-      kl_halved_at: 1500
+      target_kl: 0.045
+      kl_halved_at: 1200
       min_kl: 0.005
       min_critic_rate: 0.0015
       average_over: 30
-      guided: 8
-      cloning: {minibatches: 24, learning_rate: 0.006}
-      expert: null
-      critic_first: 12
-  action_std: [0.1371, 0.1617, 0.1606, 0.1371, 0.1617, 0.1606, 0.1373, 0.1483, 0.1571, 0.1373, 0.1483, 0.1571]
-  postures_followed: {}
+      critic_warmup: 12
+      min_start_std: 0.28
+    algorithm_settings: null
+    imitation:
+      warm_start:
+        iterations: 8
+        teacher: null
+        cloning: {minibatches: 24, learning_rate: 0.006}
+      after_kick: null
+      near_steps: {teacher: climber, weight: 0.7}
+      undisturbed: {teacher: default, weight: 9.0}
+  action_std: [0.14, 0.1608, 0.1954, 0.14, 0.1608, 0.1954, 0.1534, 0.1539, 0.2041, 0.1534, 0.1539, 0.2041]
+  postures_followed: {body_height: 0.71, pitch: 0.74, roll: 0.76, stance_length: 0.5, stance_width: 0.53, swing_height: 0.6}
