@@ -62,7 +62,7 @@ commands:
     stance_width: [0.2, 0.38]
     stance_length: [0.33, 0.45]
   gaits: [trot, pace, bound, pronk]
-  together: {stride: 1.0, turn_m_s2: 2.0, budget: 3.0, other_gaits: 1.0}
+  together: {stride: 0.7, turn_m_s2: 1.4, budget: 2.1, other_gaits: 0.7}
   defaults: {frequency: 2.5, swing_height: 0.073, stance_width: 0.26, stance_length: 0.4, body_height: 0.04}
   defaults_by_speed:
     frequency:
