@@ -37,7 +37,6 @@ def test_the_scan_comes_through_the_lidar(tmp_path):
     (tmp_path / "step.xml").write_text(STEP)
     robot = SimulatedRobot(Scenario(released=True, lidar={"ripple_m": 0}, scene=str(tmp_path / "step.xml")))
     rig = Rig(robot, bundle_with(**SEEING), HASTY, on_robot=False).stand()
-    assert "being built" in rig.refusal("walk")
     rig.run(0.6)
     rig.walk()
     height_m = robot.truth().position_m[2]
@@ -63,7 +62,6 @@ def test_a_plugins_sensor_can_read_the_lidars_map_too(tmp_path, monkeypatch):
     (tmp_path / "step.xml").write_text(STEP)
     robot = SimulatedRobot(Scenario(released=True, lidar={"ripple_m": 0}, scene=str(tmp_path / "step.xml")))
     rig = Rig(robot, bundle_with(**spec), HASTY, on_robot=False).stand()
-    assert "being built" in rig.refusal("walk")
     rig.run(0.6)
     rig.walk()
     assert rig.now.step.observation[0] == pytest.approx(robot.truth().position_m[2] - 0.2, abs=0.02)

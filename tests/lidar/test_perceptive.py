@@ -26,8 +26,8 @@ def test_it_climbs_a_staircase_halts_on_it_while_the_lidar_is_dead_and_odometry_
         return [*velocity, *(now.estimate.position - body.position_m) / doubt.position_m]
 
     errors = drive(session, 4.5, 0.6, each=errors_in_deviations)
-    session.robot.inject({"kind": "bad_lidar", "for_s": 4})
-    errors += drive(session, 4, 0.6, each=errors_in_deviations)
+    session.robot.inject({"kind": "bad_lidar", "for_s": 5})
+    errors += drive(session, 5, 0.6, each=errors_in_deviations)
     assert "halted, as the height map is over 0.5 s old" in warnings(session)
     assert 0.8 < truth[-1][2] < 1.9 and np.linalg.norm(truth[-1] - truth[-20]) < 0.05
     errors += drive(session, 13, 0.6, each=errors_in_deviations)

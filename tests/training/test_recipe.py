@@ -7,7 +7,7 @@ import yaml
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.main import main
-from go2_training.config import differences, load_config
+from go2_training.config import differences, flatten, load_config
 from go2_training.migrations import current_config
 from go2_training.run.recipe import read_recipe, recipes
 from go2_training.settings.inherit import recorded_config
@@ -84,6 +84,12 @@ def test_a_mistake_in_a_late_stage_is_refused_before_any_training(tmp_path, caps
     assert cause in capsys.readouterr().err and not (tmp_path / "out").exists()
 
 
+def other_settings(wanted, origin):
+    """But for keys that are newer than the bundle."""
+    recorded = current_config(origin["resolved_config"])
+    return [key for key in differences(recorded_config(wanted), recorded) if key in flatten(recorded)]
+
+
 def test_each_shipped_recipe_ends_where_the_bundle_that_it_made_did():
     assert recipes() == ["agile", "climber", "default", "perceptive"]
     for name, made in zip(recipes(), ("agile", "climber", FROM_SCRATCH, "perceptive")):
@@ -95,8 +101,7 @@ def test_perceptive_is_what_its_recipe_made_from_default_at_a_named_commit():
     wanted = new_config("perceptive", recipe.stages[0].changes(), Path(recipe.start))
     for stage in recipe.stages[1:]:
         wanted = wanted.changed(stage.changes())
-    recorded = current_config(origin["resolved_config"])
-    assert differences(recorded_config(wanted), recorded) == ["minutes", "iterations"]
+    assert other_settings(wanted, origin) == ["minutes", "iterations"]
     assert [span["until"] for span in origin["earlier"]] == [stage.until for stage in recipe.stages[:-1]]
     assert origin["fine_tuned_from"]["samples"] == Bundle.load("default").spec.origin["samples"]
     assert re.fullmatch("[0-9a-f]{12}", origin["commit"])
@@ -105,9 +110,8 @@ def test_perceptive_is_what_its_recipe_made_from_default_at_a_named_commit():
 def test_the_defaults_recipe_made_its_bundle_from_nothing_in_four_stages_at_named_commits():
     recipe, origin = read_recipe("default"), Bundle.load(FROM_SCRATCH).spec.origin
     assert recipe.start is None and len(recipe.stages) <= 4
-    recorded = current_config(origin["resolved_config"])
-    wanted = recorded_config(new_config("default", recipe.stages[-1].changes(), FROM_SCRATCH))
-    assert differences(wanted, recorded) == ["minutes", "iterations"]
+    wanted = new_config("default", recipe.stages[-1].changes(), FROM_SCRATCH)
+    assert other_settings(wanted, origin) == ["minutes", "iterations"]
     for stage in reversed(recipe.stages):
         assert (origin["config"], origin["iterations"]) == (stage.config, stage.until)
         assert re.fullmatch("[0-9a-f]{12}", origin["commit"])

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from go2_policy.errors import Go2Error
 from go2_training.learn.task import Task
-from go2_training.learn_config import ImitationConfig, LessonConfig
+from go2_training.learn_config import ImitationConfig
 
 _FEW_ADVISED = 20  # So few samples must not outweigh a whole minibatch.
 
@@ -20,7 +20,8 @@ class Imitation:
         if start.teacher == "$parent":
             raise Go2Error("a student needs a teacher: `go2 train teacher --out DIR`, then --from DIR/bundle")
         self._first = task.lesson("warm_start", start.teacher) if start.iterations else None
-        lessons = {rule: each for rule, each in config if isinstance(each, LessonConfig)}
+        given = {rule: getattr(config, rule) for rule in ("after_kick", "near_steps", "undisturbed")}
+        lessons = {rule: each for rule, each in given.items() if each}
         self._lessons = [task.lesson(rule, each.teacher) for rule, each in lessons.items()]
         self._weights = {rule: each.weight for rule, each in lessons.items()}
         self._all = torch.ones(task.env.count, 1, device=task.env.device)

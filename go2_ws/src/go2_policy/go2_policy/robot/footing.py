@@ -64,8 +64,10 @@ class Footing:
             return
         self._seen = estimate
         feet_m = estimate.position + body_to_world(quat_wxyz, foot_kinematics(q)[0])
+        # At the top of a slow swing, a foot passes for one that is down.
+        top_m = feet_m[:, 2].min() + _UNEVEN_M if level else math.inf
         for kept, foot_m, down in zip(self._footholds_m, feet_m, estimate.foot_contact):
-            if down:
+            if down and foot_m[2] < top_m:
                 if kept and math.dist(kept[-1], foot_m) < _SAME_FOOTHOLD_M:
                     kept.pop()
                 kept.append(foot_m)
