@@ -55,6 +55,15 @@ def test_on_level_ground_it_walks_blind_and_says_why_when_it_has_no_map_or_a_wro
     assert abs(scan_m - session.robot.body.position_m[2]).max() < 0.02
 
 
+def test_with_no_map_it_stays_where_it_is_until_it_is_told_to_ignore_obstacles():
+    session = walking("perceptive", events=[{"kind": "bad_lidar", "clouds": "empty"}])
+    drive(session, 1)
+    start_m = session.robot.body.position_m.copy()
+    drive(session, 2, vx=0.5)
+    assert "there is no height map" in warnings(session) and "ignore_obstacles" in warnings(session)
+    assert np.linalg.norm(session.robot.body.position_m - start_m) < 0.03
+
+
 def test_with_a_dead_lidar_it_walks_on_but_halts_before_a_step_that_it_would_climb_by_sight(tmp_path):
     session = walking("perceptive", scene=scene_with(tmp_path / "step.xml", (1.3, 4, -2, 2, 0.18)))
     place_m = session.robot.body.position_m

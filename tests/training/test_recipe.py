@@ -93,7 +93,9 @@ def other_settings(wanted, origin):
 def test_each_shipped_recipe_ends_where_the_bundle_that_it_made_did():
     assert recipes() == ["agile", "climber", "default", "perceptive"]
     for name, made in zip(recipes(), ("agile", "climber", FROM_SCRATCH, "perceptive")):
-        assert Bundle.load(made).spec.origin["iterations"] == read_recipe(name).stages[-1].until
+        origin, last = Bundle.load(made).spec.origin, read_recipe(name).stages[-1]
+        preset = "perceptive" if name == "climber" else name  # As it was named in that run.
+        assert (origin["config"], origin["iterations"]) == (preset, last.until)
 
 
 def test_perceptive_is_what_its_recipe_made_from_default_at_a_named_commit():
