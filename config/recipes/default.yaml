@@ -8,7 +8,7 @@ stages:
   # Every command, speed and kicks, on level ground, where a sample costs little more than half.
   # The kicks, the speeds and the costs of bad form grow as it learns.
   - config: default
-    until: 900
+    until: 1000
     settings:
       seed: 1
       workers: 2
@@ -21,7 +21,7 @@ stages:
         ramped: [cruise_power, swing_peak, body_height, orientation_control, stance, action_smoothness_2]
         weights: {step_clearance: 0, chin_clearance: 0}
         eased: {step_clearance: 0}
-      env.randomization: {push_ramp_s: 200, kick_share: 0.45}
+      env.randomization: {push_ramp_s: 300, push_interval_s: 3.1, kick_share: 0.55}
       ppo: {target_kl: 0.04, entropy_weight: 0.003, gae_lambda: 0.9, critic_warmup: 8}
   # Stairs and thresholds, which rise as it masters them. A way over a step takes much exploration to find.
   - config: default

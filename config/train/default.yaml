@@ -55,7 +55,8 @@ env:
   rewards:
     # The exponential would reward stamping, and hide the form of a costly gait.
     combine: centered
-    termination: -500
+    # More than catching a hard kick costs, or it would learn to fall instead.
+    termination: -2000
     eased_above_m_s: 2.0
     eased_near_steps: true
     ramp_s: 0

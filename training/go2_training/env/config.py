@@ -109,7 +109,8 @@ class RewardConfig(Schema):
         combine: "exponential" is gains × exp(costs / `sigma`); "positive" is their sum, floored at zero.
             Under those two a robot saves on a heavy cost by packing it into one step of each stride.
             "centered" is the plain "sum", but `go2 train` learns from how it differs from the robots' mean,
-            taken apart for the eased ones. So no weight makes it pay to fall, or to stay where it is eased.
+            taken apart for the eased ones. So it does not pay to stay where it is eased. But a fall ends
+            a robot's costs, so `termination` must outweigh those of the worst stumble that it should catch.
         termination: Added after combining, on a fall; for each second, like the weights.
         ramped: Terms whose weights rise from a tenth over each robot's first `ramp_s` of simulated
             time, so that they do not stop it from trying to walk.
