@@ -10,6 +10,7 @@ pytest.importorskip("go2_sim_bridge.robot")
 from go2_policy.cli.main import main
 from go2_policy.lidar.mapper import Mapper
 from go2_policy.lidar.mount import usual_mount
+from go2_policy.pipeline.commands import Command
 from go2_policy.robot.uncertainty import Uncertainty
 from support.seeing import drive, scene_with, walking, warnings
 
@@ -73,6 +74,19 @@ def test_with_a_dead_lidar_it_walks_on_but_halts_before_a_step_that_it_would_cli
     drive(session, 3.5, vx=0.5)
     assert "it walks blind" in warnings(session) and "halted before a rise" in warnings(session)
     assert 0.6 < place_m[0] < 1
+    drive(session, 4, vx=0.5)
+    assert place_m[2] > 0.45 and not warnings(session)
+
+
+def test_it_halts_before_a_step_in_a_gait_that_was_not_checked_there_and_climbs_it_in_a_trot(tmp_path):
+    session = walking("perceptive", scene=scene_with(tmp_path / "step.xml", (1.3, 4, -2, 2, 0.18)))
+    place_m = session.robot.body.position_m
+    drive(session, 1)
+    assert session.runner.set_gait(Command(gait="pace")).accepted
+    drive(session, 3.5, vx=0.5)
+    assert "halted before a rise that it may not take in this gait" in warnings(session)
+    assert 0.6 < place_m[0] < 1
+    assert session.runner.set_gait(Command(gait="trot")).accepted
     drive(session, 4, vx=0.5)
     assert place_m[2] > 0.45 and not warnings(session)
 

@@ -40,11 +40,16 @@ def _first_m(found: np.ndarray, skipped_cells: int = 0) -> float:
 
 
 def look_ahead(
-    view: MapView | None, pose: Pose, twist: np.ndarray, climbs: Climbs | None, braking_m_s2: float
+    view: MapView | None,
+    pose: Pose,
+    twist: np.ndarray,
+    climbs: Climbs | None,
+    braking_m_s2: float,
+    usual_gait: bool = True,
 ) -> Way:
     """Along the way that vx, vy and the yaw rate lead. An old map will do, as far as it goes.
 
-    `climbs` is from the policy's verdict, if that says.
+    `climbs` is from the policy's verdict, if that says. It was measured in the policy's usual gait.
     """
     if view is None:
         return Way(0.0, _UNSEEN)
@@ -65,6 +70,9 @@ def look_ahead(
         "that is too much for this policy" if climbs else "that `go2 check` has not cleared this policy for"
     )
     climbs = climbs or _UNCHECKED
+    if not usual_gait:
+        limit = "that it may not take in this gait"
+        climbs = Climbs(**{name: min(height_m, getattr(_UNCHECKED, name)) for name, height_m in climbs})
     step_m = max(climbs.platform_m, climbs.stair_m, _LEAST_M) + _STEP_ERROR_M
     flight_m = max(2 * max(climbs.stair_m, _LEAST_M) + _FLIGHT_ERROR_M, step_m)
     rise_m, drop_m = _first_m(cells == Cell.TOO_HIGH.value), math.inf

@@ -72,12 +72,14 @@ class MapClient:
         if view := self._link.receive():
             self.view, self._heard_s = view, pose.time_s
 
-    def look_ahead(self, twist: np.ndarray, climbs: Climbs | None, braking_m_s2: float) -> Way | None:
+    def look_ahead(
+        self, twist: np.ndarray, climbs: Climbs | None, braking_m_s2: float, usual_gait: bool
+    ) -> Way | None:
         """From the newest pose, unless it has only just looked."""
         if self._pose is None or 0 <= self._pose.time_s - self._looked_s < 0.9 * LOOKOUT_PERIOD_S:
             return None
         self._looked_s = self._pose.time_s
-        return look_ahead(self.view, self._pose, twist, climbs, braking_m_s2)
+        return look_ahead(self.view, self._pose, twist, climbs, braking_m_s2, usual_gait)
 
     def warning(self) -> str:
         if self._pose is None:

@@ -132,6 +132,12 @@ class CommandMux:
     def moving(self) -> bool:
         return any(self._twist.tolist())
 
+    @property
+    def usual_gait(self) -> bool:
+        """Whether the feet keep the timing that they have when no gait is asked for."""
+        asked, usual = (self._spec.vector(command)[TIMING] for command in (self._taken, Command()))
+        return bool((asked == usual).all())
+
     def drives(self, stand_below: float | None) -> bool:
         """A policy that takes no velocity goes by something else, and so is never taken to have halted."""
         return abs(self._twist).max() > (stand_below or 0.0) or not self._spec.ranges

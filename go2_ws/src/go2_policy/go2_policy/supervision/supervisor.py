@@ -234,7 +234,8 @@ class Supervisor:
             mux, selected = self.mux, self.policies.selected
             climbs = None if selected.blind else selected.climbs  # It was checked with its eyes open.
             if self._behaviour.mode is Mode.WALKING:
-                mux.way = lidar.look_ahead(mux.course, climbs, self.limits.acceleration_m_s2) or mux.way
+                braking_m_s2 = self.limits.acceleration_m_s2
+                mux.way = lidar.look_ahead(mux.course, climbs, braking_m_s2, mux.usual_gait) or mux.way
             mux.ignores_obstacles &= self.machine.goal is not Mode.PASSIVE
         for policy in self.policies.loaded if self.machine.driving else ():
             policy.sense()
