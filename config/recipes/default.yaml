@@ -25,14 +25,15 @@ stages:
       ppo: {target_kl: 0.04, entropy_weight: 0.003, gae_lambda: 0.9, critic_warmup: 8}
   # Stairs and thresholds, which rise as it masters them. A way over a step takes much exploration to find.
   - config: default
-    until: 516
+    until: 1500
     settings:
       seed: 1
       workers: 2
       env.policy.commands: {yaw_trim_per_s: null, speed_trim_per_s: null}
-      env.terrain: {levels: 7, start_levels: [0, 1], step_m: [0.04, 0.19], shares: {flat: 10, stairs_up: 5}}
-      env.randomization.kick_share: 0.4
-      ppo: {target_kl: 0.04, entropy_weight: 0.005, min_start_std: 0.22, gae_lambda: 0.92, critic_warmup: 10}
+      env.terrain: {levels: 7, start_levels: [0, 1], step_m: [0.04, 0.19], shares: {flat: 10, stairs_up: 6}}
+      env.rewards.eased.step_clearance: -60
+      env.randomization: {push_interval_s: 3.1, kick_share: 0.6}
+      ppo: {target_kl: 0.05, entropy_weight: 0.009, min_start_std: 0.3, gae_lambda: 0.92, critic_warmup: 10}
   # The preset as it is: with its trims, and with exploration left to die away.
   - config: default
     until: 100

@@ -8,6 +8,10 @@ import torch
 from go2_policy import Command
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.pipeline.spec import PolicySpec
+from go2_training.config import load_config
+from go2_training.env.env import Go2Env
+from go2_training.env.rewards import centered
+from go2_training.networks.bundles import load_actor
 from support.training import PLAIN, commanded, make_env
 
 GAITS = ("trot", "pace", "bound", "pronk")
@@ -106,3 +110,18 @@ def test_any_gait_changes_to_any_other_without_a_stumble():
     assert min(state.lin_vel[:, 0].min() for state in states) > 0.1
     assert not any(state.force_sizes_n[:, 4:].any() for state in states)  # Only feet touch the ground.
     assert achieved("gait", states[40:]).min() >= 0.85
+
+
+def test_under_the_default_preset_a_fall_costs_more_than_nine_in_ten_catches_of_a_hard_kick():
+    kicks = {"kick_share": 0.5, "kick_m_s": [2.5, 3.8], "push_interval_s": 4.0}
+    config = load_config("default").changed([{"env": {"count": 96, "randomization": kicks}}])
+    env, actor = Go2Env(config.env, threads=1), load_actor(BUNDLE)
+    for _ in range(config.env.steps(4.0)):
+        env.step(actor(env.observation.policy))
+    caught, cost = env.just_kicked, 0
+    for step in range(100):
+        result = env.step(actor(env.observation.policy))
+        caught = caught & ~result.terminated
+        cost = cost - config.ppo.gamma**step * centered(result.reward, result.terminated, env.was_eased)
+    assert caught.sum() >= 8
+    assert cost[caught].quantile(0.9) < -config.env.rewards.termination * BUNDLE.spec.dt

@@ -110,7 +110,7 @@ class RewardConfig(Schema):
             Under those two a robot saves on a heavy cost by packing it into one step of each stride.
             "centered" is the plain "sum", but `go2 train` learns from how it differs from the robots' mean,
             taken apart for the eased ones. So it does not pay to stay where it is eased. But a fall ends
-            a robot's costs, so `termination` must outweigh those of the worst stumble that it should catch.
+            a robot's costs, so `termination` must outweigh those of a stumble that it should catch.
         termination: Added after combining, on a fall; for each second, like the weights.
         ramped: Terms whose weights rise from a tenth over each robot's first `ramp_s` of simulated
             time, so that they do not stop it from trying to walk.
