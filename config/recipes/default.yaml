@@ -32,8 +32,9 @@ stages:
       env.policy.commands: {yaw_trim_per_s: null, speed_trim_per_s: null}
       env.terrain: {levels: 7, start_levels: [0, 1], step_m: [0.04, 0.19], shares: {flat: 10, stairs_up: 6}}
       env.rewards.eased.step_clearance: -60
-      env.randomization: {push_interval_s: 3.1, kick_share: 0.6}
-      ppo: {target_kl: 0.05, entropy_weight: 0.009, min_start_std: 0.3, gae_lambda: 0.92, critic_warmup: 10}
+      env.commands: {gait_shares: {trot: 14}, all_default_share: 0.65}
+      env.randomization: {push_interval_s: 2.3, kick_share: 0.7, kick_m_s: [1.3, 3.4]}
+      ppo: {target_kl: 0.05, entropy_weight: 0.008, min_start_std: 0.35, gae_lambda: 0.92, critic_warmup: 10}
   # The preset as it is: with its trims, and with exploration left to die away.
   - config: default
     until: 100
