@@ -8,8 +8,8 @@ from scipy.spatial import KDTree
 from go2_policy import Command
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.motion.files import load_clip
-from go2_training.evaluate.common_test import common_test
-from go2_training.evaluate.rollout import simulate
+from go2_tools.evaluate.common_test import common_test
+from go2_tools.evaluate.rollout import simulate
 
 CLIPS = ("walk", "trot", "back", "sidestep", "turn", "slalom")
 COMMANDS = [Command(vx=0.5), Command(vx=0.9), Command(vx=-0.5), Command(yaw_rate=1)]

@@ -18,7 +18,7 @@ from go2_policy.status.modes import Mode
 from go2_sim_bridge.api import SimulatedGo2
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
-from go2_training.evaluate.skill import check_skill
+from go2_tools.evaluate.skill import check_skill
 from support.rig import HASTY, Rig, is_damping
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "rear"

@@ -26,7 +26,7 @@ from go2_policy.bringup.preflight import load_controller
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.arguments import parse_arguments
 from go2_policy.cli.main import COMMANDS, main
-from go2_training.evaluate import check, common_test, skill
+from go2_tools.evaluate import check, common_test, skill
 from go2_training.progress.compare import curve_names, read_run
 from go2_training.run import sweep, trainer
 from support import foreign

@@ -13,10 +13,10 @@ from go2_policy.bundle.verdict import require_checked
 from go2_policy.cli import main as cli
 from go2_policy.control.limits import load_limits
 from go2_policy.control.options import Options
-from go2_training.evaluate import check as command
-from go2_training.evaluate import criteria, report
-from go2_training.evaluate.metrics import Effort, Tracking
-from go2_training.evaluate.result import Results
+from go2_tools.evaluate import check as command
+from go2_tools.evaluate import criteria, report
+from go2_tools.evaluate.metrics import Effort, Tracking
+from go2_tools.evaluate.result import Results
 from support.bundles import make_bundle
 
 NAME = '<img src=x onerror="a"> & $\\b$'

@@ -17,10 +17,10 @@ from go2_policy.files import read_yaml, write_yaml
 from go2_policy.pipeline.commands import STYLE, Together
 from go2_policy.robot.dynamics import Dynamics
 from go2_sim_bridge.api import SimulatedGo2
-from go2_training.evaluate import corners
-from go2_training.evaluate.diagnosis import with_spec
-from go2_training.evaluate.rollout import simulate
-from go2_training.evaluate.trials import plan
+from go2_tools.evaluate import corners
+from go2_tools.evaluate.diagnosis import with_spec
+from go2_tools.evaluate.rollout import simulate
+from go2_tools.evaluate.trials import plan
 
 DEFAULT = Bundle.load("default")
 ANYTHING = Together(stride=9, turn_m_s2=9, budget=99, other_gaits=9)

@@ -9,10 +9,10 @@ from go2_policy.control.limits import load_limits
 from go2_policy.errors import Go2Error
 from go2_policy.robot.joints import STAND_POSE_RAD
 from go2_sim_bridge.physics.engines import ENGINES
+from go2_tools.evaluate.rollout import simulate
+from go2_tools.evaluate.trials import Trial
 from go2_training.backends.base import WorldSpec
 from go2_training.backends.mujoco_cpu import MujocoBackend
-from go2_training.evaluate.rollout import simulate
-from go2_training.evaluate.trials import Trial
 from support.simulated import make
 from support.simulators import robots
 

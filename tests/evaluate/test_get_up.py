@@ -13,7 +13,7 @@ from go2_policy.cli.main import main
 from go2_policy.control.limits import load_limits
 from go2_policy.resources import shipped
 from go2_policy.robot.joints import LYING_POSE_RAD
-from go2_training.evaluate import get_up
+from go2_tools.evaluate import get_up
 
 
 def checked(tmp_path, capsys, *options, engine="mujoco"):

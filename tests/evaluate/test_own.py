@@ -12,10 +12,10 @@ from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.joints import LYING_POSE_RAD, STAND_POSE_RAD
 from go2_policy.robot.rotations import rpy_from_quat
 from go2_policy.terrain.scenes import named_terrain
-from go2_training.evaluate.rollout import simulate
-from go2_training.evaluate.spread import Spread
-from go2_training.evaluate.trials import Start, Trial
-from go2_training.evaluate.world import TrialWorld
+from go2_tools.evaluate.rollout import simulate
+from go2_tools.evaluate.spread import Spread
+from go2_tools.evaluate.trials import Start, Trial
+from go2_tools.evaluate.world import TrialWorld
 
 
 def test_the_manuals_example_finds_what_a_load_costs(capsys):

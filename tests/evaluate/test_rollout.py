@@ -11,10 +11,10 @@ from go2_policy.bundle.hardware import Hardware
 from go2_policy.control.limits import load_limits
 from go2_policy.pipeline.commands import CommandSpec
 from go2_policy.robot.dynamics import Dynamics
-from go2_training.evaluate.metrics import chatter, gait_match
-from go2_training.evaluate.rollout import simulate
-from go2_training.evaluate.trials import Trial, plan
-from go2_training.evaluate.world import TrialWorld
+from go2_tools.evaluate.metrics import chatter, gait_match
+from go2_tools.evaluate.rollout import simulate
+from go2_tools.evaluate.trials import Trial, plan
+from go2_tools.evaluate.world import TrialWorld
 from support.bundles import make_bundle
 from support.payload import ARM, assert_carries_the_arm
 from support.trotter import make_trotter

@@ -13,12 +13,12 @@ from go2_policy.cli.main import main
 from go2_policy.control.limits import load_limits
 from go2_policy.robot.dynamics import Dynamics
 from go2_policy.robot.joints import JOINT_NAMES
-from go2_training.evaluate.metrics import copes
-from go2_training.evaluate.rollout import simulate
-from go2_training.evaluate.score import platform, score, staircase
-from go2_training.evaluate.trials import Trial, across
-from go2_training.evaluate.unitree_model import unitree_robot
-from go2_training.evaluate.world import TrialWorld
+from go2_tools.evaluate.metrics import copes
+from go2_tools.evaluate.rollout import simulate
+from go2_tools.evaluate.score import platform, score, staircase
+from go2_tools.evaluate.trials import Trial, across
+from go2_tools.evaluate.unitree_model import unitree_robot
+from go2_tools.evaluate.world import TrialWorld
 
 POSE = np.array([0, 0.8, -1.5] * 4)
 
@@ -102,6 +102,6 @@ def test_a_card_gives_the_figures_that_its_policy_scores(name, engine, ground):
 
 @pytest.mark.slow
 def test_the_command_scores_a_policy_that_walks_and_one_that_gets_up(capsys, monkeypatch):
-    monkeypatch.setattr("go2_training.evaluate.score._on_obstacles", lambda *_: None)
+    monkeypatch.setattr("go2_tools.evaluate.score._on_obstacles", lambda *_: None)
     assert main(["score", "default"]) == 0 and re.search(r"Top speed +3 m/s", capsys.readouterr().out)
     assert main(["score", "get_up", "--json"]) == 0 and json.loads(capsys.readouterr().out)["stood"] >= 0.9

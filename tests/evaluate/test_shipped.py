@@ -6,10 +6,10 @@ from go2_policy.bundle.hardware import Hardware
 from go2_policy.bundle.verdict import require_checked, stored_verdicts
 from go2_policy.control.limits import load_limits
 from go2_policy.resources import shipped
-from go2_training.evaluate import diagnosis
-from go2_training.evaluate.check import check
-from go2_training.evaluate.rollout import simulate_together
-from go2_training.evaluate.trials import Trial, plan
+from go2_tools.evaluate import diagnosis
+from go2_tools.evaluate.check import check
+from go2_tools.evaluate.rollout import simulate_together
+from go2_tools.evaluate.trials import Trial, plan
 from support.bundles import misdescribed
 from support.trials import thinned
 
@@ -61,7 +61,7 @@ def test_each_shipped_policy_walks_for_a_minute_with_20_ms_of_delay():
 @pytest.fixture
 def tracking_only(monkeypatch):
     for module in ("check", "diagnosis"):
-        monkeypatch.setattr(f"go2_training.evaluate.{module}.plan", thinned(plan, whole=["track"]))
+        monkeypatch.setattr(f"go2_tools.evaluate.{module}.plan", thinned(plan, whole=["track"]))
 
 
 @pytest.mark.parametrize("short", [True, pytest.param(False, marks=pytest.mark.slow)])

@@ -16,7 +16,7 @@ from go2_policy.pipeline.trace import unknown
 from go2_policy.registry import load_plugin_file
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
-from go2_training.exporters.graph import to_graph
+from go2_tools.exporters.graph import to_graph
 from support import foreign
 from support.bundles import TERMS, VARIED, bundle_of
 from support.formulas import FORMULAS, ROWS

@@ -16,9 +16,9 @@ from go2_policy.pipeline.actuator_net import ActuatorNet, ActuatorNetSpec
 from go2_policy.safety.guard import Guard
 from go2_policy.supervision.supervisor import Supervisor
 from go2_sim_bridge.robot import SimulatedRobot
-from go2_training.identify.actuator import fit_net
-from go2_training.identify.excerpt import read_excerpt
-from go2_training.identify.timing import fit_timing
+from go2_tools.identify.actuator import fit_net
+from go2_tools.identify.excerpt import read_excerpt
+from go2_tools.identify.timing import fit_timing
 from support.logs import HEADER, plain_walk, simulate, walker, write_csv
 from support.rig import HASTY
 from support.training import idle, make_env

@@ -11,8 +11,8 @@ from go2_policy.robot.dynamics import Dynamics
 from go2_sim_bridge.robot import SimulatedRobot
 from go2_sim_bridge.scenario import Scenario
 from go2_sim_bridge.session import Session
-from go2_training.identify import excerpt, prediction
-from go2_training.identify.excitation import DURATION_S
+from go2_tools.identify import excerpt, prediction
+from go2_tools.identify.excitation import DURATION_S
 from support.logs import HEADER, cells, hanging, plain_walk, simulate, walker, write_csv
 from support.rig import HASTY, standing_bundle
 

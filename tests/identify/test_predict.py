@@ -10,7 +10,7 @@ from go2_policy.cli.main import main
 from go2_policy.logs import log
 from go2_policy.robot.dynamics import Dynamics
 from go2_sim_bridge.physics.engines import installed_engines
-from go2_training.identify import prediction
+from go2_tools.identify import prediction
 from support.logs import HEADER, hanging, plain_walk, springy_walk, write_csv
 
 

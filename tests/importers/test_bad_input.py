@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from go2_policy import Go2Error
 from go2_policy.bundle.verdict import bundle_sha256
 from go2_policy.cli.main import main
-from go2_training.importers.inert_pickle import read_first_record
-from go2_training.importers.script_audit import beyond_tensors
+from go2_tools.importers.inert_pickle import read_first_record
+from go2_tools.importers.script_audit import beyond_tensors
 from support import foreign
 
 LAB = ("--preset", "isaac_lab")

@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from go2_policy.bundle.network import ONNX_IR_VERSION, ONNX_OPSET, Network, open_session
-from go2_training.export import to_onnx
-from go2_training.importers.onnx_file import OnnxPolicy
+from go2_tools.importers.onnx_file import OnnxPolicy
+from go2_tools.torch_onnx import to_onnx
 from support import foreign
 
 SEQUENCES = np.random.default_rng(5).normal(size=(10, 3, 48)).astype(np.float32)  # Steps, robots, values.

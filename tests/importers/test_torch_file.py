@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from go2_policy import Go2Error
-from go2_training.importers.torch_file import read_saved, unpack
+from go2_tools.importers.torch_file import read_saved, unpack
 
 
 def test_saved_tensors_read_as_torch_reads_them_and_nothing_runs(tmp_path):

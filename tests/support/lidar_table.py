@@ -36,9 +36,9 @@ from go2_sim_bridge.physics.body import STEP_S
 from go2_sim_bridge.physics.drives import Drives
 from go2_sim_bridge.physics.lidar import Lidar, LidarSettings
 from go2_sim_bridge.physics.range_sensors import RangeSensor, RangeSensorSettings
-from go2_training.evaluate.score import platform, staircase
-from go2_training.evaluate.trials import Trial
-from go2_training.evaluate.world import TrialWorld
+from go2_tools.evaluate.score import platform, staircase
+from go2_tools.evaluate.trials import Trial
+from go2_tools.evaluate.world import TrialWorld
 
 BUILT_IN, SETS_OFF_S = ("L1", "L2"), 0.6
 POLICIES = ("perceptive", "default", "agile")  # The seeds take them in turn.

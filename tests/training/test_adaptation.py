@@ -8,8 +8,8 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.hardware import Hardware
 from go2_policy.cli.main import main
 from go2_policy.robot.dynamics import Dynamics
+from go2_tools.evaluate.common_test import FALLS, SPEED_ERROR, TURNING_ERROR
 from go2_training.cli.train import resolve
-from go2_training.evaluate.common_test import FALLS, SPEED_ERROR, TURNING_ERROR
 from go2_training.run.against_parent import is_no_worse
 from go2_training.settings.adaptation import matched_gains
 
@@ -56,7 +56,7 @@ def test_a_policy_must_follow_as_closely_and_fall_no_more_often(tuned, wins):
 
 
 def test_the_better_policy_is_left_also_after_a_resume_that_wrecks_it(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("go2_training.evaluate.common_test.SECONDS", 2.7)
+    monkeypatch.setattr("go2_tools.evaluate.common_test.SECONDS", 2.7)
     monkeypatch.setattr("go2_training.run.trainer.plot_curves", lambda *_: None)
     words, run = for_robot(tmp_path, motor_strength=(1, 1, 0.7) * 4), tmp_path / "run"
     assert main(["train", *words, *TINY, "--iterations=1", "ppo.critic_warmup=1", "--json"]) == 0

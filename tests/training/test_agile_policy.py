@@ -7,8 +7,8 @@ from go2_policy import Command
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.hardware import Hardware
 from go2_policy.control.limits import load_limits
-from go2_training.evaluate.rollout import simulate
-from go2_training.evaluate.trials import Trial
+from go2_tools.evaluate.rollout import simulate
+from go2_tools.evaluate.trials import Trial
 
 WALK = Command(vx=0.5)
 TWISTS = [(0.4, 0, 0), (0.9, 0, 0), (-0.5, 0, 0), (0, 0.35, 0), (0, 0, 0.8), (0.5, -0.25, 0.5)]

@@ -11,9 +11,9 @@ from torch.utils.tensorboard import SummaryWriter
 
 from go2_policy.bundle.bundle import Bundle
 from go2_policy.cli.main import main
+from go2_tools.evaluate.common_test import common_test
+from go2_tools.evaluate.spread import Spread
 from go2_training.config import load_config
-from go2_training.evaluate.common_test import common_test
-from go2_training.evaluate.spread import Spread
 from go2_training.progress import figures, tables
 from go2_training.progress.member import Member
 from support.bundles import make_bundle

@@ -10,8 +10,8 @@ from go2_policy.control.limits import load_limits
 from go2_policy.errors import Go2Error
 from go2_policy.plugins import add_tile
 from go2_sim_bridge.physics.scenes import build_model, scene_terrain
+from go2_tools.evaluate.ground import crossed
 from go2_training.config import load_config
-from go2_training.evaluate.ground import crossed
 from support.training import make_env
 
 pytestmark = pytest.mark.usefixtures("own_plugins")

@@ -1,1 +1,1 @@
-"""Makes, imports and evaluates Go2 policies."""
+"""Trains Go2 policies, and measures how fast the stack runs and learns."""

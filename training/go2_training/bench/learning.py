@@ -14,12 +14,12 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.hardware import Hardware
 from go2_policy.control.limits import load_limits
 from go2_policy.robot.dynamics import Dynamics
+from go2_tools.evaluate.common_test import rmse
+from go2_tools.evaluate.rollout import simulate
+from go2_tools.evaluate.trials import plan
 from go2_training.adapters.rsl_rl import RslRlEnv
 from go2_training.config import TrainConfig, load_config
 from go2_training.env.env import Go2Env
-from go2_training.evaluate.common_test import rmse
-from go2_training.evaluate.rollout import simulate
-from go2_training.evaluate.trials import plan
 from go2_training.learn.ppo import Ppo
 from go2_training.learn.ranks import Ranks
 from go2_training.walk.task import WalkTask

@@ -87,7 +87,7 @@ def _own_test(path: Path) -> Callable[[Bundle], Scores]:
 
 def _scores(runs: Sequence[Run], args: Arguments) -> dict[str, Scores]:
     """By each run's name."""
-    from go2_training.evaluate.common_test import common_test
+    from go2_tools.evaluate.common_test import common_test
 
     own, folders = args.test and _own_test(args.test), [run.folder / "bundle" for run in runs]
     ours = not any(run.config["task"] in _UNTESTED for run in runs)
@@ -135,7 +135,7 @@ def main(argv: list[str]) -> int:
     only_plot = out.suffix.lower() == ".png"
     if not only_plot and (out.is_file() or out.suffix.lower() in (".pdf", ".csv", ".md", ".tex", ".svg")):
         raise Go2Error(f"--out {out}: name a folder, or a file that ends in .png")
-    from go2_training.evaluate.spread import Spread
+    from go2_tools.evaluate.spread import Spread
     from go2_training.progress import compare, figures, tables
     from go2_training.progress.groups import grouped, read_runs
 

@@ -15,7 +15,7 @@ from go2_policy.bundle.bundle import Bundle
 from go2_policy.bundle.vectors import record_vectors
 from go2_policy.errors import Go2Error
 from go2_policy.pipeline.spec import PolicySpec
-from go2_training.export import to_onnx
+from go2_tools.torch_onnx import to_onnx
 from go2_training.networks.actor import Actor, Recurrent
 from go2_training.networks.config import network_of
 

@@ -13,10 +13,10 @@ from go2_policy.errors import Go2Error
 from go2_policy.team import features
 from go2_policy.team.conventions import action_of
 from go2_policy.team.policy import TeamPolicy, TeamSpec, record_vectors
+from go2_tools.torch_onnx import to_onnx
 from go2_training.config import TrainConfig
 from go2_training.env.env import Observation, Transition
 from go2_training.env.random import Random
-from go2_training.export import to_onnx
 from go2_training.learn.task import Task, Total
 from go2_training.networks.bundles import stored_weights
 from go2_training.pool.config import TeamConfig

@@ -12,7 +12,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from go2_training.evaluate.plots import COLOURS
+from go2_tools.evaluate.plots import COLOURS
 from go2_training.progress.compare import Run, unlike_tests
 from go2_training.progress.tables import Row
 

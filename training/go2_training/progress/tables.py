@@ -7,7 +7,7 @@ import io
 import re
 from typing import Any, Iterable, Mapping, NamedTuple, Sequence
 
-from go2_training.evaluate.spread import Spread
+from go2_tools.evaluate.spread import Spread
 
 CAPTION = "Simulated. The mean over seeds, ± half the width of its 95 % confidence interval."
 _LATEX = {

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Mapping
 
 from go2_policy.bundle.bundle import Bundle
-from go2_training.evaluate.common_test import FALLS, SPEED_ERROR, TURNING_ERROR, walk_test
+from go2_tools.evaluate.common_test import FALLS, SPEED_ERROR, TURNING_ERROR, walk_test
 
 _REACH_M = 0.3  # From the trunk's centre to its nose, which a turning error moves as a speed error does.
 

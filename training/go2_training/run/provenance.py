@@ -15,7 +15,7 @@ from go2_policy.files import write_atomic, write_yaml
 from go2_policy.registry import loaded_plugins
 from go2_training.networks.bundles import source_commit
 
-_SOURCE = (":/training", ":/go2_ws/src", ":/config")
+_SOURCE = (":/training", ":/tools", ":/go2_ws/src", ":/config")
 
 
 def _git(folder: Path, *words: str) -> bytes:

@@ -14,7 +14,7 @@ from typing import Callable, Collection, Iterable
 
 # Which extra installs an optional top-level module. The base install has those with "".
 EXTRAS = {
-    **dict.fromkeys(("mujoco", "viser", "trimesh", "go2_sim_bridge", "go2_training"), ""),
+    **dict.fromkeys(("mujoco", "viser", "trimesh", "go2_sim_bridge", "go2_tools", "go2_training"), ""),
     **dict.fromkeys(("gymnasium", "matplotlib", "mjbatch", "onnx", "pettingzoo"), "train"),
     **dict.fromkeys(("scipy", "submitit", "tensorboard", "torch"), "train"),
     "wandb": "wandb",
