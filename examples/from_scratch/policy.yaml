@@ -80,39 +80,39 @@ origin:
   config: default
   task: walk
   seed: 1
-  commit: 03281ac8a78d
+  commit: 2586fa933196
   backend: mujoco
   workers: 2
   iterations: 100
   samples: 2150400
-  training_s: 331.91
-  core_hours: 0.1693
+  training_s: 210.79
+  core_hours: 0.1121
   diverged: 0
   fine_tuned_from:
     made_by: go2 train 0.1.0
     config: default
     task: walk
     seed: 1
-    commit: f2ab1f334127
+    commit: 2586fa933196
     backend: mujoco
     workers: 2
-    iterations: 516
-    samples: 11096064
-    training_s: 2939.32
-    core_hours: 0.899
+    iterations: 1500
+    samples: 32256000
+    training_s: 4401.08
+    core_hours: 2.2285
     diverged: 0
     fine_tuned_from:
       made_by: go2 train 0.1.0
       config: default
       task: walk
       seed: 1
-      commit: b56dda7bc592
+      commit: 4c2884847242
       backend: mujoco
       workers: 2
-      iterations: 900
-      samples: 19353600
-      training_s: 3890.8
-      core_hours: 1.0369
+      iterations: 1000
+      samples: 21504000
+      training_s: 2221.7
+      core_hours: 1.1256
       diverged: 0
       fine_tuned_from:
         made_by: go2 train 0.1.0
@@ -151,7 +151,7 @@ origin:
         critic_history: false
         mirror: true
         initial_std: 0.45
-      postures_followed: {body_height: 0.63, pitch: 0.8, roll: 0.73, stance_length: 0.37, stance_width: 0.61, swing_height: 0.56}
+      postures_followed: {body_height: 0.73, pitch: 0.81, roll: 0.84, stance_length: 0.32, stance_width: 0.6, swing_height: 0.61}
     network:
       actor: [320, 160]
       critic: [256, 128]
@@ -163,7 +163,7 @@ origin:
       critic_history: false
       mirror: true
       initial_std: 0.45
-    postures_followed: {body_height: 0.62, pitch: 0.75, roll: 0.73, stance_length: 0.41, stance_width: 0.61, swing_height: 0.59}
+    postures_followed: {body_height: 0.59, pitch: 0.67, roll: 0.81, stance_length: 0.29, stance_width: 0.39, swing_height: 0.48}
   network:
     actor: [320, 160]
     critic: [256, 128]
@@ -271,7 +271,7 @@ origin:
           cruise_power: {other_gaits: 0.08}
         combine: centered
         sigma: 0.19
-        termination: -500.0
+        termination: -2000.0
         ramped: [action_smoothness_1, action_smoothness_2, torques, log_power, ang_vel_xy, feet_slip, stand_still,
           foot_placement, stance, orientation_control, body_height]
         ramp_s: 0.0
@@ -361,6 +361,7 @@ origin:
         max_speed_m_s: 1.0
         max_push_m_s: 0.4
         plain_share: 0.75
+        any_way_share: 0.0
         scan_points: [9, 5]
         scan_spacing_m: 0.1
       map_errors: null
@@ -408,6 +409,7 @@ origin:
         teacher: null
         cloning: {minibatches: 24, learning_rate: 0.006}
       after_kick: null
+      near_steps: null
       undisturbed: null
-  action_std: [0.1894, 0.1988, 0.1985, 0.1894, 0.1988, 0.1985, 0.1931, 0.1932, 0.1984, 0.1931, 0.1932, 0.1984]
-  postures_followed: {body_height: 0.65, pitch: 0.76, roll: 0.8, stance_length: 0.44, stance_width: 0.64, swing_height: 0.53}
+  action_std: [0.2367, 0.2674, 0.2658, 0.2367, 0.2674, 0.2658, 0.2449, 0.2369, 0.2644, 0.2449, 0.2369, 0.2644]
+  postures_followed: {body_height: 0.57, pitch: 0.65, roll: 0.86, stance_length: 0.31, stance_width: 0.43, swing_height: 0.48}
