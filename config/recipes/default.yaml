@@ -24,7 +24,7 @@ stages:
       env.randomization: {push_ramp_s: 300, push_interval_s: 3.1, kick_share: 0.55}
       ppo: {target_kl: 0.04, entropy_weight: 0.003, gae_lambda: 0.9, critic_warmup: 8}
   # Stairs, which rise as it masters them, and many kicks. Both are learnt mostly in a trot, and with much
-  # exploration: with less, it finds no way over a step or out of a stumble.
+  # exploration, to find a way over a step or out of a stumble.
   - config: default
     until: 1500
     settings:
