@@ -36,7 +36,13 @@ stages:
       env.commands: {gait_shares: {trot: 14}, all_default_share: 0.65}
       env.randomization: {push_interval_s: 2.3, kick_share: 0.7, kick_m_s: [1.3, 3.4]}
       ppo: {target_kl: 0.05, entropy_weight: 0.008, min_start_std: 0.35, gae_lambda: 0.92, critic_warmup: 10}
-  # The preset as it is: with its trims, and with exploration left to die away.
+  # Form and precision: the preset with its trims, and with exploration left to die away.
+  # Its steps stay high and its kicks frequent, or it would forget them.
   - config: default
-    until: 100
-    settings: {seed: 1, workers: 2, ppo: {target_kl: 0.03, kl_halved_at: 100, critic_warmup: 10}}
+    until: 1100
+    settings:
+      seed: 1
+      workers: 2
+      env.terrain: {levels: 7, start_levels: [0, 5], step_m: [0.04, 0.19]}
+      env.randomization: {push_interval_s: 3.7, kick_share: 0.4}
+      ppo: {target_kl: 0.04, kl_halved_at: 600, critic_warmup: 10}
