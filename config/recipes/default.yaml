@@ -44,5 +44,8 @@ stages:
       seed: 1
       workers: 2
       env.terrain: {levels: 7, start_levels: [0, 5], step_m: [0.04, 0.19]}
+      # Stairs and kicks wear its postures down, and a bundle claims only those that it follows.
+      env.commands: {default_share: 0.25, all_default_share: 0.45}
+      env.rewards.weights: {stance: -3600, body_height: -3400}
       env.randomization: {push_interval_s: 3.7, kick_share: 0.4}
       ppo: {target_kl: 0.04, kl_halved_at: 600, critic_warmup: 10}
