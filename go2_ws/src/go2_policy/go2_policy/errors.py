@@ -12,9 +12,10 @@ import signal
 import sys
 from typing import Callable, Collection, Iterable
 
+OWN_PACKAGES = ("go2_policy", "go2_sim_bridge", "go2_tools", "go2_training")
 # Which extra installs an optional top-level module. The base install has those with "".
 EXTRAS = {
-    **dict.fromkeys(("mujoco", "viser", "trimesh", "go2_sim_bridge", "go2_tools", "go2_training"), ""),
+    **dict.fromkeys(("mujoco", "viser", "trimesh", *OWN_PACKAGES), ""),
     **dict.fromkeys(("gymnasium", "matplotlib", "mjbatch", "onnx", "pettingzoo"), "train"),
     **dict.fromkeys(("scipy", "submitit", "tensorboard", "torch"), "train"),
     "wandb": "wandb",

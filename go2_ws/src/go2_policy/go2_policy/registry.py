@@ -9,7 +9,7 @@ from functools import lru_cache, wraps
 from pathlib import Path
 from typing import Any, Callable, Iterator, Mapping, NamedTuple, TypeVar
 
-from go2_policy.errors import Go2Error, suggest
+from go2_policy.errors import OWN_PACKAGES, Go2Error, suggest
 
 GROUP = "go2_stack.plugins"
 T = TypeVar("T")
@@ -76,7 +76,7 @@ class Registry(Mapping[str, T]):
 
 def _plugin(loading: Plugin | None, module: str) -> Plugin | None:
     package = module.partition(".")[0]
-    if package in ("go2_policy", "go2_sim_bridge", "go2_tools", "go2_training"):
+    if package in OWN_PACKAGES:
         return None
     # A program may also import a plugin by itself, or define a term in its own script.
     installed = (plugin for plugin, entry in _installed().items() if _module(entry).split(".")[0] == package)
@@ -132,7 +132,7 @@ def describe(error: BaseException) -> str:
     text = " ".join(f"{type(error).__name__}: {error}".split())
     for frame, line in traceback.walk_tb(error.__traceback__):
         package = frame.f_globals.get("__name__", "").partition(".")[0]
-        if package not in ("go2_policy", "go2_tools", "go2_training", "importlib", "_frozen_importlib", ""):
+        if package not in (*OWN_PACKAGES, "importlib", "_frozen_importlib", ""):
             return f"{text} ({Path(frame.f_code.co_filename).name}, line {line})"
     return text
 

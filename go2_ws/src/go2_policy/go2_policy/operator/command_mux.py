@@ -71,6 +71,7 @@ class CommandMux:
         self._spec = spec
         self._allowance: tuple[tuple, np.ndarray] = (), np.zeros(3)
         self._stick_twist: tuple[tuple, np.ndarray] = self._allowance
+        self._usual_gait: tuple[tuple, bool] = (), True
         self.course, self.way = np.array([1.0, 0.0, 0.0]), Way()
         self.forget()
 
@@ -135,8 +136,11 @@ class CommandMux:
     @property
     def usual_gait(self) -> bool:
         """Whether the feet keep the timing that they have when no gait is asked for."""
-        asked, usual = (self._spec.vector(command)[TIMING] for command in (self._taken, Command()))
-        return bool((asked == usual).all())
+        question = self._spec, self._taken
+        if question != self._usual_gait[0]:  # It is asked at every estimate of odometry.
+            asked, usual = (self._spec.vector(command)[TIMING] for command in (self._taken, Command()))
+            self._usual_gait = question, bool((asked == usual).all())
+        return self._usual_gait[1]
 
     def drives(self, stand_below: float | None) -> bool:
         """A policy that takes no velocity goes by something else, and so is never taken to have halted."""
