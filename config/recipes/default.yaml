@@ -39,13 +39,14 @@ stages:
   # Form and precision: the preset with its trims, and with exploration left to die away.
   # Its steps stay high and its kicks frequent, or it would forget them.
   - config: default
-    until: 1100
+    until: 600
     settings:
       seed: 1
       workers: 2
+      env.apply_trims: false
       env.terrain: {levels: 7, start_levels: [0, 5], step_m: [0.04, 0.19]}
       # Stairs and kicks wear its postures down, and a bundle claims only those that it follows.
       env.commands: {default_share: 0.25, all_default_share: 0.45}
-      env.rewards.weights: {stance: -3600, body_height: -3400}
-      env.randomization: {push_interval_s: 3.7, kick_share: 0.4}
-      ppo: {target_kl: 0.04, kl_halved_at: 600, critic_warmup: 10}
+      env.rewards.weights: {stance: -3600, body_height: -3000, ang_vel_error: -24, cruise_power: -0.45}
+      env.randomization: {push_interval_s: 3.1, kick_share: 0.5, kick_m_s: [1.5, 3.6]}
+      ppo: {target_kl: 0.04, kl_halved_at: 380, critic_warmup: 10}

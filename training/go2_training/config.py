@@ -140,7 +140,7 @@ class TrainConfig(Schema):
     def evaluation_env(self) -> EnvConfig:
         if "policy" in self.evaluation.env:
             raise Go2Error("evaluation.env cannot change the policy that it evaluates")
-        data = merge(self.env.model_dump(mode="json"), {"rewards": {"ramp_s": 0}})
+        data = merge(self.env.model_dump(mode="json"), {"rewards": {"ramp_s": 0}, "apply_trims": True})
         return type(self.env).parse(merge(data, self.evaluation.env), "evaluation.env")
 
     def changed(self, changes: Sequence[dict[str, Any]]) -> TrainConfig:

@@ -277,6 +277,8 @@ class EnvConfig(Schema):
         count: Robots in each process.
         substeps: Physics steps in each policy step.
         policy: Observations, actions and command ranges: what the bundle will hold.
+        apply_trims: Whether the policy's trims also act in training. They hide a steady error from the
+            rewards, so in a long run the network's own error grows until they have no room left.
         noise: Half-width of the uniform noise on each observation term, before scaling.
         privileged: What only the critic and estimator may know, each with the range that maps to [-1, 1].
         terminations: By term: true, false, or the values of its parameters. Others are as the task has them.
@@ -286,6 +288,7 @@ class EnvConfig(Schema):
     substeps: Annotated[int, Field(ge=1, le=50)] = 4
     self_collision: bool = False
     policy: PolicySpec
+    apply_trims: bool = True
     noise: Dict[str, NonNegativeFloat] = {}
     privileged: Dict[str, Range] = {}
     commands: CommandConfig = CommandConfig()
@@ -334,6 +337,13 @@ class EnvConfig(Schema):
     @property
     def hardware(self) -> Hardware:
         return Hardware(dynamics=self.randomization.dynamics, actuator_net=self.motors.net)
+
+    @property
+    def acting_policy(self) -> PolicySpec:
+        if self.apply_trims:
+            return self.policy
+        untrimmed = self.policy.commands.model_copy(update={"yaw_trim_per_s": None, "speed_trim_per_s": None})
+        return self.policy.model_copy(update={"commands": untrimmed})
 
     @property
     def physics_dt_s(self) -> float:

@@ -95,7 +95,7 @@ class Go2Env:
         self.privileged = Privileged(
             config.privileged, len(self.ground.scan_points_m), self.device, self.privileged_terms
         )
-        self.pipeline = Pipeline(config.policy, self.commands.values)
+        self.pipeline = Pipeline(config.acting_policy, self.commands.values)
         self.statistics = Statistics(self.rewards.names, self.device)
         self._noise = self._noise_levels()
         self._terminations = Terminations(config, self.terminations)
