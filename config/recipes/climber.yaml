@@ -31,6 +31,7 @@ stages:
   - until: 894
     settings:
       env.policy.commands.yaw_trim_per_s: 3
+      env.apply_trims: true
       env.noise.ang_vel: 0.06
       ppo.entropy_weight: 0.002
   # Less exploration.

@@ -14,7 +14,7 @@ stages:
       workers: 2
       env.terrain.kind: plane
       env.privileged.height_scan: null
-      env.policy.commands: {ranges: {vx: [-1.5, 2.0]}, yaw_trim_per_s: null, speed_trim_per_s: null}
+      env.policy.commands.ranges.vx: [-1.5, 2.0]
       env.commands.thresholds: {tracking_lin_vel: 0.55, tracking_ang_vel: 0.5}
       env.rewards:
         ramp_s: 400
@@ -30,20 +30,18 @@ stages:
     settings:
       seed: 1
       workers: 2
-      env.policy.commands: {yaw_trim_per_s: null, speed_trim_per_s: null}
       env.terrain: {levels: 7, start_levels: [0, 1], step_m: [0.04, 0.19], shares: {flat: 10, stairs_up: 6}}
       env.rewards.eased.step_clearance: -60
       env.commands: {gait_shares: {trot: 14}, all_default_share: 0.65}
       env.randomization: {push_interval_s: 2.3, kick_share: 0.7, kick_m_s: [1.3, 3.4]}
       ppo: {target_kl: 0.05, entropy_weight: 0.008, min_start_std: 0.35, gae_lambda: 0.92, critic_warmup: 10}
-  # Form and precision: the preset with its trims, and with exploration left to die away.
+  # Form and precision: exploration is left to die away.
   # Its steps stay high and its kicks frequent, or it would forget them.
   - config: default
     until: 600
     settings:
       seed: 1
       workers: 2
-      env.apply_trims: false
       env.terrain: {levels: 7, start_levels: [0, 5], step_m: [0.04, 0.19]}
       # Stairs and kicks wear its postures down, and a bundle claims only those that it follows.
       env.commands: {default_share: 0.25, all_default_share: 0.45}

@@ -4,6 +4,7 @@ extends: default
 
 env:
   count: 384
+  apply_trims: true  # The teacher keeps the network's own error from growing behind them.
   policy:
     sources:
       height_scan:

@@ -10,8 +10,10 @@ from go2_policy.cli.main import main
 from go2_policy.robot.dynamics import Dynamics
 from go2_tools.evaluate.common_test import FALLS, SPEED_ERROR, TURNING_ERROR
 from go2_training.cli.train import resolve
+from go2_training.env.env import Go2Env
 from go2_training.run.against_parent import is_no_worse
 from go2_training.settings.adaptation import matched_gains
+from support.training import commanded, idle
 
 DEFAULT = Bundle.load("default")
 TINY = ["--workers=1", "env.count=8", "ppo.steps=8", "env.terrain.kind=plane"]
@@ -44,6 +46,23 @@ def test_only_a_new_robot_with_no_config_is_adapted_to_and_the_users_settings_wi
     assert (own.env.policy.kp, own.ppo.gamma) == ((33,) * 12, 0.9)
     for other in (resolve(["default", *words])[1], resolve(words[:2] + words[4:])[1]):
         assert not other.evaluation.against_parent and other.env.policy.kp == DEFAULT.spec.kp
+
+
+def test_training_hides_no_steady_error_behind_the_trims_but_the_bundle_and_its_evaluation_have_them(
+    tmp_path,
+):
+    config = resolve([*for_robot(tmp_path, payload_kg=3), *TINY])[1]
+
+    def added_to_the_commands(settings):
+        env = Go2Env(settings, threads=1)
+        env.commands.values = commanded(env, vx=0.5, yaw_rate=0.5).clone()
+        for _ in range(15):  # A robot that does not walk is far too slow.
+            env.step(idle(env))
+        assert env.trained_spec().commands.speed_trim_per_s == DEFAULT.spec.commands.speed_trim_per_s
+        return (env.pipeline.trimmed(env.commands.values) - env.commands.values)[:, [0, 2]]
+
+    assert not added_to_the_commands(config.env).any()
+    assert added_to_the_commands(config.evaluation_env()).mean(0).min() > 0.05
 
 
 @pytest.mark.parametrize(

@@ -288,7 +288,7 @@ class EnvConfig(Schema):
     substeps: Annotated[int, Field(ge=1, le=50)] = 4
     self_collision: bool = False
     policy: PolicySpec
-    apply_trims: bool = True
+    apply_trims: bool = False
     noise: Dict[str, NonNegativeFloat] = {}
     privileged: Dict[str, Range] = {}
     commands: CommandConfig = CommandConfig()
