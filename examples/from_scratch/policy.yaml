@@ -55,6 +55,7 @@ commands:
     roll: [-0.2, 0.2]
     swing_height: [0.04, 0.16]
     stance_width: [0.2, 0.38]
+    stance_length: [0.33, 0.45]
   gaits: [trot, pace, bound, pronk]
   top_speeds_m_s: {pace: 2.0, bound: 2.0, pronk: 2.0}
   together: {stride: 1.0, turn_m_s2: 2.0, budget: 3.0, other_gaits: 1.0}
@@ -80,13 +81,13 @@ origin:
   config: default
   task: walk
   seed: 1
-  commit: 2586fa933196
+  commit: 1ae7a47ca821
   backend: mujoco
   workers: 2
-  iterations: 100
-  samples: 2150400
-  training_s: 210.79
-  core_hours: 0.1121
+  iterations: 600
+  samples: 12902400
+  training_s: 1547.83
+  core_hours: 0.7882
   diverged: 0
   fine_tuned_from:
     made_by: go2 train 0.1.0
@@ -180,7 +181,7 @@ origin:
     name: default
     plugins: []
     minutes: null
-    iterations: 100
+    iterations: 600
     checkpoint_s: 60.0
     task: walk
     env:
@@ -217,6 +218,7 @@ origin:
           speed_trim_per_s: 2.5
           trim_limits: {yaw_rad_s: 0.4, speed_m_s: 0.25, none_above_m_s: 2.5}
           trim_lags_s: [0.16, 0.19, 0.1]
+      apply_trims: false
       noise: {ang_vel: 0.06, gravity: 0.02, joint_pos: 0.01, joint_vel: 0.5}
       privileged:
         lin_vel: [-1.0, 1.0]
@@ -243,8 +245,8 @@ origin:
         standing_share: 0.02
         zero_axis_share: 0.35
         small_share: 0.12
-        default_share: 0.35
-        all_default_share: 0.5
+        default_share: 0.25
+        all_default_share: 0.45
         margin: 1.5
         curriculum:
           vx:
@@ -254,12 +256,12 @@ origin:
         thresholds: {tracking_lin_vel: 0.8, tracking_ang_vel: 0.6}
         growth: 0.005
       rewards:
-        weights: {tracking_lin_vel: 2.0, tracking_ang_vel: 1.0, lin_vel_error: -60.0, ang_vel_error: -14.0, tracking_contacts_shaped_force: -34.0,
-          missed_contacts: -16.0, feet_clearance_cmd_linear: -200.0, foot_placement: -5.0, body_height: -2400.0,
+        weights: {tracking_lin_vel: 2.0, tracking_ang_vel: 1.0, lin_vel_error: -60.0, ang_vel_error: -24.0, tracking_contacts_shaped_force: -34.0,
+          missed_contacts: -16.0, feet_clearance_cmd_linear: -200.0, foot_placement: -5.0, body_height: -3000.0,
           orientation_control: -500.0, collision: -1.5, dof_pos_limits: -5.0, feet_slip: -0.08, lin_vel_z: -0.1,
           ang_vel_xy: -0.03, action_smoothness_1: -0.2, action_smoothness_2: -2.0, torques: -0.0001, power: 0.0,
-          stand_still: -0.03, swing_apex: 0.0, stance: -900.0, feet_impact_vel: -1.0, log_power: 0.0, creep_error: -3.0,
-          cruise_power: -0.35, swing_peak: -11000.0, step_clearance: -3.0, chin_clearance: -25.0, feet_stumble: -0.5}
+          stand_still: -0.03, swing_apex: 0.0, stance: -3600.0, feet_impact_vel: -1.0, log_power: 0.0, creep_error: -3.0,
+          cruise_power: -0.45, swing_peak: -11000.0, step_clearance: -3.0, chin_clearance: -25.0, feet_stumble: -0.5}
         eased: {tracking_lin_vel: 3.0, lin_vel_error: -8.0, ang_vel_error: -1.5, creep_error: 0.0, cruise_power: -0.02,
           feet_impact_vel: -0.15, action_smoothness_2: -0.4, tracking_contacts_shaped_force: -2.0, missed_contacts: -1.0,
           swing_apex: -80.0, swing_peak: 0.0, feet_clearance_cmd_linear: -10.0, foot_placement: -2.0, stance: -4.0,
@@ -309,10 +311,10 @@ origin:
         gravity_interval_s: 8.0
         gravity_share: 0.99
         push_m_s: 0.2
-        kick_m_s: [1.5, 3.8]
-        kick_share: 0.3
+        kick_m_s: [1.5, 3.6]
+        kick_share: 0.5
         push_ramp_s: 0.0
-        push_interval_s: 4.7
+        push_interval_s: 3.1
         dynamics:
           format_version: 1
           delay_ms: null
@@ -341,17 +343,17 @@ origin:
         files: {}
         shares: {flat: 13.0, stairs_up: 3.0, stairs_down: 0.8, obstacles: 0.7, thresholds: 1.5}
         variants: 1
-        levels: 6
+        levels: 7
         tile_m: 6.0
         cell_m: 0.1
         rough_m: [0.01, 0.08]
         slope: [0.05, 0.4]
-        step_m: [0.04, 0.16]
+        step_m: [0.04, 0.19]
         tread_m: 0.3
         tread_spread_m: 0.0
         obstacle_m: [0.04, 0.11]
         platform_m: [0.1, 0.3]
-        start_levels: [0, 4]
+        start_levels: [0, 5]
         center_span: null
         curriculum: true
         promote_above: 0.55
@@ -395,8 +397,8 @@ origin:
       learning_rate: 0.0005
       rate_limits: [1.0e-05, 0.01]
       steer: iteration
-      target_kl: 0.03
-      kl_halved_at: 100
+      target_kl: 0.04
+      kl_halved_at: 380
       min_kl: 0.005
       min_critic_rate: 0.0015
       average_over: 30
@@ -411,5 +413,5 @@ origin:
       after_kick: null
       near_steps: null
       undisturbed: null
-  action_std: [0.2367, 0.2674, 0.2658, 0.2367, 0.2674, 0.2658, 0.2449, 0.2369, 0.2644, 0.2449, 0.2369, 0.2644]
-  postures_followed: {body_height: 0.57, pitch: 0.65, roll: 0.86, stance_length: 0.31, stance_width: 0.43, swing_height: 0.48}
+  action_std: [0.144, 0.1548, 0.1474, 0.144, 0.1548, 0.1474, 0.1319, 0.1335, 0.1486, 0.1319, 0.1335, 0.1486]
+  postures_followed: {body_height: 0.64, pitch: 0.74, roll: 0.74, stance_length: 0.52, stance_width: 0.73, swing_height: 0.47}
