@@ -121,6 +121,11 @@ def test_the_defaults_recipe_made_its_bundle_from_nothing_in_four_stages_at_name
     assert origin is None
 
 
+def test_the_defaults_recipe_keeps_every_command_and_range_of_the_shipped_policy():
+    made, shipped = (Bundle.load(name).spec.commands for name in (FROM_SCRATCH, "default"))
+    assert (made.ranges, made.gaits) == (shipped.ranges, shipped.gaits)
+
+
 def test_a_short_trial_gives_each_stage_an_iteration_so_that_none_of_their_settings_is_lost(tmp_path):
     stages = [STAGES[0], {"until": 3, "settings": {"ppo.gamma": 0.5}}, {"until": 4}]
     assert run(tmp_path, "out", stages, "--share=0.1") == 0
