@@ -4,7 +4,7 @@ extends: default
 
 env:
   count: 384
-  apply_trims: true  # The teacher keeps the network's own error from growing behind them.
+  apply_trims: true  # As the shipped weights were trained, with a teacher on level ground.
   policy:
     sources:
       height_scan:
