@@ -49,7 +49,8 @@ def walking(*phases, steps):
     """The states of robots at 0.5 m/s with 10 ms of delay. Each phase has a command for each robot."""
     settings = {"policy": BUNDLE.spec.model_dump(mode="json", include=set(PolicySpec.model_fields))}
     settings.update(commands={"interval_s": 99}, randomization={"delay_ms": 10, "joint_friction_nm": 0.2})
-    count, settings["apply_trims"] = len(phases[0]), True
+    settings["apply_trims"] = True
+    count = len(phases[0])
     env, network, states = make_env(PLAIN, settings, count=count), BUNDLE.network(count), []
     for commands in phases:
         env.commands.values = torch.cat([commanded(env, **{"vx": 0.5, **each})[:1] for each in commands])

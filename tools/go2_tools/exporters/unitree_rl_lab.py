@@ -32,7 +32,7 @@ _DIGITS = 6
 
 def inexpressible(spec: BundleSpec) -> list[str]:
     """What the policy can walk without."""
-    trims = spec.commands.yaw_trim_per_s or spec.commands.speed_trim_per_s
+    trims = spec.commands.has_trims
     zeros = spec.observation.fill == "zeros" and any(slot.age for slot in spec.slots())
     return ["the trims that help it follow slow commands"] * bool(trims) + [
         "a history that starts as zeros"
@@ -40,7 +40,7 @@ def inexpressible(spec: BundleSpec) -> list[str]:
 
 
 def approximated(spec: BundleSpec) -> BundleSpec:
-    commands = spec.commands.model_copy(update={"yaw_trim_per_s": None, "speed_trim_per_s": None})
+    commands = spec.commands.without_trims()
     observation = spec.observation.model_copy(update={"fill": "first"})
     return spec.model_copy(update={"commands": commands, "observation": observation})
 

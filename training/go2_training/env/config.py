@@ -342,8 +342,7 @@ class EnvConfig(Schema):
     def acting_policy(self) -> PolicySpec:
         if self.apply_trims:
             return self.policy
-        untrimmed = self.policy.commands.model_copy(update={"yaw_trim_per_s": None, "speed_trim_per_s": None})
-        return self.policy.model_copy(update={"commands": untrimmed})
+        return self.policy.model_copy(update={"commands": self.policy.commands.without_trims()})
 
     @property
     def physics_dt_s(self) -> float:

@@ -172,8 +172,7 @@ def _go2(config: TrainConfig) -> Iterator[Rule]:
     for name in (name for name in env.noise if name in TERMS):
         observed = any(term.name == name for term in env.policy.observation.terms)
         yield "env.noise", name, observed, f"the observation term {name}"
-    trims = env.policy.commands.yaw_trim_per_s or env.policy.commands.speed_trim_per_s
-    yield "env", "apply_trims", trims, "a trim in env.policy.commands"
+    yield "env", "apply_trims", env.policy.commands.has_trims, "a trim in env.policy.commands"
     yield "env.policy", "commands.gaits", False, "to be left out: env.commands.gait_shares chooses the gaits"
     yield "env.policy", "observation.future", env.policy.follows_reference, "a term that reads a clip"
     sized = all(TERMS[x.name].parts == "points" for x in env.policy.observation.terms if x.points)

@@ -280,6 +280,13 @@ class CommandSpec(Schema):
         return self
 
     @property
+    def has_trims(self) -> bool:
+        return bool(self.yaw_trim_per_s or self.speed_trim_per_s)
+
+    def without_trims(self) -> CommandSpec:
+        return self.model_copy(update={"yaw_trim_per_s": None, "speed_trim_per_s": None})
+
+    @property
     def own(self) -> tuple[str, ...]:
         """Its commands that come from plugins."""
         return tuple(sorted(self.defaults.keys() - COLUMN))

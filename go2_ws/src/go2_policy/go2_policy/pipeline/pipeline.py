@@ -60,7 +60,7 @@ class Pipeline:
         self.cycle = like(np.zeros((count, 1)), template)
         self.last_action = like(np.zeros((count, 12)), template)
         self.second_last_action = like(np.zeros((count, 12)), template)
-        trims = spec.commands.yaw_trim_per_s or spec.commands.speed_trim_per_s
+        trims = spec.commands.has_trims
         self._trim = like(np.zeros((count, len(self._command_names))), template) if trims else None
         lags_s = spec.commands.trim_lags_s if trims else None
         self._expected = like(np.zeros((count, 3)), template) if lags_s else None  # The twist, lagged.
